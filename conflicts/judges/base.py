@@ -1,0 +1,91 @@
+"""What a judge is given and what it answers. Judges know nothing of the database."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol
+
+from django.db.models import TextChoices
+
+
+class Kind(TextChoices):
+    CONTRADICTION = "contradiction"
+    UPDATE = "update"
+    DUPLICATE = "duplicate"
+    CONFLICT = "conflict"
+
+
+class Severity(TextChoices):
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+
+
+class Recommendation(TextChoices):
+    KEEP_OLD = "keep_old"
+    KEEP_NEW = "keep_new"
+    MERGE = "merge"
+    REMOVE_BOTH = "remove_both"
+
+
+@dataclass(frozen=True)
+class Claim:
+    """All that a judge may know of a memory."""
+
+    content: str
+    stated_at: datetime
+    confidence: float = 0.8
+    provenance: str = "explicit_statement"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    claim: Claim
+    similarity: float
+    """The cosine between the closest passages of this memory and the new one."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    index: int
+    """The candidate's place in the list that the judge was given."""
+    kind: Kind
+    severity: Severity
+    probability: float
+    title: str
+    description: str
+    """What differs between the two memories."""
+    recommendation: Recommendation
+    reason: str
+    """Why the recommendation follows."""
+    merge_text: str = ""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    findings: Sequence[Finding]
+    """At most one for each candidate; none for a candidate that is compatible."""
+    judge: str
+    version: str
+    degraded: bool = False
+    """A fallback answered in place of the configured judge."""
+
+
+class JudgeError(Exception):
+    """The check failed and may work later. It never means "no conflict"."""
+
+
+class UnsupportedLanguage(Exception):
+    """The judge cannot read the new memory, so trying again would not help."""
+
+
+class Judge(Protocol):
+    @property
+    def label(self) -> str:
+        """The judge and its model, for people."""
+
+    def prepare(self) -> None:
+        """Download, build and load whatever the first comparison would otherwise wait for."""
+
+    def compare(self, new: Claim, candidates: Sequence[Candidate]) -> Verdict:
+        """Candidates arrived before `new`, and come nearest first. Safe to call from several threads."""
