@@ -1,0 +1,145 @@
+"""Measures a judge on labelled pairs, giving it each pair just as a write would."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from conflicts.judges.base import Candidate, Claim, Finding, Judge, JudgeError, Severity, UnsupportedLanguage
+from memories.embedder import Embedder
+from memories.passages import split_passages
+
+LABELS = ("conflict", "duplicate", "compatible")
+LEVELS = {"high": {Severity.HIGH}, "high_or_medium": {Severity.HIGH, Severity.MEDIUM}}
+EARLIER = datetime(2026, 1, 1, tzinfo=UTC)
+LATER = EARLIER + timedelta(days=1)
+
+
+class InvalidPairs(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class LabelledPair:
+    old: str
+    new: str
+    label: str
+    kind: str = "unspecified"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    pair: LabelledPair
+    finding: Finding | None
+    unsupported: bool = False
+
+    def is_flagged(self, severities: set[Severity]) -> bool:
+        return self.finding is not None and self.finding.severity in severities
+
+
+@dataclass(frozen=True)
+class Score:
+    """A ratio is None where there is nothing to divide by, as for recall on a kind with no conflicts."""
+
+    found: int
+    missed: int
+    false_alarms: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+
+
+@dataclass(frozen=True)
+class Scores:
+    pairs: int
+    high: Score
+    high_or_medium: Score
+
+
+@dataclass(frozen=True)
+class Report:
+    overall: Scores
+    by_kind: dict[str, Scores]
+    unsupported: int
+    """Pairs in a language that the judge cannot read. They count as not flagged."""
+
+
+def read_pairs(path: Path) -> list[LabelledPair]:
+    try:
+        lines = path.read_bytes().splitlines()
+    except OSError as error:
+        raise InvalidPairs(f"Could not read {path}: {error.strerror}.") from error
+    pairs = []
+    for number, line in enumerate(lines, start=1):
+        try:
+            if line.strip():
+                pairs.append(_parse(line))
+        except InvalidPairs as error:
+            raise InvalidPairs(f"{path}, line {number}: {error}") from error
+    if not pairs:
+        raise InvalidPairs(f"{path} holds no pairs.")
+    return pairs
+
+
+def _parse(line: bytes) -> LabelledPair:
+    try:
+        row = json.loads(line.decode("utf-8-sig"))
+        json.dumps(row, ensure_ascii=False).encode()  # Fails on an escape that stands for half a character.
+    except UnicodeError as error:
+        raise InvalidPairs("the text is not valid UTF-8.") from error
+    except (ValueError, RecursionError) as error:
+        raise InvalidPairs("this is not valid JSON.") from error
+    if not isinstance(row, dict):
+        raise InvalidPairs("expected an object with `old`, `new` and `label`.")
+    row.setdefault("kind", LabelledPair.kind)
+    for key in ("old", "new", "kind"):
+        if not isinstance(row.get(key), str) or not row[key].strip():
+            raise InvalidPairs(f"`{key}` must be text that is not empty.")
+    if row.get("label") not in LABELS:
+        raise InvalidPairs(f"`label` must be one of {', '.join(LABELS)}.")
+    return LabelledPair(row["old"], row["new"], row["label"], row["kind"])
+
+
+def judge_pairs(judge: Judge, embedder: Embedder, pairs: Iterable[LabelledPair]) -> Iterator[Outcome]:
+    for pair in pairs:
+        old_vectors, new_vectors = (embedder.embed(split_passages(text)) for text in (pair.old, pair.new))
+        candidate = Candidate(Claim(pair.old, EARLIER), float((old_vectors @ new_vectors.T).max()))
+        try:
+            verdict = judge.compare(Claim(pair.new, LATER), [candidate])
+        except UnsupportedLanguage:
+            yield Outcome(pair, None, unsupported=True)
+            continue
+        if verdict.degraded:
+            raise JudgeError(f"{judge.label} failed and its fallback answered, so the figures would mix two judges.")
+        yield Outcome(pair, next(iter(verdict.findings), None))
+
+
+def summarise(outcomes: Sequence[Outcome]) -> Report:
+    kinds = sorted({outcome.pair.kind for outcome in outcomes})
+    return Report(
+        overall=_scores(outcomes),
+        by_kind={kind: _scores([outcome for outcome in outcomes if outcome.pair.kind == kind]) for kind in kinds},
+        unsupported=sum(outcome.unsupported for outcome in outcomes),
+    )
+
+
+def _scores(outcomes: Sequence[Outcome]) -> Scores:
+    return Scores(len(outcomes), **{level: _score(outcomes, severities) for level, severities in LEVELS.items()})
+
+
+def _score(outcomes: Sequence[Outcome], severities: set[Severity]) -> Score:
+    results = [(outcome.pair.label == "conflict", outcome.is_flagged(severities)) for outcome in outcomes]
+    found, missed, false_alarms = (results.count(result) for result in ((True, True), (True, False), (False, True)))
+    return Score(
+        found=found,
+        missed=missed,
+        false_alarms=false_alarms,
+        precision=_ratio(found, found + false_alarms),
+        recall=_ratio(found, found + missed),
+        f1=_ratio(2 * found, 2 * found + missed + false_alarms),
+    )
+
+
+def _ratio(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

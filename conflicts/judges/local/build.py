@@ -1,0 +1,69 @@
+"""Merges the adapter into the base weights and keeps the result, so that only the first start is slow."""
+
+import hashlib
+import shutil
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from safetensors import safe_open
+
+from conflicts.judges.local import graph
+from conflicts.judges.local.adapter import Adapter
+from memories.hub import model_file
+
+FORMAT = 1
+"""Raise this with any change to the files that a build writes."""
+
+WORD_VECTORS = "deberta.embeddings.word_embeddings.weight"
+WORDS_AT_A_TIME = 4096
+
+
+def built_model(cache_dir: Path, base_model: str, adapter: Adapter, *, int8: bool) -> Path:
+    """The folder that holds the tokenizer, the word vectors and a graph for each stage. Builds it if need be."""
+    key = hashlib.sha256(repr((FORMAT, _identity(base_model), adapter.digest, int8)).encode()).hexdigest()[:16]
+    folder = cache_dir / f"judge-{key}"
+    if folder.is_dir():
+        return folder
+    cache_dir.mkdir(parents=True, exist_ok=True)
+    with FileLock(cache_dir / "judge.lock"):
+        if not folder.is_dir():
+            draft = cache_dir / "judge-draft"
+            shutil.rmtree(draft, ignore_errors=True)  # Left by a build that was killed.
+            draft.mkdir()
+            _build(draft, base_model, adapter, int8=int8)
+            draft.rename(folder)
+    return folder
+
+
+def _identity(base_model: str) -> str:
+    if not Path(base_model).is_dir():
+        return base_model
+    weights = model_file(base_model, "model.safetensors").resolve()
+    return f"{weights} {weights.stat().st_size} {weights.stat().st_mtime_ns}"
+
+
+def _build(folder: Path, base_model: str, adapter: Adapter, *, int8: bool) -> None:
+    shutil.copyfile(model_file(base_model, "tokenizer.json"), folder / "tokenizer.json")
+    tuned = adapter.tensors()
+    with safe_open(model_file(base_model, "model.safetensors"), "np") as base:
+
+        def weights(name: str) -> graph.Array:
+            if name in tuned:
+                return tuned[name].astype(np.float32)
+            weight = base.get_tensor(name).astype(np.float32)
+            if f"{name}.up" in tuned:
+                weight += weights(f"{name}.up") @ weights(f"{name}.down")
+            return weight
+
+        # The first layer normalises each word vector, so their scales need not be kept.
+        words = base.get_slice(WORD_VECTORS)
+        count = words.get_shape()[0]
+        parts = (words[start : min(start + WORDS_AT_A_TIME, count)] for start in range(0, count, WORDS_AT_A_TIME))
+        np.save(folder / "words.npy", np.concatenate([graph.quantise(p.astype(np.float32), 127)[0] for p in parts]))
+
+        stages = adapter.settings.stages
+        for start, stop in pairwise([0, *stages]):
+            stage = graph.build_stage(weights, range(start, stop), last=stop == stages[-1], int8=int8)
+            (folder / f"stage-{stop}.onnx").write_bytes(stage.SerializeToString())
