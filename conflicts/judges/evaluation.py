@@ -101,6 +101,15 @@ def _parse(line: bytes) -> LabelledPair:
     return LabelledPair(row["old"], row["new"], row["label"], row["kind"])
 
 
+def without_kinds(pairs: Sequence[LabelledPair], kinds: Iterable[str]) -> list[LabelledPair]:
+    left_out = set(kinds)
+    if unknown := left_out - {pair.kind for pair in pairs}:
+        raise InvalidPairs(f"No pair is of the kind {min(unknown)}, so it cannot be left out.")
+    if kept := [pair for pair in pairs if pair.kind not in left_out]:
+        return kept
+    raise InvalidPairs("Every pair was left out.")
+
+
 def judge_pairs(judge: Judge, embedder: Embedder, pairs: Iterable[LabelledPair]) -> Iterator[Outcome]:
     for pair in pairs:
         old_vectors, new_vectors = (embedder.embed(split_passages(text)) for text in (pair.old, pair.new))

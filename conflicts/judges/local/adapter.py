@@ -24,7 +24,7 @@ class Settings:
     """The number of layers that have run by the end of each stage."""
     screens: list[float] = field(default_factory=list)
     """For each stage but the last, the log-odds under which a pair is dismissed as compatible."""
-    min_similarity: float = 0.2
+    min_similarity: float = 0.1
     temperature: float = 1.0
     high: float = 0.5
     medium: float = 0.5

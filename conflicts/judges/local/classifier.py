@@ -81,7 +81,8 @@ class Classifier:
 
     def _read(self, earlier: str, later: str, *, screened: bool) -> Reading:
         logits = self.stage_logits(earlier, later)
-        for floor in self._settings.screens:
-            if next(logits)[0] < floor and screened:
+        for floor in self._settings.screens if screened else ():
+            if next(logits)[0] < floor:
                 return Reading()
-        return Reading.from_logits(next(logits), self._settings.temperature)
+        *_, final = logits
+        return Reading.from_logits(final, self._settings.temperature)

@@ -83,6 +83,7 @@ _VALUE = re.compile(
           | (?P<words>(?:{_WORD})(?:[ -](?:{_WORD}))?)\b
           | (?P<fraction>{_any_of(FRACTIONS).replace(" ", "[ ]")})\b )
         (?P<multipliers>(?:\ (?:{_MULTIPLIER})\b){{0,2}})
+        (?:(?<=hundred)\ (?:and\ )?(?P<remainder>(?:{_WORD})(?:[ -](?:{_WORD}))?)\b)?
         (?:[ -]?(?P<unit>{_any_of(UNITS)}))?
     )(?!\w|[.,:/]\d)""",
     re.IGNORECASE | re.VERBOSE | re.ASCII,
@@ -133,9 +134,11 @@ def _time(match: re.Match[str]) -> tuple[object, ...] | None:
 
 def _amount(match: re.Match[str]) -> tuple[object, ...] | None:
     if match["digits"]:
+        if re.fullmatch(r"0\d+|\d+\.\d*0", match[0]):
+            return None  # Probably an id or a version, where 3.10 is not 3.1.
         amount = Fraction(match["digits"].replace(",", "")) * SUFFIXES.get(match["suffix"], 1)
     elif match["words"]:
-        amount = Fraction(sum(NUMBER_WORDS[word] for word in re.split("[ -]", match["words"].lower())))
+        amount = Fraction(_spelled(match["words"]))
     elif match["multipliers"] or (match["unit"] and len(match["unit"]) > 2):
         amount = FRACTIONS[match["fraction"].lower()]
     else:
@@ -143,4 +146,8 @@ def _amount(match: re.Match[str]) -> tuple[object, ...] | None:
     for word in match["multipliers"].lower().split():
         amount *= MULTIPLIERS[word]
     dimension, size = UNITS[match["unit"].lower()] if match["unit"] else ("number", 1)
-    return dimension, amount * size
+    return dimension, (amount + _spelled(match["remainder"] or "zero")) * size
+
+
+def _spelled(words: str) -> int:
+    return sum(NUMBER_WORDS[word] for word in re.split("[ -]", words.lower()))

@@ -1,0 +1,147 @@
+"""The parts of the local judge that need no model."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from conflicts.judges.base import Claim, Kind, Recommendation
+from conflicts.judges.local.advice import advise
+from conflicts.judges.local.explanation import explain
+from conflicts.judges.local.language import is_readable
+from conflicts.judges.local.pairing import Passage, PassagePair
+from conflicts.judges.local.values import align_spellings
+
+NOW = datetime(2026, 5, 1, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("three weeks", "21 days"),
+        ("5 pm", "17:00"),
+        ("noon", "12:00"),
+        ("9.30am", "09:30"),
+        ("$2.5M", "$2,500,000"),
+        ("40k", "forty thousand"),
+        ("a dozen", "12"),
+        ("half an hour", "30 minutes"),
+        ("two years", "24 months"),
+        ("1.75 m", "175 cm"),
+        ("15%", "fifteen percent"),
+        ("3 June", "June 3rd"),
+        ("2026-03-04", "4 March 2026"),
+    ],
+)
+def test_an_equal_value_takes_the_other_memorys_spelling(first, second):
+    assert align_spellings(f"It is {first}.", f"Say {second}, then.") == f"Say {first}, then."
+    assert align_spellings(f"It is {second}.", f"Say {first}, then.") == f"Say {second}, then."
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("three weeks", "20 days"),
+        ("5 pm", "05:00"),
+        ("2.5M", "250,000"),
+        ("3 kg", "3 km"),
+        ("one month", "30 days"),
+        ("Python 3.1", "Python 3.10"),
+        ("v1.2.0", "v1.2"),
+        ("agent 7", "agent 007"),
+        ("3 June 2025", "3 June 2026"),
+    ],
+)
+def test_a_different_value_is_left_alone(first, second):
+    assert align_spellings(first, second) == second
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "仓库周日不营业",
+        "PostgreSQL 数据库已经停用",
+        "Склад закрыт в воскресенье",
+        "المستودع مغلق يوم الأحد",
+        "Das Lager ist am Sonntag geschlossen.",
+        "El almacén cierra los domingos.",
+        "L'entrepôt est fermé le dimanche.",
+        "Magazyn jest zamknięty w niedzielę.",
+    ],
+)
+def test_other_languages_are_not_readable(text):
+    assert not is_readable(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "deadline is Friday",
+        "meeting is in room 5",
+        "Maria de la Cruz van der Berg",
+        "Giovanni Rossi prefers penne al pomodoro",
+        "Customer name: 王伟",
+        "Owner: Дмитрий Иванов",
+        'The German banner reads "Das Lager ist am Sonntag geschlossen"',
+        "sudo apt install nginx redis",
+        "prettier: printWidth 100, singleQuote false, semi false",
+        "def total(rows): return sum(row.net for row in rows)",
+        "42",
+    ],
+)
+def test_terse_english_names_and_code_are_readable(text):
+    assert is_readable(text)
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "new", "title"),
+    [
+        (Kind.UPDATE, "deadline is Friday", "deadline is now Monday", "Deadline: “Friday” became “now Monday”"),
+        (Kind.CONTRADICTION, "The lease ends on 3 June.", "The lease ends on 8 June.", "“3 June” or “8 June”"),
+        (Kind.CONTRADICTION, "Guests may park here.", "Guests may not park here.", "“may” or “may not”"),
+        (Kind.UPDATE, "All data is kept in MySQL 8.", "We migrated to Spanner.", "“MySQL 8” became “Spanner”"),
+        (Kind.UPDATE, "Mateo has a kayak.", "Mateo gave his kayak away.", "“Mateo gave his kayak away”"),
+        (Kind.CONTRADICTION, "Ada is tall. Her desk is oak.", "Ada is tall. Her desk is pine.", "“oak” or “pine”"),
+    ],
+)
+def test_the_title_names_what_differs(kind, old, new, title):
+    assert explain(kind, old, new).title.endswith(title)
+
+
+def test_a_backfilled_memory_is_described_as_the_earlier_state():
+    explanation = explain(Kind.UPDATE, "The office is on Birch Road", "The office is on Quay Street", backfill=True)
+    assert "“Quay Street” became “Birch Road”" in explanation.description
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(kind=st.sampled_from(Kind), texts=st.lists(st.text("aA5 .,:-\n’no王", min_size=1), min_size=2, max_size=2))
+def test_any_two_texts_get_a_short_title(kind, texts):
+    old, new = texts
+    assert 0 < len(explain(kind, old, align_spellings(old, new)).title) <= 130
+
+
+def advice_for(kind, old, new):
+    old = Claim(**{"content": "Rent is 900.", "stated_at": NOW, **old})
+    new = Claim(**{"content": "Rent is 950.", "stated_at": NOW + timedelta(days=3), **new})
+    return advise(kind, old, new, PassagePair(0, Passage(old.content), Passage(new.content)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "new", "recommendation", "reason"),
+    [
+        (Kind.UPDATE, {}, {}, Recommendation.KEEP_NEW, "3 days later"),
+        (Kind.UPDATE, {}, {"stated_at": NOW - timedelta(days=800)}, Recommendation.KEEP_OLD, "2 years earlier"),
+        (Kind.CONTRADICTION, {}, {"provenance": "inferred"}, Recommendation.KEEP_OLD, "only inferred"),
+        (Kind.CONTRADICTION, {"provenance": "inferred"}, {}, Recommendation.KEEP_NEW, "only inferred"),
+        (Kind.CONTRADICTION, {}, {"confidence": 0.4}, Recommendation.KEEP_OLD, "80% against 40%"),
+        (Kind.CONTRADICTION, {"confidence": 0.2}, {"confidence": 0.3}, Recommendation.REMOVE_BOTH, "20% and 30%"),
+        (Kind.CONFLICT, {}, {}, Recommendation.MERGE, "does not withdraw"),
+        (Kind.DUPLICATE, {}, {}, Recommendation.KEEP_OLD, "adds nothing"),
+    ],
+)
+def test_the_reason_says_why_the_recommendation_follows(kind, old, new, recommendation, reason):
+    advice = advice_for(kind, old, new)
+    assert advice.recommendation == recommendation
+    assert reason in advice.reason
+    assert bool(advice.merge_text) == (recommendation == Recommendation.MERGE)

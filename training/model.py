@@ -1,0 +1,169 @@
+"""DeBERTa-v3 with low-rank adapters, written for training on a processor.
+
+It matches the graph that the judge runs. The frozen weights multiply in int8, forwards and backwards, which is about
+twice as fast as float32 and lets the adapter learn around the rounding that it will meet in use.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+from conflicts.judges.local import graph
+from conflicts.judges.local.build import WORD_VECTORS
+from memories.hub import model_file
+
+RANK = 16
+ADAPTER_SCALE = 2.0
+SCREEN_WIDTH = 128
+
+
+class Int8Matrix:
+    def __init__(self, matrix: Tensor) -> None:
+        whole, scales = graph.quantise(matrix.contiguous().numpy(), 63)
+        self.packed = torch.ops.onednn.qlinear_prepack(torch.from_numpy(whole), None)
+        self.scales = torch.from_numpy(scales)
+        self.zeros = torch.zeros(len(scales), dtype=torch.long)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        steps = torch.maximum(x.amax(-1, keepdim=True), -x.amin(-1, keepdim=True)).clamp_min(1e-20) / 127
+        whole = (x / steps).add_(128.5).to(torch.uint8)
+        product = torch.ops.onednn.qlinear_pointwise(
+            whole, 1.0, 128, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return product.mul_(steps)
+
+
+class FrozenProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor, layer: "Linear") -> Tensor:
+        context.layer = layer
+        return layer.forwards(x).add_(layer.bias)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return context.layer.backwards(gradient.contiguous()), None
+
+
+class Linear(nn.Module):
+    def __init__(self, base: dict[str, Tensor], name: str, *, tuned: bool) -> None:
+        super().__init__()
+        self.name, self.tuned = name, tuned
+        weight, self.bias = base[f"{name}.weight"], base[f"{name}.bias"]
+        self.forwards = Int8Matrix(weight)
+        if tuned:
+            self.backwards = Int8Matrix(weight.T)
+            self.down = nn.Parameter(torch.randn(RANK, weight.shape[1]) / (3 * weight.shape[1]) ** 0.5)
+            self.up = nn.Parameter(torch.zeros(weight.shape[0], RANK))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.adapt(FrozenProduct.apply(x, self), x)
+
+    def adapt(self, frozen: Tensor, x: Tensor) -> Tensor:
+        return frozen.addmm_(x @ self.down.T, self.up.T, alpha=ADAPTER_SCALE) if self.tuned else frozen
+
+
+def norm(base: dict[str, Tensor], name: str) -> nn.LayerNorm:
+    layer = nn.LayerNorm(len(base[f"{name}.weight"]), eps=graph.EPSILON)
+    layer.load_state_dict({part: base[f"{name}.{part}"] for part in ("weight", "bias")})
+    return layer.requires_grad_(False)
+
+
+class Layer(nn.Module):
+    def __init__(self, base: dict[str, Tensor], name: str, positions: Tensor, *, tuned: bool) -> None:
+        super().__init__()
+        self.query, self.key, self.value = (
+            Linear(base, f"{name}.attention.self.{part}_proj", tuned=tuned) for part in ("query", "key", "value")
+        )
+        self.mix = Linear(base, f"{name}.attention.output.dense", tuned=tuned)
+        self.widen = Linear(base, f"{name}.intermediate.dense", tuned=tuned)
+        self.narrow = Linear(base, f"{name}.output.dense", tuned=tuned)
+        self.attention_norm = norm(base, f"{name}.attention.output.LayerNorm")
+        self.output_norm = norm(base, f"{name}.output.LayerNorm")
+        self.positions = positions
+        self.tables = {
+            part: functional.linear(positions, base[f"{part.name}.weight"], part.bias)
+            for part in (self.query, self.key)
+        }
+
+    def forward(self, x: Tensor, padding: Tensor, *, last: bool) -> Tensor:
+        """`x` has a row for each token of each pair, and `padding` is (pairs, tokens)."""
+        count, length = padding.shape
+        query, key, value = (
+            part(x).view(count, length, -1, graph.HEAD_WIDTH).transpose(1, 2).contiguous()
+            for part in (self.query, self.key, self.value)
+        )
+        offsets = torch.from_numpy(graph.position_offsets(length)).expand(*query.shape[:2], -1, -1)
+        scores = query @ key.mT + self.by_distance(query, self.key).gather(3, offsets)
+        scores = scores + self.by_distance(key, self.query).gather(3, offsets.mT).mT
+        shares = (scores * (3 * graph.HEAD_WIDTH) ** -0.5).masked_fill(padding[:, None, None], -1e4).softmax(-1)
+        attended = (shares @ value).transpose(1, 2).reshape(x.shape)
+        if last:
+            x, attended = x[::length], attended[::length].contiguous()
+        x = self.attention_norm(x + self.mix(attended))
+        return self.output_norm(x + self.narrow(functional.gelu(self.widen(x))))
+
+    def by_distance(self, x: Tensor, projection: Linear) -> Tensor:
+        rows = torch.from_numpy(graph.position_rows(x.shape[2]))
+        table = projection.adapt(self.tables[projection][rows], self.positions[rows])
+        return x @ table.view(len(rows), -1, graph.HEAD_WIDTH).permute(1, 2, 0)
+
+
+class Screen(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.dense = nn.Linear(width, SCREEN_WIDTH)
+        self.score = nn.Linear(2 * SCREEN_WIDTH, 1)
+
+    def forward(self, x: Tensor, padding: Tensor) -> Tensor:
+        features = functional.gelu(self.dense(x)).view(*padding.shape, -1)
+        peak = features.masked_fill(padding[..., None], -1e4).amax(1)
+        mean = features.masked_fill(padding[..., None], 0).sum(1) / (~padding).sum(1, keepdim=True)
+        return self.score(torch.cat([peak, mean], dim=1))[:, 0]
+
+
+class Model(nn.Module):
+    def __init__(self, base_model: str, stages: Sequence[int], frozen_layers: int, labels: dict[str, int]) -> None:
+        super().__init__()
+        base = {name: tensor.float() for name, tensor in load_file(model_file(base_model, "model.safetensors")).items()}
+        self.words = base[WORD_VECTORS]
+        self.word_norm = norm(base, "deberta.embeddings.LayerNorm")
+        positions = norm(base, "deberta.encoder.LayerNorm")(base["deberta.encoder.rel_embeddings.weight"])
+        self.layers = nn.ModuleList(
+            Layer(base, f"deberta.encoder.layer.{number}", positions, tuned=number >= frozen_layers)
+            for number in range(stages[-1])
+        )
+        width = self.words.shape[1]
+        self.screens = nn.ModuleDict({str(stop): Screen(width) for stop in stages[:-1]})
+        self.pooler = base["pooler.dense.weight"], base["pooler.dense.bias"]
+        # Untrained, the head answers as the base model does, its "contradiction" shared between the three clashes.
+        rows = [labels["neutral"], labels["entailment"], *[labels["contradiction"]] * 3]
+        shares = torch.tensor([1, 1, 0.5, 0.4, 0.1])
+        self.relation = nn.Linear(width, len(rows))
+        self.relation.load_state_dict(
+            {"weight": base["classifier.weight"][rows], "bias": base["classifier.bias"][rows] + shares.log()}
+        )
+
+    def forward(self, batch: Sequence[Sequence[int]]) -> tuple[Tensor, list[Tensor]]:
+        """The logits of each relation, and each screen's log-odds."""
+        ids = nn.utils.rnn.pad_sequence([torch.tensor(row) for row in batch], batch_first=True)
+        padding = torch.arange(ids.shape[1]) >= torch.tensor([len(row) for row in batch])[:, None]
+        x = self.word_norm(self.words[ids.flatten()])
+        screens = []
+        for done, layer in enumerate(self.layers, start=1):
+            x = layer(x, padding, last=done == len(self.layers))
+            if str(done) in self.screens:
+                screens.append(self.screens[str(done)](x, padding))
+        return self.relation(functional.gelu(functional.linear(x, *self.pooler))), screens
+
+    def adapter_tensors(self) -> dict[str, graph.Array]:
+        tensors = {name: value for name, value in self.named_parameters() if name.startswith(("screens", "relation"))}
+        for module in self.modules():
+            if isinstance(module, Linear) and module.tuned and module.up.any():
+                tensors[f"{module.name}.weight.down"] = module.down
+                tensors[f"{module.name}.weight.up"] = module.up * ADAPTER_SCALE
+        return {name: tensor.detach().numpy().astype(np.float16) for name, tensor in tensors.items()}
