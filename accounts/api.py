@@ -1,0 +1,156 @@
+"""Keys, members and the log of admin changes."""
+
+from uuid import UUID
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.api_view import ActorAPIView
+from accounts.filters import AdminEventFilter
+from accounts.models import KEY_ROLES, MEMBER_ROLES, AdminEvent, AgentRole, ApiKey, Link, Membership
+from accounts.services import keys, links, organisations
+from accounts.services.audit import list_admin_events
+from common.api.fields import Input, Label, Text
+
+
+class CreateKeySerializer(Input):
+    name = Text(max_length=100)
+    role = serializers.ChoiceField(KEY_ROLES)
+    agent = Label(help_text="Pins an agent key to this agent.")
+    agent_role = serializers.ChoiceField(AgentRole.choices, required=False, help_text="Pins an agent key to this role.")
+
+
+class KeySerializer(serializers.ModelSerializer):
+    agent = Label(required=True)
+    agent_role = Label(required=True)
+
+    class Meta:
+        model = ApiKey
+        fields = ["id", "name", "role", "agent", "agent_role", "prefix", "created_at", "last_used_at", "revoked_at"]
+        read_only_fields = fields
+
+
+class NewKeySerializer(KeySerializer):
+    key = serializers.SerializerMethodField(help_text="The secret, shown this once.")
+
+    class Meta(KeySerializer.Meta):
+        fields = [*KeySerializer.Meta.fields, "key"]
+
+    def get_key(self, key: ApiKey) -> str:
+        return self.context["secret"]
+
+
+class RoleSerializer(Input):
+    role = serializers.ChoiceField(MEMBER_ROLES)
+
+
+class InviteSerializer(RoleSerializer):
+    email = serializers.EmailField(max_length=254)
+
+
+class InvitationLinkSerializer(serializers.Serializer):
+    url = serializers.URLField(help_text="A one-time link to join, or to choose a new password.")
+
+
+class InvitationSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Link
+        fields = read_only_fields = ["id", "email", "role", "created_at", "expires_at"]
+
+
+class MemberSerializer(serializers.ModelSerializer):
+    email = serializers.EmailField(source="user.email")
+
+    class Meta:
+        model = Membership
+        fields = read_only_fields = ["id", "email", "role", "created_at"]
+
+
+class AdminEventSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = AdminEvent
+        fields = read_only_fields = ["id", "actor_name", "action", "summary", "created_at"]
+
+
+class KeyListView(ActorAPIView):
+    serializer_class = KeySerializer
+
+    @extend_schema(responses=KeySerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.list_of(keys.list_keys(self.actor))
+
+    @extend_schema(request=CreateKeySerializer, responses={201: NewKeySerializer})
+    def post(self, request: Request) -> Response:
+        key, secret = keys.create_key(actor=self.actor, **CreateKeySerializer.read(request.data))
+        return Response(NewKeySerializer(key, context={"secret": secret}).data, status=201)
+
+
+class KeyView(ActorAPIView):
+    @extend_schema(responses={200: KeySerializer})
+    def delete(self, request: Request, pk: UUID) -> Response:
+        """Revoke a key."""
+        return Response(KeySerializer(keys.revoke_key(actor=self.actor, key_id=pk)).data)
+
+
+class MemberListView(ActorAPIView):
+    serializer_class = MemberSerializer
+
+    @extend_schema(responses=MemberSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.list_of(organisations.list_members(self.actor))
+
+
+class MemberView(ActorAPIView):
+    @extend_schema(request=RoleSerializer, responses=MemberSerializer)
+    def patch(self, request: Request, pk: UUID) -> Response:
+        member = organisations.change_role(actor=self.actor, member_id=pk, **RoleSerializer.read(request.data))
+        return Response(MemberSerializer(member).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: UUID) -> Response:
+        organisations.remove_member(actor=self.actor, member_id=pk)
+        return Response(status=204)
+
+
+class InvitationListView(ActorAPIView):
+    serializer_class = InvitationSerializer
+
+    @extend_schema(responses=InvitationSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.list_of(links.list_invitations(self.actor))
+
+    @extend_schema(request=InviteSerializer, responses={201: InvitationLinkSerializer})
+    def post(self, request: Request) -> Response:
+        return Response({"url": links.invite(actor=self.actor, **InviteSerializer.read(request.data))}, status=201)
+
+
+class InvitationView(ActorAPIView):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: UUID) -> Response:
+        links.cancel_invitation(actor=self.actor, link_id=pk)
+        return Response(status=204)
+
+
+class AdminEventListView(ActorAPIView):
+    queryset = AdminEvent.objects.none()
+    serializer_class = AdminEventSerializer
+    filterset_class = AdminEventFilter
+
+    @extend_schema(responses=AdminEventSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """Changes to policies, keys, members and other settings, newest first."""
+        return self.list_of(list_admin_events(self.actor))
+
+
+urlpatterns = [
+    path("keys", KeyListView.as_view()),
+    path("keys/<uuid:pk>", KeyView.as_view()),
+    path("members", MemberListView.as_view()),
+    path("members/<uuid:pk>", MemberView.as_view()),
+    path("invitations", InvitationListView.as_view()),
+    path("invitations/<uuid:pk>", InvitationView.as_view()),
+    path("admin-events", AdminEventListView.as_view()),
+]

@@ -1,0 +1,38 @@
+from typing import Any
+
+from django.contrib.auth import logout
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.utils.cache import add_never_cache_headers
+
+from accounts.actors import Actor
+from accounts.sessions import SESSION_KEY
+from common.views import error_response
+
+
+class SignInRequiredMiddleware(LoginRequiredMiddleware):
+    """Closes every page to strangers, and gives the others `request.actor`. API views check keys instead."""
+
+    def process_view(self, request: Any, view_func: Any, view_args: Any, view_kwargs: Any) -> HttpResponseBase | None:
+        if not getattr(view_func, "login_required", True):
+            return None
+        if not request.user.is_authenticated:
+            if request.htmx:
+                # A redirect would swap the sign-in page over whatever was being typed.
+                return JsonResponse({"error": "Your sign-in has expired."}, status=401)
+            return self.handle_no_permission(request, view_func)
+
+        request.memberships = list(request.user.memberships.select_related("organisation").order_by("created_at"))
+        if not request.memberships:
+            logout(request)
+            return error_response(
+                request, 403, "You are no longer a member of any organisation. Ask an admin for a link."
+            )
+        chosen = [m for m in request.memberships if str(m.organisation_id) == request.session.get(SESSION_KEY)]
+        request.actor = Actor.for_member((chosen or request.memberships)[0])
+        return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        if hasattr(request, "actor"):
+            add_never_cache_headers(response)
+        return response

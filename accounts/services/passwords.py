@@ -1,0 +1,37 @@
+from datetime import timedelta
+
+from django.contrib.auth import authenticate
+from django.utils import timezone
+
+from accounts.models import FailedSignIn, User
+from common.errors import Invalid, TooManyAttempts
+
+WINDOW = timedelta(minutes=15)
+FAILURES_PER_ADDRESS = 5
+# Higher, so that a stranger cannot lock someone out with a handful of guesses.
+FAILURES_PER_ACCOUNT = 30
+
+
+def check_password(*, email: str, password: str, address: str) -> User:
+    email = email.strip().lower()
+    FailedSignIn.objects.filter(created_at__lt=timezone.now() - WINDOW).delete()
+    # Counted before the check, so that parallel guesses cannot all slip under the limit.
+    attempt = FailedSignIn.objects.create(email=email, address=address)
+    attempts = FailedSignIn.objects.filter(email=email)
+    if attempts.count() > FAILURES_PER_ACCOUNT or attempts.filter(address=address).count() > FAILURES_PER_ADDRESS:
+        attempt.delete()
+        raise TooManyAttempts("Too many wrong passwords. Wait 15 minutes, or ask an admin for a reset link.")
+    user = authenticate(username=email, password=password)
+    if not user:
+        raise Invalid("The email address or the password is wrong.")
+    attempts.filter(address=address).delete()
+    return user
+
+
+def set_password(*, email: str, password: str) -> User:
+    """Creates the account if there is none. Its other sessions end, as Django ties them to the password."""
+    user, _ = User.objects.get_or_create(email=email.lower())
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    FailedSignIn.objects.filter(email=user.email).delete()
+    return user

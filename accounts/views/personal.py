@@ -1,0 +1,45 @@
+"""One's own account: password, theme and organisation."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST
+
+from accounts.forms import ChangePasswordForm
+from accounts.services.passwords import check_password, set_password
+from accounts.sessions import PageRequest, switch_to
+from common.lookups import find
+
+THEMES = {"system": "Match the system", "light": "Light", "dark": "Dark"}
+
+
+@require_http_methods(["GET", "POST"])
+def account(request: PageRequest) -> HttpResponse:
+    form = ChangePasswordForm(request.POST or None)
+    if form.is_valid():
+        with form.catching_refusals():
+            email = request.user.email
+            check_password(email=email, password=form.cleaned_data["present"], address=request.META["REMOTE_ADDR"])
+            request.user = set_password(email=email, password=form.cleaned_data["password"])
+            update_session_auth_hash(request, request.user)
+            messages.success(request, "Your password is changed, and your other sessions are signed out.")
+            return redirect("account")
+    return render(request, "accounts/account.html", {"form": form, "themes": THEMES})
+
+
+@require_POST
+def choose_theme(request: PageRequest) -> HttpResponse:
+    response = redirect("account")
+    if (theme := request.POST.get("theme", "")) in THEMES:
+        response.set_cookie("theme", theme, max_age=timedelta(days=365), samesite="Lax")
+    return response
+
+
+@require_POST
+def switch_organisation(request: PageRequest, pk: UUID) -> HttpResponse:
+    switch_to(request, find(request.user.memberships.all(), pk))
+    return redirect("queue")

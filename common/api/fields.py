@@ -1,0 +1,63 @@
+"""Serializer fields that refuse what DRF's own would quietly coerce."""
+
+import math
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from rest_framework import serializers
+
+
+class Text(serializers.CharField):
+    def to_internal_value(self, data: Any) -> str:
+        if not isinstance(data, str):
+            self.fail("invalid")
+        return super().to_internal_value(data)
+
+
+class Label(Text):
+    """An optional name: `null` on the wire is the empty string in the database."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"max_length": 200, "required": False, "allow_blank": True, "allow_null": True} | options)
+
+    def to_representation(self, value: str) -> str | None:  # type: ignore[override]
+        return value or None
+
+
+class Fraction(serializers.FloatField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=0, max_value=1, **options)
+
+    def to_internal_value(self, data: Any) -> float:
+        number = super().to_internal_value(data)
+        if isinstance(data, bool) or math.isnan(number):
+            self.fail("invalid")
+        return number
+
+
+class Moment(serializers.DateTimeField):
+    """A time far enough from the calendar's ends to be shown in any time zone."""
+
+    default_error_messages = {"range": "The year must be between 1000 and 9998."}
+
+    def to_internal_value(self, value: Any) -> datetime:
+        moment = super().to_internal_value(value).astimezone(UTC)
+        if not 1000 <= moment.year <= 9998:
+            self.fail("range")
+        return moment
+
+
+class Input(serializers.Serializer):
+    """A request body, in which `null` means the same as leaving the key out."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            data = {name: value for name, value in data.items() if value is not None}
+        return super().to_internal_value(data)
+
+    @classmethod
+    def read(cls, data: Any) -> dict[str, Any]:
+        serializer = cls(data=data)
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)

@@ -1,0 +1,49 @@
+"""Uses of the broker that must not fail a request when it is down."""
+
+import logging
+from datetime import datetime
+
+from celery import current_app
+from django.core.cache import cache
+from django.db import transaction
+from django.utils import timezone
+from kombu.exceptions import OperationalError
+from redis import RedisError
+
+logger = logging.getLogger(__name__)
+
+HEARTBEAT_KEY = "worker-heartbeat"
+
+
+def nudge(task: str, *args: str) -> None:
+    """Ask a worker to run `task` once the transaction commits. Failing that, a sweep finds the work."""
+
+    def send() -> None:
+        try:
+            with current_app.connection_for_write() as connection:
+                connection.ensure_connection(max_retries=0)
+                current_app.send_task(task, args, connection=connection, retry=False, ignore_result=True)
+        except (OperationalError, RedisError):
+            logger.warning("The broker is unreachable, so %s waits for the next sweep.", task)
+
+    transaction.on_commit(send, robust=True)
+
+
+def count_hit(key: str, *, seconds: int) -> int:
+    """How often `key` was hit in the `seconds` since its first hit; 0 while the broker is down."""
+    try:
+        return 1 if cache.add(key, 1, seconds) else cache.incr(key)
+    except (RedisError, ValueError):  # ValueError: the key expired between the two calls.
+        return 0
+
+
+def record_heartbeat() -> None:
+    cache.set(HEARTBEAT_KEY, timezone.now(), None)
+
+
+def last_heartbeat() -> datetime | None:
+    """When beat, the broker and a worker last worked together."""
+    try:
+        return cache.get(HEARTBEAT_KEY)
+    except RedisError:
+        return None

@@ -1,0 +1,48 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.forms.renderers import TemplatesSetting
+
+from common.errors import Forbidden, Invalid, NotFound, Refusal
+
+
+class FormRenderer(TemplatesSetting):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
+
+
+class Form(forms.Form):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, label_suffix="", **options)
+
+    def valid_data(self) -> dict[str, Any]:
+        """For a form of buttons and tick boxes, which has no place to show errors."""
+        if not self.is_valid():
+            raise Invalid(" ".join(str(message) for messages in self.errors.values() for message in messages))
+        return self.cleaned_data
+
+    @contextmanager
+    def catching_refusals(self) -> Iterator[None]:
+        """Show a service's refusal on the form, so that what was typed stays in it."""
+        try:
+            yield
+        except (Forbidden, NotFound):
+            raise
+        except Refusal as refusal:
+            for name, messages in refusal.details.get("fields", {None: [refusal.message]}).items():
+                self.add_error(name if name in self.fields else None, messages)
+
+
+class LongText(forms.CharField):
+    """A textarea without `maxlength`, with which a browser would cut a long paste short and say nothing."""
+
+    def __init__(self, *, rows: int, placeholder: str = "", **options: Any) -> None:
+        super().__init__(widget=forms.Textarea({"rows": rows, "dir": "auto", "placeholder": placeholder}), **options)
+
+    def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
+        return {}
+
+    def to_python(self, value: Any) -> str | None:
+        return super().to_python(value.replace("\r\n", "\n") if value else value)

@@ -1,0 +1,65 @@
+"""Small pieces that every template may use without loading them."""
+
+from datetime import datetime, timedelta
+
+from django import template
+from django.templatetags.static import static
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+register = template.Library()
+
+UNITS = [("d", 86400), ("h", 3600), ("min", 60), ("s", 1)]
+RECENT = timedelta(days=30)
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
+
+
+@register.filter
+def duration(span: timedelta | None) -> str:
+    """In its largest whole unit: "3 h"."""
+    if span is None:
+        return "–"
+    seconds = int(abs(span.total_seconds()))
+    return next((f"{seconds // size}\u00a0{unit}" for unit, size in UNITS if seconds >= size), "0\u00a0s")
+
+
+@register.filter
+def age(moment: datetime) -> str:
+    return duration(timezone.now() - moment)
+
+
+@register.filter
+def exact(moment: datetime) -> SafeString:
+    return _time(moment, _spelled_out(moment))
+
+
+@register.filter
+def ago(moment: datetime) -> SafeString:
+    """Relative while that is easy to picture, with the exact time on hover."""
+    elapsed = timezone.now() - moment
+    if abs(elapsed) > RECENT:
+        return _time(moment, f"{moment.day} {moment:%b %Y}")
+    if abs(elapsed) < timedelta(minutes=1):
+        return _time(moment, "just now")
+    return _time(moment, f"{duration(elapsed)} ago" if elapsed > timedelta() else f"in {duration(elapsed)}")
+
+
+@register.filter
+def percent(fraction: float | None) -> str:
+    if fraction is None:
+        return "–"
+    # Rounding up to 100% would claim a certainty that is not there.
+    return f"{min(fraction, 0.99) if fraction < 1 else 1:.0%}"
+
+
+def _spelled_out(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %Y, %H:%M} UTC"
+
+
+def _time(moment: datetime, text: str) -> SafeString:
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), _spelled_out(moment), text)

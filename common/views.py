@@ -1,0 +1,41 @@
+"""Error replies: JSON for programs and a page for people."""
+
+from http import HTTPStatus
+
+from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+
+JSON_PREFIXES = ("/api/", "/healthz")
+
+
+def error_response(request: HttpRequest, status: int, message: str) -> HttpResponse:
+    # The dashboard's script shows a form's error over the page, which keeps what was typed.
+    is_dashboard_form = request.headers.get("HX-Request") and request.method == "POST"
+    if request.path.startswith(JSON_PREFIXES) or is_dashboard_form:
+        return JsonResponse({"error": message}, status=status)
+    context = {"title": HTTPStatus(status).phrase.capitalize(), "message": message}
+    # Rendered without the request, so that it needs no database.
+    return HttpResponse(render_to_string("error.html", context), status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, RequestDataTooBig):
+        return error_response(request, 413, "The request body is larger than 8 MB.")
+    if isinstance(exception, DisallowedHost):
+        return error_response(request, 400, "This host name is not in TIEBREAK_PUBLIC_URL or TIEBREAK_ALLOWED_HOSTS.")
+    return error_response(request, 400, "The request could not be read.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    hint = " Addresses have no trailing slash." if request.path.endswith("/") else ""
+    return error_response(request, 404, f"There is nothing at this address.{hint}")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return error_response(request, 500, "Something went wrong on the server. Its log has the details.")
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    message = "This page is out of date: you signed in again or switched organisation. Reload it and try again."
+    return error_response(request, 403, message)
