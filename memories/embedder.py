@@ -1,7 +1,9 @@
 """Turns texts into unit vectors with a sentence-embedding model."""
 
+import hashlib
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +20,14 @@ Vectors = NDArray[np.float32]
 
 class Embedder:
     def __init__(self, source: str) -> None:
-        self.name = source
+        weights = model_file(source, "onnx/model.onnx")
+        with weights.open("rb") as file:
+            # The digest tells two models apart even when one replaces the other in the same folder.
+            self.name = f"{Path(source).name}@{hashlib.file_digest(file, 'sha256').hexdigest()[:8]}"
         self._tokenizer = Tokenizer.from_file(str(model_file(source, "tokenizer.json")))
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._tokenizer.enable_padding()
-        self._session = open_session(model_file(source, "onnx/model.onnx"))
+        self._session = open_session(weights)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One row per text. The dot product of two rows is their cosine similarity."""

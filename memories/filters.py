@@ -1,0 +1,38 @@
+import django_filters
+from django.db.models import QuerySet
+
+from accounts.actors import ActorKind
+from common.filters import DayFilter
+from memories.models import Action, CheckState, Decision, Memory, MemoryType, Status
+from memories.reach import Scope
+
+
+class MemoryFilter(django_filters.FilterSet):
+    status = django_filters.ChoiceFilter(choices=Status.choices, empty_label="Any status")
+    type = django_filters.ChoiceFilter(choices=MemoryType.choices, empty_label="Any type")
+    scope = django_filters.ChoiceFilter(choices=Scope.choices, empty_label="Any scope")
+    check = django_filters.ChoiceFilter("check_state", choices=CheckState.choices)
+    workflow = django_filters.CharFilter()
+    agent = django_filters.CharFilter()
+    tag = django_filters.CharFilter(method="with_tag", label="Tag")
+    date = DayFilter(label="Arrived on")
+
+    class Meta:
+        model = Memory
+        fields: list[str] = []
+
+    def with_tag(self, memories: QuerySet[Memory], name: str, tag: str) -> QuerySet[Memory]:
+        return memories.filter(tags__contains=[tag])
+
+
+class DecisionFilter(django_filters.FilterSet):
+    action = django_filters.ChoiceFilter(choices=Action.choices, empty_label="Any action")
+    actor = django_filters.CharFilter("actor_name", label="Actor")
+    actor_kind = django_filters.ChoiceFilter(choices=ActorKind.choices, empty_label="Anyone")
+    agent = django_filters.CharFilter()
+    memory = django_filters.UUIDFilter("changes__memory", label="Memory")
+    date = DayFilter(label="Made on")
+
+    class Meta:
+        model = Decision
+        fields: list[str] = []

@@ -1,0 +1,30 @@
+from memories.models.decision import MAX_NOTE_LENGTH, Action, Change, Decision, Note, Reversal
+from memories.models.memory import (
+    MAX_CONTENT_LENGTH,
+    CheckState,
+    Embedding,
+    Memory,
+    MemoryQuerySet,
+    MemoryType,
+    Provenance,
+    State,
+    Status,
+)
+
+__all__ = [
+    "MAX_CONTENT_LENGTH",
+    "MAX_NOTE_LENGTH",
+    "Action",
+    "Change",
+    "CheckState",
+    "Decision",
+    "Embedding",
+    "Memory",
+    "MemoryQuerySet",
+    "MemoryType",
+    "Note",
+    "Provenance",
+    "Reversal",
+    "State",
+    "Status",
+]

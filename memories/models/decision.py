@@ -1,0 +1,185 @@
+"""The decision log. PostgreSQL refuses to change or delete a Decision or a Change, so they hold no memory text."""
+
+from typing import Self
+
+from django.db import models
+from django.db.models import Exists, F, OuterRef, Q
+
+from accounts.actors import ActorKind
+from accounts.models import ApiKey, Organisation, User
+from common.db import UUIDModel
+from memories.models.memory import Memory, State, Status
+from memories.reach import Reach, Scope
+
+MAX_NOTE_LENGTH = 2000
+
+
+class Action(models.TextChoices):
+    WRITE = "write", "Wrote"
+    CHECK = "check", "Finished a check"
+    KEEP_OLD = "keep_old", "Kept old"
+    KEEP_NEW = "keep_new", "Kept new"
+    KEEP_BOTH = "keep_both", "Kept both"
+    REMOVE_BOTH = "remove_both", "Removed both"
+    MANUAL = "manual", "Replaced both"
+    KEEP_ONE = "keep_one", "Kept one version"
+    BULK = "bulk", "Decided in bulk"
+    DELETE = "delete", "Deleted"
+    RESTORE = "restore", "Restored"
+    EXPIRE = "expire", "Expired"
+    ERASE = "erase", "Erased"
+    IMPORT = "import", "Imported"
+    UNDO = "undo", "Undid"
+    ROLLBACK = "rollback", "Rolled back"
+
+
+REVERSING_ACTIONS = (Action.UNDO, Action.ROLLBACK)
+
+
+def stands(decision_field: str = "pk") -> Exists:
+    """True for rows whose decision has not been undone."""
+    return ~Exists(Reversal.objects.filter(target=OuterRef(decision_field), in_force=True))
+
+
+class DecisionQuerySet(models.QuerySet["Decision"]):
+    def standing(self) -> Self:
+        return self.filter(stands())
+
+    def with_details(self) -> Self:
+        return self.select_related("note").prefetch_related("changes__memory", "reversals__undo", "reverted__target")
+
+
+class Decision(UUIDModel):
+    organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="decisions", db_index=False)
+    number = models.PositiveBigIntegerField(help_text="Its place in the organisation's log.")
+    action = models.CharField(choices=Action)
+    actor_kind = models.CharField(choices=ActorKind)
+    actor_name = models.CharField()
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    key = models.ForeignKey(ApiKey, models.PROTECT, null=True, related_name="+")
+    agent = models.CharField(blank=True, help_text="The agent on whose behalf it was made.")
+    policy = models.CharField(blank=True, help_text="The policy in force, for a write or a check.")
+    cause = models.ForeignKey(
+        "self", models.PROTECT, null=True, related_name="follow_ups", help_text="Undoing the cause undoes this too."
+    )
+    created_at = models.DateTimeField()
+
+    objects = DecisionQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["organisation", "number"], name="decisions_are_numbered")]
+        indexes = [models.Index(fields=["organisation", "-created_at"], name="decisions_by_time")]
+
+    def __str__(self) -> str:
+        return f"decision {self.number} ({self.action} by {self.actor_name} at {self.created_at:%Y-%m-%d %H:%M} UTC)"
+
+    @property
+    def undone_by(self) -> "Decision | None":
+        return next((reversal.undo for reversal in self.reversals.all() if reversal.in_force), None)
+
+    @property
+    def effective_changes(self) -> "list[Change]":
+        return [change for change in self.changes.all() if change.is_effective]
+
+    @property
+    def is_final(self) -> bool:
+        """An expired memory would only expire again, so the way back for it is `restore`."""
+        return self.action in (Action.ERASE, Action.EXPIRE)
+
+    @property
+    def note_text(self) -> str:
+        return self.note.text if hasattr(self, "note") else ""
+
+
+class ChangeQuerySet(models.QuerySet["Change"]):
+    def effective(self) -> Self:
+        same_link = Q(superseded_by_before=F("superseded_by_after")) | Q(
+            superseded_by_before=None, superseded_by_after=None
+        )
+        return self.exclude(
+            same_link,
+            status_before=F("status_after"),
+            scope_before=F("scope_after"),
+            workflow_before=F("workflow_after"),
+        )
+
+
+class Change(models.Model):
+    """One memory's state before and after a decision. The two are equal for a memory that was ruled on and kept."""
+
+    decision = models.ForeignKey(Decision, models.PROTECT, related_name="changes", db_index=False)
+    memory = models.ForeignKey(Memory, models.PROTECT, related_name="changes")
+    status_before = models.CharField(choices=Status, blank=True, help_text="Empty if the decision created the memory.")
+    status_after = models.CharField(choices=Status)
+    superseded_by_before = models.ForeignKey(Memory, models.PROTECT, null=True, related_name="+", db_index=False)
+    superseded_by_after = models.ForeignKey(Memory, models.PROTECT, null=True, related_name="+", db_index=False)
+    scope_before = models.CharField(choices=Scope)
+    scope_after = models.CharField(choices=Scope)
+    workflow_before = models.CharField(blank=True)
+    workflow_after = models.CharField(blank=True)
+
+    objects = ChangeQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["decision", "memory"], name="one_change_per_memory")]
+
+    def __str__(self) -> str:
+        return f"memory {self.memory_id}: {self.status_before or 'new'} to {self.status_after}"
+
+    @classmethod
+    def between(cls, before: State, after: State, *, decision: Decision, memory: Memory) -> "Change":
+        return cls(
+            decision=decision,
+            memory=memory,
+            status_before=before.status,
+            status_after=after.status,
+            superseded_by_before_id=before.superseded_by,
+            superseded_by_after_id=after.superseded_by,
+            scope_before=before.reach.scope,
+            scope_after=after.reach.scope,
+            workflow_before=before.reach.workflow,
+            workflow_after=after.reach.workflow,
+        )
+
+    @property
+    def before(self) -> State:
+        return State(self.status_before, Reach(self.scope_before, self.workflow_before), self.superseded_by_before_id)
+
+    @property
+    def after(self) -> State:
+        return State(self.status_after, Reach(self.scope_after, self.workflow_after), self.superseded_by_after_id)
+
+    @property
+    def is_creation(self) -> bool:
+        return not self.status_before
+
+    @property
+    def is_effective(self) -> bool:
+        return self.before != self.after
+
+
+class Reversal(models.Model):
+    """An undo and one decision that it reverted. Undoing the undo takes it out of force."""
+
+    undo = models.ForeignKey(Decision, models.PROTECT, related_name="reverted")
+    target = models.ForeignKey(Decision, models.PROTECT, related_name="reversals")
+    in_force = models.BooleanField(default=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["target"], condition=Q(in_force=True), name="a_decision_is_undone_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.undo_id} reverts {self.target_id}"
+
+
+class Note(models.Model):
+    """A decision's free text, kept apart so that erasure can reach it."""
+
+    decision = models.OneToOneField(Decision, models.PROTECT, primary_key=True, related_name="note")
+    text = models.TextField(max_length=MAX_NOTE_LENGTH)
+
+    def __str__(self) -> str:
+        return f"note on {self.decision_id}"

@@ -1,0 +1,225 @@
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Self
+from uuid import UUID
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import F, Q
+from django.db.models.functions import MD5
+from django.urls import reverse
+from django.utils import timezone
+from pgvector.django import VectorField
+
+from accounts.actors import Actor
+from accounts.models import AgentRole, Organisation
+from common.db import UUIDModel, one_of
+from memories.reach import Reach, Scope
+
+MAX_CONTENT_LENGTH = 10_000
+
+
+class Status(models.TextChoices):
+    ACTIVE = "active"
+    HELD = "held"
+    SUPERSEDED = "superseded"
+    REMOVED = "removed"
+    EXPIRED = "expired"
+    ERASED = "erased"
+
+
+LIVE = (Status.ACTIVE, Status.HELD)
+
+
+class CheckState(models.TextChoices):
+    DONE = "done"
+    SKIPPED = "skipped"
+    PENDING = "pending"
+    DEGRADED = "degraded"
+    UNSUPPORTED = "unsupported"
+
+
+class MemoryType(models.TextChoices):
+    INSTRUCTION = "instruction"
+    FACT = "fact"
+    DECISION = "decision"
+    GOAL = "goal"
+    COMMITMENT = "commitment"
+    PREFERENCE = "preference"
+    RELATIONSHIP = "relationship"
+    CONTEXT = "context"
+    EVENT = "event"
+    LEARNING = "learning"
+    OBSERVATION = "observation"
+    ARTIFACT = "artifact"
+    ERROR = "error"
+
+
+class Provenance(models.TextChoices):
+    EXPLICIT_STATEMENT = "explicit_statement", "Stated"
+    INFERRED = "inferred"
+    CORRECTED = "corrected"
+    VALIDATED = "validated"
+    OBSERVED = "observed"
+    IMPORTED = "imported"
+
+
+@dataclass(frozen=True)
+class State:
+    """All that a decision can change about a memory."""
+
+    status: str
+    reach: Reach
+    superseded_by: UUID | None = None
+
+    def moved_to(self, status: str) -> "State":
+        return replace(self, status=status, superseded_by=None)
+
+    def replaced_by(self, successor: "Memory") -> "State":
+        return replace(self, status=Status.SUPERSEDED, superseded_by=successor.pk)
+
+
+def readable_by(agent: str, through: str = "") -> Q:
+    return Q(**{f"{through}scope": Scope.TEAM}) | Q(**{f"{through}agent": agent})
+
+
+class MemoryQuerySet(models.QuerySet["Memory"]):
+    def visible_to(self, actor: Actor) -> Self:
+        memories = self.filter(organisation=actor.organisation)
+        return memories.filter(readable_by(actor.agent)) if actor.agent else memories
+
+    def active(self) -> Self:
+        """Expiry counts from its moment, not from the sweep that records it."""
+        return self.filter(status=Status.ACTIVE).unexpired_at(timezone.now())
+
+    def unexpired_at(self, moment: datetime) -> Self:
+        return self.filter(Q(expires_at=None) | Q(expires_at__gt=moment))
+
+    def in_workflow(self, workflow: str) -> Self:
+        """The workflow's own memories and the organisation-wide ones."""
+        return self.filter(workflow__in={workflow, ""})
+
+    def met_by(self, memory: "Memory") -> Self:
+        """The active memories that `memory` is checked against."""
+        in_reach = self.filter(readable_by(memory.agent), organisation=memory.organisation_id)
+        return in_reach.in_workflow(memory.workflow).active().exclude(pk=memory.pk)
+
+    def twins_of(self, memory: "Memory") -> Self:
+        """Memories with the same text and the same reach."""
+        twins = self.alias(digest=MD5("content")).filter(
+            organisation=memory.organisation_id,
+            digest=MD5(models.Value(memory.content)),
+            content=memory.content,
+            scope=memory.scope,
+            workflow=memory.workflow,
+        )
+        return twins.filter(readable_by(memory.agent))
+
+
+class Memory(UUIDModel):
+    """Something an agent said. Its state changes only through `memories.services.log.record`."""
+
+    organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="memories", db_index=False)
+    content = models.TextField(max_length=MAX_CONTENT_LENGTH)
+    agent = models.CharField(max_length=200)
+    workflow = models.CharField(max_length=200, blank=True)
+    role = models.CharField(choices=AgentRole, blank=True)
+    scope = models.CharField(choices=Scope, default=Scope.TEAM)
+    type = models.CharField(choices=MemoryType, default=MemoryType.FACT)
+    confidence = models.FloatField(default=0.8)
+    source = models.CharField(max_length=200, default="agent")
+    provenance = models.CharField(choices=Provenance, default=Provenance.EXPLICIT_STATEMENT)
+    tags = ArrayField(models.CharField(max_length=64), default=list, blank=True)
+
+    stated_at = models.DateTimeField(default=timezone.now, help_text="When it was first said.")
+    restated_at = models.DateTimeField(null=True, help_text="When it was last repeated, if that was later.")
+    created_at = models.DateTimeField(default=timezone.now, help_text="When it arrived.")
+    expires_at = models.DateTimeField(null=True, blank=True)
+
+    status = models.CharField(choices=Status, default=Status.ACTIVE)
+    superseded_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="predecessors")
+    supersedes = models.ForeignKey(
+        "self", models.PROTECT, null=True, related_name="+", help_text="What its author asked it to replace."
+    )
+    check_state = models.CharField(choices=CheckState, default=CheckState.SKIPPED)
+
+    objects = MemoryQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "memories"
+        constraints = [
+            one_of("status", Status.values, name="memory_status_is_known"),
+            one_of("scope", Scope.values, name="memory_scope_is_known"),
+            models.CheckConstraint(condition=Q(confidence__range=(0, 1)), name="confidence_is_a_fraction"),
+            models.CheckConstraint(
+                condition=Q(status=Status.ERASED, content="") | (~Q(status=Status.ERASED) & ~Q(content="")),
+                name="only_erasure_empties_a_memory",
+            ),
+            # An erased memory keeps its link, so that the chain around it stays whole.
+            models.CheckConstraint(
+                condition=Q(status=Status.ERASED)
+                | Q(status=Status.SUPERSEDED, superseded_by__isnull=False)
+                | (~Q(status=Status.SUPERSEDED) & Q(superseded_by=None)),
+                name="superseded_means_linked",
+            ),
+            models.CheckConstraint(condition=~Q(superseded_by=F("id")), name="no_memory_supersedes_itself"),
+        ]
+        indexes = [
+            models.Index(fields=["organisation", "-created_at"], name="memories_by_arrival"),
+            models.Index(fields=["organisation", "workflow", "status"], name="memories_by_workflow"),
+            models.Index(fields=["organisation", "agent"], name="memories_by_agent"),
+            models.Index(MD5("content"), name="memories_by_text"),
+            models.Index(
+                fields=["expires_at"], condition=Q(status__in=LIVE, expires_at__isnull=False), name="memories_to_expire"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        # No text: this reaches logs and tracebacks.
+        return f"memory {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("memory", args=[self.pk])
+
+    @property
+    def reach(self) -> Reach:
+        return Reach(self.scope, self.workflow)
+
+    @property
+    def state(self) -> State:
+        return State(self.status, self.reach, self.superseded_by_id)
+
+    @property
+    def effective_at(self) -> datetime:
+        return self.restated_at or self.stated_at
+
+    @property
+    def is_stored(self) -> bool:
+        return not self._state.adding
+
+    @property
+    def is_active(self) -> bool:
+        return self.status == Status.ACTIVE
+
+    @property
+    def is_held(self) -> bool:
+        return self.status == Status.HELD
+
+    @property
+    def is_live(self) -> bool:
+        return self.status in LIVE
+
+    @property
+    def is_erased(self) -> bool:
+        return self.status == Status.ERASED
+
+
+class Embedding(models.Model):
+    """The vector of one passage of a memory. `memories.services.vectors` keeps an HNSW index for each width."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="embeddings")
+    model = models.CharField(db_index=True)
+    vector = VectorField()
+
+    def __str__(self) -> str:
+        return f"{self.model} vector of memory {self.memory_id}"

@@ -1,0 +1,41 @@
+from collections.abc import Collection
+from datetime import datetime
+
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from accounts.actors import Actor
+from memories.models import Change, Memory, MemoryQuerySet, Status
+from memories.passages import PASSAGE_CHARACTERS
+from memories.services import vectors
+from memories.services.vectors import Neighbour
+
+
+def recall(
+    *, actor: Actor, query: str, workflow: str = "", limit: int = 10, as_of: datetime | None = None
+) -> list[Neighbour]:
+    """The best matches among the memories that the actor may read and that are active, or were at `as_of`."""
+    memories = Memory.objects.visible_to(actor)
+    if workflow:
+        memories = memories.in_workflow(workflow)
+    return search(query, active_at(memories, as_of) if as_of else memories.active(), limit)
+
+
+def search(query: str, among: QuerySet[Memory], limit: int) -> list[Neighbour]:
+    return vectors.nearest(vectors.embed(query), among, limit)
+
+
+def related_to(memories: Collection[Memory], *, actor: Actor, limit: int) -> list[Neighbour]:
+    """Active memories on the same subject, within the workflows of these."""
+    texts = [memory.content[:PASSAGE_CHARACTERS] for memory in memories if not memory.is_erased]
+    others = Memory.objects.visible_to(actor).active().exclude(pk__in=[memory.pk for memory in memories])
+    if workflows := {memory.workflow for memory in memories} - {""}:
+        others = others.filter(workflow__in=["", *workflows])
+    return vectors.nearest(vectors.embedder().embed(texts), others, limit) if texts else []
+
+
+def active_at(memories: MemoryQuerySet, moment: datetime) -> MemoryQuerySet:
+    """Those that the log shows as active at `moment`. Erasure reaches into the past too."""
+    changes = Change.objects.filter(memory=OuterRef("pk"), decision__created_at__lte=moment)
+    status_then = Subquery(changes.order_by("-decision__number").values("status_after")[:1])
+    arrived = memories.filter(created_at__lte=moment).exclude(status=Status.ERASED).unexpired_at(moment)
+    return arrived.alias(status_then=status_then).filter(status_then=Status.ACTIVE)

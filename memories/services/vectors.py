@@ -1,0 +1,139 @@
+"""Stores memories' vectors and finds the nearest ones."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import F, Func, IntegerField, Max, Min, QuerySet
+from django.db.models.functions import Cast
+from pgvector.django import CosineDistance, VectorField
+
+from common.errors import Unavailable
+from memories.embedder import Embedder, Vectors, load_embedder
+from memories.hub import ModelUnavailable
+from memories.models import Embedding, Memory, Status
+from memories.passages import split_passages
+
+# Up to this many memories, comparing with each is exact and about as fast as the index. It also keeps a small
+# workflow from being crowded out of the index that it shares with large ones.
+EXACT_SEARCH_LIMIT = 1500
+REEMBED_BATCH = 256
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    memory: Memory
+    similarity: float
+
+
+def embedder() -> Embedder:
+    try:
+        return load_embedder(settings.EMBEDDING_MODEL)
+    except ModelUnavailable as error:
+        raise Unavailable(str(error)) from error
+
+
+def embed(text: str) -> Vectors:
+    return embedder().embed(split_passages(text))
+
+
+def embed_each(texts: list[str]) -> list[Vectors]:
+    """As `embed`, in shared batches."""
+    passages = [split_passages(text) for text in texts]
+    rows = embedder().embed([passage for group in passages for passage in group])
+    vectors, start = [], 0
+    for group in passages:
+        vectors.append(rows[start : start + len(group)])
+        start += len(group)
+    return vectors
+
+
+def store(vectors: Mapping[Memory, Vectors]) -> None:
+    model = embedder().name
+    Embedding.objects.bulk_create(
+        Embedding(memory=memory, model=model, vector=row) for memory, rows in vectors.items() for row in rows
+    )
+
+
+def require_one_model() -> None:
+    """Searching while some memories have another model's vectors would silently miss them."""
+    current = embedder().name
+    if others := set(Embedding.objects.aggregate(Min("model"), Max("model")).values()) - {current, None}:
+        raise Unavailable(
+            f"The stored vectors were made by {others.pop()}, but the embedding model is now {current}. "
+            "Run `tiebreak reembed`, or set TIEBREAK_EMBEDDING_MODEL back."
+        )
+
+
+def nearest(vectors: Vectors, among: QuerySet[Memory], limit: int) -> list[Neighbour]:
+    """The memories whose closest passage is closest to any of `vectors`, nearest first."""
+    require_one_model()
+    size = among.order_by()[: EXACT_SEARCH_LIMIT + 1].count()
+    if not size:
+        return []
+    passages = Embedding.objects.filter(model=embedder().name, memory__in=among.order_by())
+    distances: dict[UUID, float] = {}
+    for vector in vectors:
+        found = _search_index(vector, passages, limit) if size > EXACT_SEARCH_LIMIT else {}
+        # The index gives up when the filter turns away most of what it finds.
+        if len(found) < limit:
+            found = _search_exactly(vector, passages, limit)
+        for pk, distance in found.items():
+            distances[pk] = min(distance, distances.get(pk, distance))
+    best = sorted(distances, key=distances.__getitem__)[:limit]
+    memories = Memory.objects.in_bulk(best)
+    return [Neighbour(memories[pk], 1 - distances[pk]) for pk in best]
+
+
+def _search_exactly(vector: Vectors, passages: QuerySet[Embedding], limit: int) -> dict[UUID, float]:
+    closest = passages.values("memory").annotate(distance=Min(CosineDistance("vector", vector)))
+    return dict(closest.order_by("distance").values_list("memory", "distance")[:limit])
+
+
+def _search_index(vector: Vectors, passages: QuerySet[Embedding], limit: int) -> dict[UUID, float]:
+    # The cast and the width filter repeat the index's definition, which is what lets PostgreSQL use it.
+    width = len(vector)
+    ranked = (
+        passages.alias(width=Func(F("vector"), function="vector_dims", output_field=IntegerField()))
+        .filter(width=width)
+        .annotate(distance=CosineDistance(Cast("vector", VectorField(dimensions=width)), vector))
+        .order_by("distance")
+        .values_list("memory", "distance")
+    )
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 100")
+        rows = list(ranked[: limit * 4])  # A long memory may take several places.
+    return dict(sorted(rows, key=lambda row: -row[1]))
+
+
+def reembed() -> Iterator[int]:
+    """Replace other models' vectors with the present one's, yielding the size of each batch. Safe to interrupt."""
+    ensure_index()
+    remaining = memories_to_reembed().order_by("pk")
+    batch = list(remaining[:REEMBED_BATCH])
+    while batch:
+        vectors = dict(zip(batch, embed_each([memory.content for memory in batch]), strict=True))
+        with transaction.atomic():
+            # One may have been erased while the model ran.
+            kept = Memory.objects.filter(pk__in=[memory.pk for memory in batch]).exclude(status=Status.ERASED)
+            Embedding.objects.filter(memory__in=batch).delete()
+            store({memory: vectors[memory] for memory in kept.select_for_update(no_key=True)})
+        yield len(batch)
+        batch = list(remaining.filter(pk__gt=batch[-1].pk)[:REEMBED_BATCH])
+    Embedding.objects.exclude(model=embedder().name).delete()
+
+
+def memories_to_reembed() -> QuerySet[Memory]:
+    return Memory.objects.exclude(status=Status.ERASED).exclude(embeddings__model=embedder().name)
+
+
+def ensure_index() -> None:
+    """An HNSW index needs a fixed width, so each width gets a partial index of its own."""
+    width = embed("any text").shape[1]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"CREATE INDEX IF NOT EXISTS embeddings_of_width_{width:d} ON memories_embedding "
+            f"USING hnsw ((vector::vector({width:d})) vector_cosine_ops) WHERE vector_dims(vector) = {width:d}"
+        )

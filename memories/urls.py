@@ -1,0 +1,13 @@
+from django.urls import path
+
+from memories import views
+
+urlpatterns = [
+    path("memories", views.memory_list, name="memories"),
+    path("memories/new", views.add_memory, name="add-memory"),
+    path("memories/<uuid:pk>", views.memory_detail, name="memory"),
+    path("memories/<uuid:pk>/correct", views.correct_memory, name="correct-memory"),
+    path("memories/<uuid:pk>/delete", views.delete_memory, name="delete-memory"),
+    path("memories/<uuid:pk>/restore", views.restore_memory, name="restore-memory"),
+    path("memories/<uuid:pk>/erase", views.erase_memory, name="erase-memory"),
+]

@@ -1,0 +1,24 @@
+from django import forms
+
+from accounts.models import AgentRole
+from common.forms import Form, LongText
+from memories.models import MAX_CONTENT_LENGTH
+from policies.models import Rule
+
+
+class PolicyForm(Form):
+    workflow = forms.CharField(max_length=200, required=False)
+    rule = forms.ChoiceField(choices=Rule.choices, error_messages={"required": "Choose a policy."})
+    webhook_url = forms.CharField(
+        label="Webhook URL",
+        max_length=2000,
+        required=False,
+        help_text="Optional. Under “Human in the loop”, it gets a POST for each held write.",
+    )
+
+
+class TrialForm(Form):
+    content = LongText(label="Sentence", rows=2, max_length=MAX_CONTENT_LENGTH, placeholder="The deadline is Monday.")
+    workflow = forms.CharField(max_length=200, required=False)
+    agent = forms.CharField(max_length=200, initial="trial")
+    role = forms.ChoiceField(choices=[("", "No role"), *AgentRole.choices], required=False)

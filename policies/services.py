@@ -1,0 +1,58 @@
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Count, QuerySet
+
+from accounts.actors import Actor
+from accounts.models import Organisation
+from accounts.services.audit import audit
+from common.links import require_http_url
+from common.lookups import find
+from policies.models import Policy, Rule
+
+# Some teams start a workflow for every run.
+LISTED_WORKFLOWS = 50
+
+
+def policy_for(organisation: Organisation, workflow: str) -> Policy:
+    """The workflow's policy, else the organisation's, else an unsaved `ignore`."""
+    policy = organisation.policies.filter(workflow__in={workflow, ""}).order_by("-workflow").first()
+    return policy or Policy(organisation=organisation, rule=Rule.IGNORE)
+
+
+def list_policies(actor: Actor) -> QuerySet[Policy]:
+    actor.require_staff("read policies")
+    return actor.organisation.policies.order_by("workflow")
+
+
+@transaction.atomic
+def set_policy(*, actor: Actor, rule: str, workflow: str = "", webhook_url: str = "") -> Policy:
+    actor.require_admin("change policies")
+    if webhook_url:
+        require_http_url("webhook_url", webhook_url)
+    policy, _ = actor.organisation.policies.update_or_create(
+        workflow=workflow, defaults={"rule": rule, "webhook_url": webhook_url}
+    )
+    audit(actor, "policy.set", f"Set the policy of {policy.subject} to {rule}.")
+    return policy
+
+
+@transaction.atomic
+def delete_policy(*, actor: Actor, policy_id: UUID | str) -> None:
+    actor.require_admin("change policies")
+    policy = find(list_policies(actor), policy_id)
+    audit(actor, "policy.deleted", f"Deleted the {policy.rule} policy of {policy.subject}.")
+    policy.delete()
+
+
+def checks_nothing(organisation: Organisation) -> bool:
+    return not organisation.policies.exclude(rule=Rule.IGNORE).exists()
+
+
+def policies_in_force(actor: Actor) -> dict[str, Policy]:
+    """The organisation ("") and each workflow, with the policy that governs it."""
+    own = {policy.workflow: policy for policy in list_policies(actor)}
+    default = own.get("") or policy_for(actor.organisation, "")
+    busiest = actor.organisation.memories.values("workflow").annotate(size=Count("*")).order_by("-size")
+    workflows = {"", *own, *busiest.values_list("workflow", flat=True)[:LISTED_WORKFLOWS]}
+    return {workflow: own.get(workflow, default) for workflow in sorted(workflows)}
