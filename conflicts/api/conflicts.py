@@ -1,0 +1,69 @@
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.api_view import ActorAPIView
+from conflicts import serializers
+from conflicts.filters import ConflictFilter
+from conflicts.models import Conflict
+from conflicts.serializers import ConflictSerializer, context_for
+from conflicts.services.bulk import resolve_in_bulk
+from conflicts.services.resolution import get_conflict, keep_one, resolve_conflict
+from memories.reach import Scope
+
+
+class ConflictListView(ActorAPIView):
+    queryset = Conflict.objects.none()
+    filterset_class = ConflictFilter
+    ordering = ("-number",)
+
+    @extend_schema(operation_id="conflicts_list", responses=ConflictSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """List conflicts of every status, newest first."""
+        reader = self.actor
+        conflicts = Conflict.objects.with_sides()
+        if reader.is_agent and not reader.agent:
+            # Agents that share a key get private memories only by asking for one agent's.
+            if agent := request.query_params.get("agent"):
+                reader = reader.as_agent(agent)
+            else:
+                conflicts = conflicts.filter(old__scope=Scope.TEAM, new__scope=Scope.TEAM)
+        page = self.page_of(conflicts.visible_to(reader))
+        context = context_for(reader, conflicts=page)
+        return self.get_paginated_response(ConflictSerializer(page, many=True, context=context).data)
+
+
+class ConflictView(ActorAPIView):
+    @extend_schema(responses=ConflictSerializer)
+    def get(self, request: Request, pk: UUID) -> Response:
+        conflict = get_conflict(self.actor, pk)
+        return Response(ConflictSerializer(conflict, context=context_for(self.actor, conflicts=[conflict])).data)
+
+
+class ResolveView(ActorAPIView):
+    @extend_schema(request=serializers.ResolveSerializer, responses=serializers.ResolvedConflictSerializer)
+    def post(self, request: Request, pk: UUID) -> Response:
+        """Decide an open conflict, or overturn what a policy decided."""
+        fields = serializers.ResolveSerializer.read(request.data)
+        decision = resolve_conflict(actor=self.actor, conflict_id=pk, **fields)
+        conflict = get_conflict(self.actor, pk)
+        context = context_for(self.actor, conflicts=[conflict]) | {"decision": decision}
+        return Response(serializers.ResolvedConflictSerializer(conflict, context=context).data)
+
+
+class KeepOneView(ActorAPIView):
+    @extend_schema(request=serializers.KeepOneSerializer, responses=serializers.NewDecisionSerializer)
+    def post(self, request: Request) -> Response:
+        """Keep one of several disputed versions of a fact and retire the others, in one decision."""
+        decision = keep_one(actor=self.actor, **serializers.KeepOneSerializer.read(request.data))
+        return Response(serializers.NewDecisionSerializer(decision, context={"actor": self.actor}).data)
+
+
+class BulkView(ActorAPIView):
+    @extend_schema(request=serializers.BulkSerializer, responses=serializers.BulkReportSerializer)
+    def post(self, request: Request) -> Response:
+        """Apply one action to many conflicts, or preview that."""
+        report = resolve_in_bulk(actor=self.actor, **serializers.BulkSerializer.read(request.data))
+        return Response(serializers.BulkReportSerializer(report).data)

@@ -1,0 +1,26 @@
+import django_filters
+from django.db.models import Q, QuerySet
+
+from common.filters import DayFilter
+from conflicts.judges.base import Kind, Severity
+from conflicts.models import Conflict, ConflictStatus
+
+
+class ConflictFilter(django_filters.FilterSet):
+    q = django_filters.CharFilter(method="mentioning", label="Search")
+    status = django_filters.ChoiceFilter(choices=ConflictStatus.choices, empty_label="Any status")
+    severity = django_filters.ChoiceFilter(choices=Severity.choices, empty_label="Any severity")
+    kind = django_filters.ChoiceFilter(choices=Kind.choices, empty_label="Any kind")
+    workflow = django_filters.CharFilter(method="on_either_side", label="Workflow")
+    agent = django_filters.CharFilter(method="on_either_side", label="Agent")
+    date = DayFilter("new__created_at", label="Date", help_text="The UTC day on which the new memory arrived.")
+
+    class Meta:
+        model = Conflict
+        fields: list[str] = []
+
+    def mentioning(self, conflicts: QuerySet[Conflict], name: str, text: str) -> QuerySet[Conflict]:
+        return conflicts.filter(Q(old__content__icontains=text) | Q(new__content__icontains=text))
+
+    def on_either_side(self, conflicts: QuerySet[Conflict], name: str, value: str) -> QuerySet[Conflict]:
+        return conflicts.filter(Q(**{f"old__{name}": value}) | Q(**{f"new__{name}": value}))

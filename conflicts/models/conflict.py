@@ -1,0 +1,175 @@
+from collections.abc import Iterable
+from typing import Self
+
+from django.db import models
+from django.db.models import F, Q
+from django.db.models.functions import Greatest, Least
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.actors import Actor, ActorKind
+from accounts.models import Organisation, User
+from common.db import UUIDModel, one_of
+from conflicts.judges.base import Kind, Recommendation, Severity
+from memories.models import Decision, Memory
+from memories.models.memory import readable_by
+
+
+class ConflictStatus(models.TextChoices):
+    OPEN = "open"
+    RESOLVED = "resolved"
+    OBSOLETE = "obsolete"
+
+
+class Choice(models.TextChoices):
+    """The five actions on a conflict."""
+
+    KEEP_OLD = "keep_old", "Keep old"
+    KEEP_NEW = "keep_new", "Keep new"
+    KEEP_BOTH = "keep_both", "Keep both"
+    REMOVE_BOTH = "remove_both", "Remove both"
+    MANUAL = "manual"
+
+
+class ConflictQuerySet(models.QuerySet["Conflict"]):
+    def readable_by(self, actor: Actor) -> Self:
+        """A conflict's explanation quotes both sides, so an agent must be allowed to read both."""
+        conflicts = self.filter(organisation=actor.organisation)
+        if actor.agent:
+            return conflicts.filter(readable_by(actor.agent, "old__"), readable_by(actor.agent, "new__"))
+        return conflicts
+
+    def visible_to(self, actor: Actor) -> Self:
+        """An agent follows only the conflicts that it has a side in."""
+        conflicts = self.readable_by(actor)
+        return conflicts.filter(Q(old__agent=actor.agent) | Q(new__agent=actor.agent)) if actor.agent else conflicts
+
+    def involving(self, memories: Iterable[Memory]) -> Self:
+        ids = [memory.pk for memory in memories]
+        return self.filter(Q(old__in=ids) | Q(new__in=ids))
+
+    def open(self) -> Self:
+        return self.filter(status=ConflictStatus.OPEN)
+
+    def high(self) -> Self:
+        return self.filter(severity=Severity.HIGH)
+
+    def with_sides(self) -> Self:
+        return self.select_related("old", "new", "ruling__decision__note", "claimed_by")
+
+
+class Conflict(UUIDModel):
+    """Two memories that disagree. `conflicts.services.aftermath` keeps its status in step with theirs."""
+
+    organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="conflicts", db_index=False)
+    number = models.PositiveBigIntegerField(help_text="Counts up within the organisation and never changes.")
+    old = models.ForeignKey(Memory, models.PROTECT, related_name="conflicts_as_old", help_text="Arrived first.")
+    new = models.ForeignKey(Memory, models.PROTECT, related_name="conflicts_as_new")
+
+    kind = models.CharField(choices=Kind)
+    severity = models.CharField(choices=Severity)
+    probability = models.FloatField()
+    title = models.TextField()
+    description = models.TextField()
+    recommendation = models.CharField(choices=Recommendation)
+    reason = models.TextField()
+    merge_text = models.TextField(blank=True)
+    judge = models.CharField()
+    judge_version = models.CharField(blank=True)
+
+    status = models.CharField(choices=ConflictStatus, default=ConflictStatus.OPEN)
+    ruling = models.OneToOneField("Ruling", models.PROTECT, null=True, related_name="+")
+    holds_write = models.BooleanField(default=False, help_text="A held write waits on it, so it heads the queue.")
+    claimed_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    claimed_until = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = ConflictQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(Least("old", "new"), Greatest("old", "new"), name="one_conflict_per_pair"),
+            models.UniqueConstraint(fields=["organisation", "number"], name="conflicts_are_numbered"),
+            models.CheckConstraint(condition=~Q(old=F("new")), name="no_memory_conflicts_with_itself"),
+            models.CheckConstraint(
+                condition=Q(status=ConflictStatus.RESOLVED, ruling__isnull=False)
+                | Q(status__in=[ConflictStatus.OPEN, ConflictStatus.OBSOLETE], ruling=None),
+                name="resolved_means_ruled",
+            ),
+            models.CheckConstraint(
+                condition=~Q(kind=Kind.DUPLICATE, severity=Severity.HIGH), name="a_duplicate_is_never_high"
+            ),
+            one_of("severity", Severity.values, name="conflict_severity_is_known"),
+        ]
+        indexes = [
+            models.Index(
+                fields=["organisation", "severity", "-holds_write", "-probability", "number"],
+                condition=Q(status=ConflictStatus.OPEN),
+                name="conflicts_in_queue_order",
+            ),
+            models.Index(fields=["organisation", "-created_at"], name="conflicts_by_time"),
+        ]
+
+    def __str__(self) -> str:
+        return f"conflict {self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("review", args=[self.pk])
+
+    @property
+    def sides(self) -> tuple[Memory, Memory]:
+        return self.old, self.new
+
+    def other_side(self, memory: Memory) -> Memory:
+        return self.new if memory.pk == self.old_id else self.old
+
+    def choice_keeping(self, memory: Memory) -> Choice:
+        return Choice.KEEP_OLD if memory.pk == self.old_id else Choice.KEEP_NEW
+
+    @property
+    def held_side(self) -> Memory | None:
+        return next((side for side in self.sides if side.is_held), None)
+
+    @property
+    def workflow(self) -> str:
+        return self.new.workflow or self.old.workflow
+
+    @property
+    def is_open(self) -> bool:
+        return self.status == ConflictStatus.OPEN
+
+    @property
+    def is_high(self) -> bool:
+        return self.severity == Severity.HIGH
+
+    @property
+    def settled_by_policy(self) -> bool:
+        return self.ruling is not None and self.ruling.decision.actor_kind == ActorKind.POLICY
+
+    @property
+    def claimant(self) -> User | None:
+        return self.claimed_by if self.claimed_until and self.claimed_until > timezone.now() else None
+
+    @property
+    def recommended_choice(self) -> Choice:
+        return Choice.MANUAL if self.recommendation == Recommendation.MERGE else Choice(self.recommendation)
+
+
+class Ruling(models.Model):
+    """What a decision said about one conflict. Append-only; the latest one whose decision stands is in force."""
+
+    conflict = models.ForeignKey(Conflict, models.PROTECT, related_name="rulings", db_index=False)
+    decision = models.ForeignKey(Decision, models.PROTECT, related_name="rulings")
+    choice = models.CharField(choices=Choice, blank=True, help_text="Empty if it set the earlier ruling aside.")
+    not_a_conflict = models.BooleanField(default=False, help_text="The reviewer says that the judge was wrong.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["conflict", "decision"], name="one_ruling_per_decision"),
+            models.CheckConstraint(
+                condition=Q(not_a_conflict=False) | Q(choice=Choice.KEEP_BOTH), name="false_alarms_keep_both"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.choice or 'set aside'} on {self.conflict_id}"

@@ -1,0 +1,193 @@
+from collections.abc import Iterable
+from typing import Any
+
+from rest_framework import serializers
+
+from accounts.actors import Actor
+from common.api.fields import Input
+from common.links import public_url
+from conflicts.judges.base import Kind, Recommendation, Severity
+from conflicts.models import Choice, Conflict, Ruling
+from conflicts.services.bulk import BULK_ACTIONS, MAX_ITEMS
+from conflicts.services.disputes import disputed_ids
+from memories.models import CheckState, Memory, MemoryType
+from memories.serializers import (
+    ActorSerializer,
+    ChangeSerializer,
+    Content,
+    DecisionSerializer,
+    MemorySerializer,
+    NoteSerializer,
+    readable_note,
+)
+from policies.models import Rule
+
+MAX_BATCH = 100
+
+
+def context_for(actor: Actor, memories: Iterable[Memory] = (), conflicts: Iterable[Conflict] = ()) -> dict[str, Any]:
+    """The serializer context for showing these to this actor."""
+    shown = [*memories, *(side for conflict in conflicts for side in conflict.sides)]
+    return {"actor": actor, "disputed": disputed_ids(shown, actor=actor)}
+
+
+class ResolutionSerializer(serializers.Serializer):
+    action = serializers.ChoiceField(Choice.choices, source="choice")
+    not_a_conflict = serializers.BooleanField()
+    decision_id = serializers.UUIDField()
+    actor = ActorSerializer(source="decision")
+    created_at = serializers.DateTimeField(source="decision.created_at")
+    note = serializers.SerializerMethodField()
+
+    def get_note(self, ruling: Ruling) -> str:
+        return readable_note(ruling.decision, self.context["actor"])
+
+
+class ConflictSerializer(serializers.ModelSerializer):
+    old = MemorySerializer()
+    new = MemorySerializer()
+    resolution = ResolutionSerializer(source="ruling", allow_null=True)
+    review_url = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Conflict
+        fields = [
+            "id", "number", "status", "kind", "severity", "probability", "title", "description", "recommendation",
+            "reason", "merge_text", "judge", "judge_version", "old", "new", "resolution", "review_url", "created_at",
+        ]  # fmt: skip
+        read_only_fields = fields
+
+    def get_review_url(self, conflict: Conflict) -> str:
+        return public_url("review", conflict.pk)
+
+
+class ResolvedConflictSerializer(ConflictSerializer):
+    decision_id = serializers.SerializerMethodField()
+
+    class Meta(ConflictSerializer.Meta):
+        fields = [*ConflictSerializer.Meta.fields, "decision_id"]
+
+    def get_decision_id(self, conflict: Conflict) -> str:
+        return str(self.context["decision"].pk)
+
+
+class ChangedMemorySerializer(MemorySerializer):
+    decision_id = serializers.SerializerMethodField()
+
+    class Meta(MemorySerializer.Meta):
+        fields = [*MemorySerializer.Meta.fields, "decision_id"]
+
+    def get_decision_id(self, memory: Memory) -> str:
+        return str(self.context["decision"].pk)
+
+
+class NewDecisionSerializer(DecisionSerializer):
+    decision_id = serializers.UUIDField(source="pk")
+
+    class Meta(DecisionSerializer.Meta):
+        fields = [*DecisionSerializer.Meta.fields, "decision_id"]
+
+
+class HitSerializer(MemorySerializer):
+    score = serializers.SerializerMethodField(help_text="Cosine similarity to the query.")
+
+    class Meta(MemorySerializer.Meta):
+        fields = [*MemorySerializer.Meta.fields, "score"]
+
+    def get_score(self, memory: Memory) -> float:
+        return round(self.context["scores"][memory], 6)
+
+
+class RecallResultSerializer(serializers.Serializer):
+    results = HitSerializer(many=True)
+
+
+class HistorySerializer(serializers.Serializer):
+    memory = MemorySerializer()
+    chain = MemorySerializer(many=True)
+    decisions = DecisionSerializer(many=True)
+
+
+class WriteReplySerializer(serializers.Serializer):
+    memory = MemorySerializer()
+    conflicts = ConflictSerializer(many=True)
+    check = serializers.ChoiceField(CheckState.choices, source="memory.check_state")
+    decision_id = serializers.UUIDField(source="decision.pk")
+
+
+class StoredSerializer(WriteReplySerializer):
+    superseded = MemorySerializer(many=True)
+    duplicate = serializers.BooleanField(source="is_duplicate")
+
+
+class BlockedSerializer(WriteReplySerializer):
+    error = serializers.CharField(default="Write blocked by conflict resolution policy")
+    policy = serializers.ChoiceField(Rule.choices)
+    webhook_fired = serializers.BooleanField()
+
+
+class BatchSerializer(Input):
+    memories = serializers.ListField(min_length=1, max_length=MAX_BATCH, help_text="Bodies of single writes.")
+
+
+class BatchResultSerializer(serializers.Serializer):
+    results = serializers.ListField(
+        child=serializers.DictField(), help_text="For each item, a single write's reply, with its HTTP `status`."
+    )
+
+
+class JudgementSerializer(serializers.Serializer):
+    old = MemorySerializer(source="other")
+    kind = serializers.ChoiceField(Kind.choices, source="finding.kind")
+    severity = serializers.ChoiceField(Severity.choices, source="finding.severity")
+    probability = serializers.FloatField(source="finding.probability")
+    title = serializers.CharField(source="finding.title")
+    description = serializers.CharField(source="finding.description")
+    recommendation = serializers.ChoiceField(Recommendation.choices, source="finding.recommendation")
+    reason = serializers.CharField(source="finding.reason")
+    judge = serializers.CharField()
+    judge_version = serializers.CharField(source="version")
+
+
+class CheckResultSerializer(serializers.Serializer):
+    conflicts = JudgementSerializer(many=True)
+    check = serializers.ChoiceField(CheckState.choices)
+    policy = serializers.ChoiceField(Rule.choices)
+    would_be = serializers.CharField(source="fate.status", help_text="The status that the policy would give the write.")
+
+
+class ResolveSerializer(NoteSerializer):
+    action = serializers.ChoiceField(Choice.choices, default="", help_text="Required unless `actions` has this id.")
+    actions = serializers.DictField(
+        child=serializers.ChoiceField(Choice.choices),
+        required=False,
+        help_text="For a write with several `high` conflicts: each conflict's id and its own action.",
+    )
+    manual_content = Content(required=False, allow_blank=True)
+    manual_type = serializers.ChoiceField(MemoryType.choices, required=False)
+    not_a_conflict = serializers.BooleanField(required=False, help_text="With keep_both: the judge was wrong.")
+
+
+class KeepOneSerializer(NoteSerializer):
+    keep = serializers.UUIDField(help_text="The memory that stays.")
+    retire = serializers.ListField(child=serializers.UUIDField(), min_length=1, max_length=MAX_ITEMS)
+
+
+class BulkSerializer(NoteSerializer):
+    ids = serializers.ListField(
+        child=serializers.UUIDField(), min_length=1, max_length=MAX_ITEMS, source="conflict_ids"
+    )
+    action = serializers.ChoiceField(BULK_ACTIONS)
+    preview = serializers.BooleanField(required=False, help_text="Report what would happen, and change nothing.")
+
+
+class BulkItemSerializer(serializers.Serializer):
+    id = serializers.UUIDField(source="conflict_id")
+    action = serializers.CharField()
+    changes = ChangeSerializer(many=True)
+    error = serializers.CharField(help_text="Empty if the item was decided.")
+
+
+class BulkReportSerializer(serializers.Serializer):
+    results = BulkItemSerializer(many=True, source="items")
+    decision_id = serializers.UUIDField(source="decision.pk", allow_null=True, help_text="Undoing it undoes them all.")

@@ -1,0 +1,43 @@
+"""Carries out a policy's decision about a write, whether it is made at once or after a background check."""
+
+from collections.abc import Iterable
+
+from accounts.actors import Actor
+from conflicts.models import Conflict, Ruling
+from memories.models import Decision, Memory, State, Status
+from policies.fate import Fate
+
+
+def states_under(fate: Fate, memory: Memory) -> dict[Memory, State]:
+    if fate.status == Status.SUPERSEDED:
+        states = {memory: memory.state.replaced_by(fate.loses_to[0])}
+    else:
+        states = {memory: memory.state.moved_to(fate.status)}
+    states |= {winner: winner.state for winner in fate.loses_to}
+    states |= {loser: loser.state.replaced_by(memory) for loser in fate.beats}
+    if fate.status == Status.ACTIVE:
+        states |= explicit_update(memory, successor=memory)
+    return states
+
+
+def explicit_update(memory: Memory, *, successor: Memory) -> dict[Memory, State]:
+    """An author's request to replace a memory of its own takes effect when the write gets through, not before."""
+    already_through = memory.is_stored and memory.is_active
+    if already_through or not memory.supersedes_id:
+        return {}
+    targets = Memory.objects.active().filter(pk=memory.supersedes_id, agent=memory.agent)
+    return {target: target.state.replaced_by(successor) for target in targets}
+
+
+def actor_behind(fate: Fate, actor: Actor, rule: str) -> Actor:
+    """When a policy picks a winner, the log credits the policy."""
+    return actor.as_policy(rule) if fate.beats or fate.loses_to else actor
+
+
+def rule_on(conflicts: Iterable[Conflict], *, fate: Fate, memory: Memory, decision: Decision) -> None:
+    winners = dict.fromkeys(fate.beats, memory) | {winner: winner for winner in fate.loses_to}
+    Ruling.objects.bulk_create(
+        Ruling(conflict=conflict, decision=decision, choice=conflict.choice_keeping(winner))
+        for conflict in conflicts
+        if (winner := winners.get(conflict.other_side(memory)))
+    )

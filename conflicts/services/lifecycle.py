@@ -1,0 +1,88 @@
+"""Changes of status outside a conflict: delete, restore, erase and expiry."""
+
+from uuid import UUID
+
+from django.utils import timezone
+
+from accounts.actors import Actor
+from accounts.models import Organisation
+from common.errors import Forbidden, WrongState
+from common.lookups import find
+from conflicts.models import Conflict
+from conflicts.services.aftermath import settle
+from memories.models import Action, Decision, Memory, Note, State, Status
+from memories.models.memory import LIVE
+from memories.services import log
+
+EXPIRY_BATCH = 200
+
+
+def get_memory(actor: Actor, memory_id: UUID | str) -> Memory:
+    return find(Memory.objects.visible_to(actor), memory_id)
+
+
+def delete_memory(*, actor: Actor, memory_id: UUID | str, note: str = "") -> Decision:
+    """Take an active memory out of recall, or withdraw a held write. Its text is kept."""
+    actor.require_writer("delete memories")
+    with log.locked(actor.organisation):
+        memory = get_memory(actor, memory_id)
+        if actor.is_agent:
+            _authorise_agent(actor, memory)
+        if not memory.is_live:
+            raise WrongState(f"This memory is already {memory.status}.")
+        return _change(actor, Action.DELETE, {memory: memory.state.moved_to(Status.REMOVED)}, note)
+
+
+def restore_memory(*, actor: Actor, memory_id: UUID | str, note: str = "") -> Decision:
+    actor.require_reviewer("restore memories")
+    with log.locked(actor.organisation):
+        memory = get_memory(actor, memory_id)
+        if memory.is_live or memory.is_erased:
+            raise WrongState(
+                f"This memory is {memory.status}. Only a removed, superseded or expired one can be restored."
+            )
+        if memory.expires_at and memory.expires_at <= timezone.now():
+            memory.expires_at = None  # Or the next sweep would take it away again.
+            memory.save(update_fields=["expires_at"])
+        return _change(actor, Action.RESTORE, {memory: memory.state.moved_to(Status.ACTIVE)}, note)
+
+
+def erase_memory(*, actor: Actor, memory_id: UUID | str) -> Decision:
+    """Destroy a memory's text, and everything that quotes it or was computed from it. This is final."""
+    actor.require_admin("erase memories")
+    with log.locked(actor.organisation):
+        memory = get_memory(actor, memory_id)
+        if memory.is_erased:
+            raise WrongState("This memory is already erased.")
+        decision = _change(actor, Action.ERASE, {memory: State(Status.ERASED, memory.reach, memory.superseded_by_id)})
+        memory.embeddings.all().delete()
+        memory.receipts.update(fingerprint="")
+        Note.objects.filter(decision__changes__memory=memory).delete()
+        Conflict.objects.involving([memory]).update(
+            title="One side was erased", description="", reason="", merge_text=""
+        )
+    return decision
+
+
+def expire_due_memories() -> None:
+    due = Memory.objects.filter(status__in=LIVE, expires_at__lte=timezone.now())
+    for organisation in Organisation.objects.filter(pk__in=due.values("organisation")):
+        while due.filter(organisation=organisation).exists():
+            with log.locked(organisation):
+                batch = due.filter(organisation=organisation)[:EXPIRY_BATCH]
+                if states := {memory: memory.state.moved_to(Status.EXPIRED) for memory in batch}:
+                    _change(Actor.system(organisation), Action.EXPIRE, states)
+
+
+def _change(actor: Actor, action: Action, states: dict[Memory, State], note: str = "") -> Decision:
+    decision = log.record(actor=actor, action=action, states=states, note=note)
+    settle(decision)
+    return decision
+
+
+def _authorise_agent(actor: Actor, memory: Memory) -> None:
+    if actor.agent and memory.agent != actor.agent:
+        raise Forbidden("An agent key may delete only its own memories.")
+    holding = Conflict.objects.involving([memory]).filter(holds_write=True).with_sides()
+    if any(conflict.held_side and conflict.held_side.agent != memory.agent for conflict in holding):
+        raise Forbidden("Another agent's held write waits on this memory, so only a reviewer may delete it.")

@@ -1,0 +1,88 @@
+"""The order in which conflicts reach reviewers, and the claims that keep two reviewers off the same one."""
+
+from collections.abc import Collection, Iterable
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from accounts.actors import Actor
+from conflicts.models import Conflict
+from memories.models import Action, Decision
+from memories.models.decision import REVERSING_ACTIONS
+
+QUEUE_ORDER = ("-holds_write", "-probability", "number")
+CLAIM_TIME = timedelta(minutes=5)
+MAX_CLUSTER = 50
+RECENT_DECISIONS = 10
+
+
+def following(conflicts: QuerySet[Conflict], conflict: Conflict) -> QuerySet[Conflict]:
+    """Those that come after `conflict` in the queryset's own order, whether or not it is still among them."""
+    return conflicts.filter(_beyond(conflict, conflicts.query.order_by, forwards=True))
+
+
+def preceding(conflicts: QuerySet[Conflict], conflict: Conflict) -> QuerySet[Conflict]:
+    return conflicts.filter(_beyond(conflict, conflicts.query.order_by, forwards=False)).reverse()
+
+
+def _beyond(conflict: Conflict, order: Iterable[Any], *, forwards: bool) -> Q:
+    beyond, tied = Q(), Q()
+    for term in order:
+        field = term.removeprefix("-")
+        comparison = "gt" if (term == field) == forwards else "lt"
+        beyond |= tied & Q(**{f"{field}__{comparison}": getattr(conflict, field)})
+        tied &= Q(**{field: getattr(conflict, field)})
+    return beyond
+
+
+def take_next(
+    conflicts: QuerySet[Conflict], *, actor: Actor, after: Conflict | None = None, skipped: Collection[str] = ()
+) -> Conflict | None:
+    """Claim the next conflict that no one else has, going round to the start if need be."""
+    free = conflicts.filter(_free_for(actor)).exclude(pk__in=skipped)
+    for stretch in (following(free, after), free.exclude(pk=after.pk)) if after else (free,):
+        while conflict := stretch.first():
+            if not (conflict.is_open and actor.can_review) or _try_claim(conflict, actor):
+                return conflict
+    return None
+
+
+@transaction.atomic
+def claim(cluster: list[Conflict], *, actor: Actor) -> None:
+    """Hold these conflicts for a few minutes, and let go of any others. A claim steers "next"; it forbids nothing."""
+    if not actor.can_review:
+        return
+    ids = [conflict.pk for conflict in cluster]
+    rows = Conflict.objects.filter(Q(claimed_by=actor.user) | Q(_free_for(actor), pk__in=ids))
+    # Waiting for a row that a decision is updating could deadlock, and its claim is about to end anyway.
+    unlocked = rows.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)
+    ours = Conflict.objects.filter(pk__in=list(unlocked))
+    ours.exclude(pk__in=ids).update(claimed_by=None, claimed_until=None)
+    ours.filter(pk__in=ids).open().update(claimed_by=actor.user, claimed_until=timezone.now() + CLAIM_TIME)
+
+
+def cluster_of(conflict: Conflict) -> list[Conflict]:
+    """The conflict and, while it is open, the open `high` ones that share a memory with it."""
+    if not (conflict.is_open and conflict.is_high):
+        return [conflict]
+    others = Conflict.objects.involving(conflict.sides).open().high().exclude(pk=conflict.pk)
+    return [conflict, *others.with_sides().order_by("number")[:MAX_CLUSTER]]
+
+
+def recent_decisions(actor: Actor) -> QuerySet[Decision]:
+    """This person's last decisions that can still be undone, newest first."""
+    decisions = Decision.objects.standing().filter(organisation=actor.organisation, user=actor.user, cause=None)
+    undoable = decisions.exclude(action__in=[*REVERSING_ACTIONS, Action.ERASE])
+    return undoable.prefetch_related("rulings__conflict", "changes__memory").order_by("-number")[:RECENT_DECISIONS]
+
+
+def _free_for(actor: Actor) -> Q:
+    return Q(claimed_until=None) | Q(claimed_until__lte=timezone.now()) | Q(claimed_by=actor.user)
+
+
+def _try_claim(conflict: Conflict, actor: Actor) -> bool:
+    free = Conflict.objects.open().filter(_free_for(actor), pk=conflict.pk)
+    return bool(free.update(claimed_by=actor.user, claimed_until=timezone.now() + CLAIM_TIME))

@@ -1,0 +1,143 @@
+"""The write path: embed, fetch the nearest, judge, decide, commit."""
+
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.utils import timezone
+
+from accounts.actors import Actor
+from common.errors import Forbidden, Invalid, Unavailable, WrongState
+from common.lookups import find
+from conflicts.judges.base import Finding, Kind, Recommendation, Severity
+from conflicts.models import PendingCheck
+from conflicts.services import enforcement
+from conflicts.services.aftermath import request_checks, settle
+from conflicts.services.inspection import Inspection, Judgement, usual_rivals
+from conflicts.services.pairs import record_judgements
+from conflicts.services.repeats import IdempotencyKey, find_repeat, restate
+from conflicts.services.results import CheckResult, Outcome, WriteResult
+from memories.models import Action, CheckState, Memory
+from memories.services import log, vectors
+from policies.fate import Fate, decide
+from policies.models import Policy, Rule
+from policies.services import policy_for
+
+MAX_CLOCK_SKEW = timedelta(minutes=5)
+JUDGED_AT_ONCE = (Rule.PLANNER_WINS, Rule.TIMESTAMP_WINS, Rule.HUMAN_IN_LOOP)
+
+
+def write_memory(*, actor: Actor, idempotency_key: str = "", **fields: Any) -> WriteResult:
+    """`fields` are Memory fields, with `supersedes` as an id."""
+    actor.require_writer("write memories")
+    author, memory = _draft(actor, **fields)
+    policy = policy_for(author.organisation, memory.workflow)
+    key = IdempotencyKey.for_request(idempotency_key, fields) if idempotency_key else None
+
+    # A repeat is spared the models. It is looked for again under the lock, where the answer cannot change.
+    is_known = (key and key.replay(author)) or find_repeat(memory, author=author, rule=policy.rule)
+    if is_known:
+        with log.locked(author.organisation):
+            if result := _answer_again(memory, author, policy, key):
+                return result
+
+    inspection = Inspection(memory, usual_rivals if policy.rule in JUDGED_AT_ONCE else None)
+    with inspection.locked():
+        if result := _answer_again(memory, author, policy, key):
+            return result
+        result = _commit(inspection, author, policy)
+        if key:
+            key.remember(result)
+        return result
+
+
+def check_memory(*, actor: Actor, **fields: Any) -> CheckResult:
+    """What a write would run into, whatever the policy. Stores nothing."""
+    _, memory = _draft(actor, **fields)
+    inspection = Inspection(memory, usual_rivals)
+    with inspection.locked():
+        judgements = _with_explicit_clash(inspection.judgements(), memory, _foreign_target(memory))
+    if inspection.state == CheckState.PENDING:
+        vectors.require_one_model()
+        raise Unavailable("The check failed, which does not mean that there is no conflict. Try again.")
+    rule = policy_for(memory.organisation, memory.workflow).rule
+    fate = decide(rule, memory, [judgement.other for judgement in judgements if judgement.is_high])
+    return CheckResult(inspection.state, judgements, Rule(rule), fate)
+
+
+def _draft(
+    actor: Actor, *, agent: str = "", role: str = "", supersedes: UUID | None = None, **fields: Any
+) -> tuple[Actor, Memory]:
+    author = actor.as_agent(agent)
+    pinned_role = actor.key.agent_role if actor.key else ""
+    if pinned_role and role and role != pinned_role:
+        raise Forbidden(f"This key is pinned to the role {pinned_role}.")
+    memory = Memory(organisation=author.organisation, agent=author.agent, role=pinned_role or role, **fields)
+    if memory.stated_at > timezone.now() + MAX_CLOCK_SKEW:
+        raise Invalid.field("stated_at", "This is more than five minutes in the future.")
+    if supersedes:
+        memory.supersedes = find(Memory.objects.visible_to(author), supersedes)
+    return author, memory
+
+
+def _answer_again(memory: Memory, author: Actor, policy: Policy, key: IdempotencyKey | None) -> WriteResult | None:
+    if key and (result := key.replay(author)):
+        return result
+    if result := find_repeat(memory, author=author, rule=policy.rule):
+        if result.is_duplicate:
+            restate(result.memory, memory)
+        if key:
+            key.remember(result)
+    return result
+
+
+def _commit(inspection: Inspection, author: Actor, policy: Policy) -> WriteResult:
+    memory = inspection.memory
+    target = _foreign_target(memory)
+    if target and policy.rule == Rule.IGNORE and memory.reach.covers(target.reach):
+        judgements, fate, actor = [], Fate(beats=[target]), author
+    else:
+        judgements = _with_explicit_clash(inspection.judgements(), memory, target)
+        rivals = [judgement.other for judgement in judgements if judgement.is_high]
+        fate = decide(policy.rule, memory, rivals, checked=inspection.state != CheckState.PENDING)
+        actor = enforcement.actor_behind(fate, author, policy.rule)
+
+    deferred = policy.rule == Rule.FLAG_FOR_REVIEW
+    memory.check_state = CheckState.PENDING if deferred else inspection.state
+    states = enforcement.states_under(fate, memory)
+    decision = log.record(actor=actor, action=Action.WRITE, states=states, policy=policy.rule)
+    if inspection.vectors is not None:
+        vectors.store({memory: inspection.vectors})
+    enforcement.rule_on(record_judgements(memory, judgements), fate=fate, memory=memory, decision=decision)
+    settle(decision, already_checked=[memory])
+    if memory.is_live and (deferred or inspection.needs_retry):
+        reason = PendingCheck.Reason.RETRY if inspection.needs_retry else PendingCheck.Reason.DEFERRED
+        request_checks([memory], reason=reason, cause=decision)
+    return WriteResult(Outcome.BLOCKED if fate.is_blocked else Outcome.STORED, memory, decision, author, policy.rule)
+
+
+def _foreign_target(memory: Memory) -> Memory | None:
+    """The memory that the write asks to replace, if that is another agent's. Either way it must still be active."""
+    if not memory.supersedes_id:
+        return None
+    target = Memory.objects.active().filter(pk=memory.supersedes_id).first()
+    if not target:
+        raise WrongState("The memory named in `supersedes` is no longer active. Recall what stands now, and retry.")
+    return target if target.agent != memory.agent else None
+
+
+def _with_explicit_clash(judgements: list[Judgement], memory: Memory, target: Memory | None) -> list[Judgement]:
+    """Asking to replace another agent's memory is a `high` conflict, whatever the judge thinks."""
+    if not target or any(judgement.other == target and judgement.is_high for judgement in judgements):
+        return judgements
+    finding = Finding(
+        index=0,
+        kind=Kind.UPDATE,
+        severity=Severity.HIGH,
+        probability=1.0,
+        title=f"{memory.agent} asks to replace a memory of {target.agent}",
+        description=f"{memory.agent} wrote this as a replacement for what {target.agent} had said.",
+        recommendation=Recommendation.KEEP_NEW,
+        reason="Its author had seen the old memory and meant to correct it.",
+    )
+    return [Judgement(target, finding, judge="explicit"), *(j for j in judgements if j.other != target)]

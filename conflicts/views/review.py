@@ -1,0 +1,137 @@
+"""The review page, and moving from one conflict to the next."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from accounts.sessions import PageRequest, follows_link_to
+from common.toasts import announce
+from conflicts.diff import Span, diff_words
+from conflicts.forms import KeepOneForm, ResolveForm
+from conflicts.models import Choice, Conflict
+from conflicts.services import plans, queue, resolution
+from conflicts.views.options import options_for, shared_reach
+from conflicts.views.selection import Selection
+from memories.models import Memory
+from memories.services.recall import related_to
+
+SKIPPED = "skipped"
+MAX_SKIPPED = 200
+EARLIER_VERSIONS = 3
+RELATED = 5
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    memory: Memory
+    spans: list[Span]
+    earlier: list[Memory]
+
+
+@require_http_methods(["GET", "POST"])
+@follows_link_to(Conflict)
+def review(request: PageRequest, pk: UUID) -> HttpResponse:
+    conflict = resolution.get_conflict(request.actor, pk)
+    selection = Selection(request)
+    form = ResolveForm(initial=_editor_defaults(conflict))
+    if request.method == "POST":
+        form = _bound_form(request)
+        if "edit" in request.POST:  # Without JavaScript, the editor opens by a round trip.
+            form = ResolveForm(initial=request.POST.dict())
+        elif form.is_valid():
+            with form.catching_refusals():
+                decision = resolution.resolve_conflict(actor=request.actor, conflict_id=pk, **form.cleaned_data)
+                announce(request, decision, f"{decision.get_action_display()} on #{conflict.number}.")
+                if "stay" in request.POST:
+                    return redirect(selection.url("queue"))
+                return _advance(request, selection, after=conflict)
+            conflict = resolution.get_conflict(request.actor, pk)
+    is_editing = "edit" in request.POST or request.POST.get("action") == Choice.MANUAL
+    context = _page(request, conflict) | {"selection": selection, "form": form, "is_editing": is_editing}
+    return render(request, "conflicts/review.html", context)
+
+
+@require_POST
+def keep_one(request: PageRequest, pk: UUID) -> HttpResponse:
+    conflict = resolution.get_conflict(request.actor, pk)
+    decision = resolution.keep_one(actor=request.actor, **KeepOneForm(request.POST).valid_data())
+    announce(request, decision, f"Kept one of {decision.changes.count()} versions.")
+    return _advance(request, Selection(request), after=conflict)
+
+
+@require_safe
+def start(request: PageRequest) -> HttpResponse:
+    request.session.pop(SKIPPED, None)
+    return _advance(request, Selection(request), after=None)
+
+
+@require_safe
+def move(request: PageRequest, pk: UUID, *, direction: str) -> HttpResponse:
+    conflict = resolution.get_conflict(request.actor, pk)
+    selection = Selection(request)
+    if direction == "previous":
+        previous = queue.preceding(selection.conflicts, conflict).first()
+        if not previous:
+            messages.info(request, "This is the first one.")
+        return redirect(selection.url("review", (previous or conflict).pk))
+    if direction == "skip":
+        request.session[SKIPPED] = [*request.session.get(SKIPPED, []), str(pk)][-MAX_SKIPPED:]
+    return _advance(request, selection, after=conflict)
+
+
+@require_safe
+def related(request: PageRequest, pk: UUID) -> HttpResponse:
+    conflict = resolution.get_conflict(request.actor, pk)
+    neighbours = related_to(conflict.sides, actor=request.actor, limit=RELATED)
+    return render(request, "conflicts/related.html", {"conflict": conflict, "neighbours": neighbours})
+
+
+def _advance(request: PageRequest, selection: Selection, *, after: Conflict | None) -> HttpResponse:
+    skipped = request.session.get(SKIPPED, [])
+    if following := queue.take_next(selection.conflicts, actor=request.actor, after=after, skipped=skipped):
+        return redirect(selection.url("review", following.pk))
+    request.session.pop(SKIPPED, None)
+    queue.claim([], actor=request.actor)
+    if selection.tab.is_work and selection.conflicts.exists():
+        messages.info(
+            request, "You have been through the list. What is left was passed over, or is with another reviewer."
+        )
+    return redirect(selection.url("queue"))
+
+
+def _bound_form(request: PageRequest) -> ResolveForm:
+    """A button sends one value, and "Not a conflict" needs two."""
+    data = request.POST.copy()
+    if "not_a_conflict" in data:
+        data["action"] = Choice.KEEP_BOTH
+    return ResolveForm(data)
+
+
+def _editor_defaults(conflict: Conflict) -> dict[str, str]:
+    return {"manual_content": conflict.merge_text or conflict.new.content, "manual_type": conflict.new.type}
+
+
+def _page(request: PageRequest, conflict: Conflict) -> dict[str, Any]:
+    cluster = queue.cluster_of(conflict)
+    queue.claim(cluster, actor=request.actor)
+    group = plans.review_group(conflict)
+    versions = sorted({side for member in cluster for side in member.sides}, key=lambda memory: memory.effective_at)
+    spans = diff_words(conflict.old.content, conflict.new.content)
+    return {
+        "conflict": conflict,
+        "sides": [
+            Side(name, memory, words, list(memory.predecessors.order_by("-created_at")[:EARLIER_VERSIONS]))
+            for name, memory, words in zip(("Old", "New"), conflict.sides, spans, strict=True)
+        ],
+        "options": options_for(conflict, group) if request.actor.can_review else [],
+        "group": group,
+        "versions": versions if len(cluster) > 1 else [],
+        "shared_reach": shared_reach(versions),
+        "recent": queue.recent_decisions(request.actor),
+    }
