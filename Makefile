@@ -1,0 +1,33 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet --constraint constraints.txt
+NO_NETWORK := { echo "Installing failed. It needs the network once: check the connection, and run make again."; exit 1; }
+
+.PHONY: run test lint
+
+run: .venv/.installed
+	@exec $(BIN)/tiebreak up --demo --port $(PORT)
+
+test: .venv/.installed-dev
+	$(BIN)/pytest
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tiebreak needs Python 3.11 or later: make PYTHON=python3.11 ...")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Tiebreak into .venv (about a minute)..."
+	@$(INSTALL) --editable . || $(NO_NETWORK)
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Tiebreak and its test tools into .venv (about a minute)..."
+	@$(INSTALL) --editable '.[dev]' || $(NO_NETWORK)
+	@touch $@ .venv/.installed

@@ -1,0 +1,25 @@
+"""The `tiebreak` command. Commands import Django and the models only when they run, so that it starts quickly."""
+
+import os
+
+import typer
+
+from memory_project.cli import evaluate, server
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memory_project.settings")
+
+app = typer.Typer(
+    help="Catch and settle contradictions between AI agents' memories.",
+    no_args_is_help=True,
+    add_completion=False,
+    # A traceback's locals would show keys and memories.
+    pretty_exceptions_enable=False,
+)
+
+SERVER = "On the server"
+
+app.command(rich_help_panel=SERVER)(server.up)
+app.add_typer(server.org, name="org", rich_help_panel=SERVER)
+app.command(rich_help_panel=SERVER)(server.invite)
+app.command(rich_help_panel=SERVER)(server.reembed)
+app.command(rich_help_panel=SERVER)(evaluate.evaluate)

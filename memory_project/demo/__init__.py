@@ -1,0 +1,62 @@
+"""A sample team, loaded through the real write path and judged by the real judge."""
+
+import secrets
+import sys
+import tomllib
+from dataclasses import dataclass
+from datetime import timedelta
+from importlib.resources import files
+
+from django.db import transaction
+
+from accounts.actors import Actor
+from accounts.models import Membership, Organisation, Role
+from accounts.services.keys import create_key
+from accounts.services.organisations import create_organisation
+from accounts.services.passwords import set_password
+from conflicts.models import PendingCheck
+from conflicts.services.checks import run_due_checks
+from conflicts.services.writing import write_memory
+from policies.services import set_policy
+
+NAME = "Tiebreak demo"
+ADMIN_EMAIL = "demo@example.com"
+
+
+@dataclass(frozen=True)
+class DemoAccess:
+    member: Membership | None
+    password: str = ""
+    api_key: str = ""
+
+
+def ensure_demo() -> DemoAccess:
+    """Load the demo unless it is there. The secrets are known only to the call that finishes loading it."""
+    organisation = Organisation.objects.filter(is_demo=True).first() or create_organisation(name=NAME, is_demo=True)
+    if organisation.memberships.exists():
+        return DemoAccess(organisation.memberships.filter(user__email=ADMIN_EMAIL).first())
+    print("Writing the demo team's memories...", file=sys.stderr)
+    _load_team(Actor.system(organisation))
+    return _create_admin(organisation)
+
+
+def _load_team(actor: Actor) -> None:
+    team = tomllib.loads(files(__name__).joinpath("team.toml").read_text(encoding="utf-8"))
+    for policy in team["policies"]:
+        set_policy(actor=actor, **policy)
+    for number, memory in enumerate(team["memories"]):
+        stated_at = actor.organisation.created_at - timedelta(hours=memory.pop("hours_ago"))
+        fields = team["agents"][memory["agent"]] | memory
+        # The keys let an interrupted load carry on where it stopped.
+        write_memory(actor=actor, idempotency_key=f"demo-{number}", stated_at=stated_at, **fields)
+    while PendingCheck.objects.filter(memory__organisation=actor.organisation, attempts=0).exists():
+        run_due_checks()
+
+
+@transaction.atomic
+def _create_admin(organisation: Organisation) -> DemoAccess:
+    password = secrets.token_urlsafe(12)
+    user = set_password(email=ADMIN_EMAIL, password=password)
+    member = organisation.memberships.create(user=user, role=Role.ADMIN)
+    _, api_key = create_key(actor=Actor.for_member(member), name="Demo key", role=Role.ADMIN)
+    return DemoAccess(member, password, api_key)

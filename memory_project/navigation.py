@@ -1,0 +1,58 @@
+"""The sidebar."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import reverse
+
+from conflicts.judges import current_judge
+from conflicts.models import Conflict
+
+
+@dataclass(frozen=True)
+class Entry:
+    label: str
+    route: str
+    icon: str
+    admin_only: bool = False
+
+    @property
+    def url(self) -> str:
+        return reverse(self.route)
+
+
+SECTIONS = {
+    "": [
+        Entry("Queue", "queue", "inbox"),
+        Entry("Memories", "memories", "stack"),
+        Entry("Overview", "overview", "chart"),
+        Entry("Audit log", "audit", "list"),
+    ],
+    "Settings": [
+        Entry("Policies", "policies", "scales"),
+        Entry("API keys", "keys", "key", admin_only=True),
+        Entry("Members", "members", "people", admin_only=True),
+    ],
+}
+
+
+def navigation(request: HttpRequest) -> dict[str, Any]:
+    actor = getattr(request, "actor", None)
+    if not actor:
+        return {}
+    sections = {
+        title: [entry for entry in entries if actor.is_admin or not entry.admin_only]
+        for title, entries in SECTIONS.items()
+    }
+    current = [entry for entries in sections.values() for entry in entries if request.path.startswith(entry.url)]
+    return {
+        "actor": actor,
+        "nav_sections": sections,
+        "nav_current": current[0] if current else None,
+        # Callables, so that a fragment without the sidebar pays for neither.
+        "waiting_count": Conflict.objects.visible_to(actor).open().high().count,
+        "judge_label": lambda: current_judge().label,
+        "public_url": settings.PUBLIC_URL,
+    }

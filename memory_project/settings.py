@@ -1,0 +1,213 @@
+"""Settings come from the environment, and then from the stack that runs in TIEBREAK_HOME. See docs/operations.md."""
+
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import environ
+import platformdirs
+from csp.constants import NONE, SELF
+
+from memory_project.database import database_settings
+from memory_project.home import Home
+
+HOME = Home.locate()
+env = environ.Env()
+env.ENVIRON = HOME.running_stack() | {name: value for name, value in os.environ.items() if value}
+
+# A checkout keeps templates and static files beside this package; a wheel keeps them inside it.
+PACKAGE_DIR = Path(__file__).resolve().parent
+ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
+
+# Tiebreak
+
+PUBLIC_URL = env.str("TIEBREAK_PUBLIC_URL", "http://127.0.0.1:8000").rstrip("/")
+REQUESTS_PER_MINUTE = env.int("TIEBREAK_RATE_LIMIT", 12_000)
+EMBEDDING_MODEL = env.str("TIEBREAK_EMBEDDING_MODEL", "Xenova/all-MiniLM-L6-v2")
+MODEL_CACHE = platformdirs.user_cache_path("tiebreak") / "models"
+GEMINI_API_KEY = env.str("GEMINI_API_KEY", "")
+GEMINI_MODEL = env.str("TIEBREAK_GEMINI_MODEL", "gemini-3.5-flash-lite")
+GEMINI_BASE_URL = env.str("GOOGLE_GEMINI_BASE_URL", "")
+GEMINI_TIMEOUT_SECONDS = env.float("TIEBREAK_GEMINI_TIMEOUT", 10)
+JUDGE = env.str("TIEBREAK_JUDGE", "gemini" if GEMINI_API_KEY else "local")
+JUDGE_BASE_MODEL = env.str("TIEBREAK_JUDGE_MODEL", "")
+
+# Django
+
+SECRET_KEY = env.str("TIEBREAK_SECRET_KEY", "") or HOME.secret("django")
+DEBUG = env.bool("TIEBREAK_DEBUG", False)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", urlsplit(PUBLIC_URL).hostname or ""]
+ALLOWED_HOSTS += env.list("TIEBREAK_ALLOWED_HOSTS", default=[])
+ROOT_URLCONF = "memory_project.urls"
+WSGI_APPLICATION = "memory_project.wsgi.application"
+APPEND_SLASH = False
+TIME_ZONE = "UTC"
+USE_I18N = False
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "django_filters",
+    "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
+    "common",
+    "accounts",
+    "memories",
+    "policies",
+    "conflicts",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "common.middleware.RefusalMiddleware",
+    "accounts.middleware.SignInRequiredMiddleware",
+]
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.messages.context_processors.messages",
+                "memory_project.navigation.navigation",
+            ],
+            "builtins": ["common.templatetags.ui", "django.contrib.humanize.templatetags.humanize"],
+        },
+    }
+]
+FORM_RENDERER = "common.forms.FormRenderer"
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS_DIR / "static"]
+# Serving from the source folders spares every installation a collectstatic step.
+WHITENOISE_USE_FINDERS = True
+
+# Database and broker
+
+# With no stack running, the fallback lets commands that need no database work, and fails clearly for the others.
+DATABASES = {"default": database_settings(env.str("DATABASE_URL", "postgresql:///tiebreak?host=/tiebreak-is-stopped"))}
+
+REDIS_URL = env.str("REDIS_URL", "unix:///tiebreak-is-stopped")
+# Short time-outs keep writes fast while the broker is down.
+REDIS_TIMEOUTS = {"socket_connect_timeout": 1, "socket_timeout": 2}
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "LOCATION": REDIS_URL,
+        "KEY_PREFIX": "tiebreak",
+        "OPTIONS": REDIS_TIMEOUTS,
+    }
+}
+
+CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
+CELERY_BROKER_TRANSPORT_OPTIONS = REDIS_TIMEOUTS
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_DEFAULT_QUEUE = "detection"
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+# The database is the truth and the broker only a nudge: these sweeps pick up whatever is due or was dropped.
+CELERY_BEAT_SCHEDULE = {
+    task: {"task": task, "schedule": seconds, "options": {"expires": seconds}}
+    for task, seconds in {
+        "conflicts.tasks.run_due_checks": 10,
+        "conflicts.tasks.expire_due_memories": 30,
+        "common.tasks.record_heartbeat": 20,
+    }.items()
+}
+
+# Sign-in and security
+
+AUTH_USER_MODEL = "accounts.User"
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "queue"
+LOGOUT_REDIRECT_URL = "sign-in"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+CSRF_FAILURE_VIEW = "common.views.stale_form"
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+
+if PUBLIC_URL.startswith("https://"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "base-uri": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+        "object-src": [NONE],
+    }
+}
+
+# API
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.authentication.ApiKeyAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["accounts.authentication.HasApiKey"],
+    "DEFAULT_THROTTLE_CLASSES": ["accounts.authentication.PerKeyThrottle"],
+    "DEFAULT_PARSER_CLASSES": ["common.api.parsers.BoundedJSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "common.api.parsers.AlwaysJSON",
+    "DEFAULT_PAGINATION_CLASS": "common.api.pagination.NextOnlyPagination",
+    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_SCHEMA_CLASS": "common.api.schema.SchemaWithErrors",
+    "DEFAULT_METADATA_CLASS": None,
+    "EXCEPTION_HANDLER": "common.api.errors.handle_exception",
+    "UNAUTHENTICATED_USER": None,
+    "TEST_REQUEST_DEFAULT_FORMAT": "json",
+    # An error may echo a lone surrogate, which has no UTF-8 form but can be escaped.
+    "UNICODE_JSON": False,
+}
+
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Tiebreak",
+    "DESCRIPTION": "Write and recall agents' memories, and settle the contradictions between them.",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    # Several models have a `status`, `role` or `action`, so choices stay inline instead of competing for a name.
+    "POSTPROCESSING_HOOKS": [],
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name} {message}", "style": "{"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": env.str("TIEBREAK_LOG_LEVEL", "WARNING")},
+    # A 4xx is the caller's business, and its path may hold a one-time link.
+    "loggers": {"django.request": {"level": "ERROR"}},
+}

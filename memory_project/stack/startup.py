@@ -1,0 +1,81 @@
+"""Gets the database and the models ready. Run as a program, it prints the welcome text, or what went wrong."""
+
+import sys
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import call_command
+from django.db import DatabaseError, OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from rich.console import Console
+from rich.progress import Progress
+
+from common.errors import Refusal
+from conflicts.judges.base import JudgeError
+from memories.hub import ModelUnavailable
+from memory_project.stack.processes import StackError
+
+OR_GO_PRIVATE = "Or unset DATABASE_URL to use a private server."
+
+
+def prepare(*, demo: bool) -> str:
+    from conflicts.services.health import load_models
+    from memories.services import vectors
+    from memory_project.stack.welcome import welcome
+
+    _require_pgvector()
+    executor = MigrationExecutor(connection)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        print("Migrating the database...", file=sys.stderr)
+        call_command("migrate", verbosity=0)
+    print("Loading the models (the first start downloads and builds them)...", file=sys.stderr)
+    load_models()
+    vectors.ensure_index()
+    try:
+        vectors.require_one_model()
+    except Refusal as refusal:
+        # The private database runs only as long as this command, so the operator could not run it separately.
+        print(f"{refusal.message}\nRe-embedding now; the memories themselves do not change.", file=sys.stderr)
+        reembed_with_progress()
+    return welcome(demo=demo)
+
+
+def reembed_with_progress() -> int:
+    from memories.services import vectors
+
+    total = vectors.memories_to_reembed().count()
+    with Progress(console=Console(stderr=True)) as progress:
+        task = progress.add_task("Embedding", total=total)
+        for done in vectors.reembed():
+            progress.advance(task, done)
+    return total
+
+
+def _require_pgvector() -> None:
+    try:
+        cursor = connection.cursor()
+    except OperationalError as error:
+        raise StackError(f"Cannot connect to DATABASE_URL: {error}\nCheck it. {OR_GO_PRIVATE}") from None
+    try:
+        cursor.execute("CREATE EXTENSION IF NOT EXISTS vector")
+    except DatabaseError as error:
+        raise StackError(
+            f"The database cannot use pgvector: {str(error).splitlines()[0]}. Install pgvector 0.8 or later on its "
+            f"server and run `CREATE EXTENSION vector` there as a superuser. {OR_GO_PRIVATE}"
+        ) from None
+    cursor.execute("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
+    (version,) = cursor.fetchone()
+    if [int(part) for part in version.split(".")[:2]] < [0, 8]:
+        raise StackError(
+            f"The database has pgvector {version}. Install 0.8 or later and run `ALTER EXTENSION vector UPDATE`. "
+            + OR_GO_PRIVATE
+        )
+
+
+if __name__ == "__main__":
+    try:
+        django.setup()
+        print(prepare(demo="--demo" in sys.argv))
+    except (StackError, Refusal, ImproperlyConfigured, JudgeError, ModelUnavailable) as problem:
+        print(problem)
+        sys.exit(1)

@@ -1,0 +1,117 @@
+"""`tiebreak up`: starts every part in order, keeps them running, and stops them all."""
+
+import errno
+import os
+import signal
+import socket
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from types import FrameType
+
+from filelock import FileLock, Timeout
+
+from memory_project.home import Home
+from memory_project.stack import application
+from memory_project.stack.postgres import Postgres
+from memory_project.stack.processes import Child, StackError
+from memory_project.stack.servers import socket_folder, start_server
+from memory_project.stack.valkey import Valkey, answers_ping
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def run_stack(*, host: str, port: int, demo: bool) -> None:
+    home = Home.locate()
+    for number in STOP_SIGNALS:
+        signal.signal(number, _begin_shutdown)
+    with suppress(KeyboardInterrupt), ExitStack() as cleanup:
+        cleanup.enter_context(_sole_use_of(home))
+        _require_free_port(host, port)
+        local_url = _url(EVERY_ADDRESS.get(host, host), port)
+        os.environ["TIEBREAK_HOME"] = str(home.path)
+        _default_to("TIEBREAK_PUBLIC_URL", local_url)
+        if host in EVERY_ADDRESS:
+            _default_to("TIEBREAK_ALLOWED_HOSTS", "*")
+
+        children = _start_servers(home, cleanup)
+        shared = ("DATABASE_URL", "REDIS_URL", "TIEBREAK_PUBLIC_URL", "TIEBREAK_EMBEDDING_MODEL", "TIEBREAK_JUDGE")
+        home.announce_stack(
+            {name: os.environ[name] for name in shared if name in os.environ} | {"LOCAL_URL": local_url}
+        )
+        cleanup.callback(home.retract_stack)
+
+        welcome = application.prepare(demo=demo)
+        children += application.start(home, cleanup, bind=_url(host, port).removeprefix("http://"), url=local_url)
+        print(welcome, flush=True)
+        _keep_running(children)
+
+
+def _begin_shutdown(number: int, frame: FrameType | None) -> None:
+    # A second Ctrl-C must not cut the clean-up short.
+    for stop_signal in STOP_SIGNALS:
+        signal.signal(stop_signal, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+@contextmanager
+def _sole_use_of(home: Home) -> Iterator[None]:
+    try:
+        lock = FileLock(home.folder("secrets") / "up.lock").acquire(timeout=0)
+    except Timeout:
+        where = home.running_stack().get("TIEBREAK_PUBLIC_URL", "and still starting")
+        raise StackError(
+            f"Tiebreak is already running from {home.path} ({where}). Stop it, or set another TIEBREAK_HOME."
+        ) from None
+    except OSError as error:
+        raise StackError(f"Cannot use {home.path}: {error.strerror}. Set TIEBREAK_HOME to a folder of yours.") from None
+    with lock:
+        home.retract_stack()  # Left by a crash, if it is there.
+        yield
+
+
+def _require_free_port(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise StackError(
+                f"Port {port} is already in use. Stop what uses it, or choose another: "
+                f"`tiebreak up --port {port + 1}`, or `make run PORT={port + 1}`."
+            ) from None
+        raise StackError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
+        ) from None
+
+
+def _start_servers(home: Home, cleanup: ExitStack) -> list[Child]:
+    """Start the database and the broker, unless the operator has named their own."""
+    sockets = cleanup.enter_context(socket_folder())
+    children = []
+    for variable, server in (("DATABASE_URL", Postgres(home, sockets)), ("REDIS_URL", Valkey(home, sockets))):
+        if not os.environ.get(variable):
+            children.append(start_server(server, cleanup))
+            os.environ[variable] = server.url
+    if not answers_ping(os.environ["REDIS_URL"]):
+        raise StackError("No Redis or Valkey server answers at REDIS_URL. Check it, or unset it to use a private one.")
+    return children
+
+
+def _keep_running(children: list[Child]) -> None:
+    while True:
+        time.sleep(1)
+        for child in children:
+            if not child.running:
+                print(f"{child.name} stopped unexpectedly and is restarting. Its log: {child.log}", file=sys.stderr)
+                child.stop()
+                child.start()
+
+
+def _default_to(variable: str, value: str) -> None:
+    os.environ[variable] = os.environ.get(variable) or value
+
+
+def _url(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

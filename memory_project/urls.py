@@ -1,0 +1,27 @@
+from django.urls import include, path
+from django.views.generic import RedirectView
+from drf_spectacular.views import SpectacularJSONAPIView
+
+from memory_project import views
+
+api = [
+    path("schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
+    path("docs", views.api_docs, name="api-docs"),
+    path("", include("accounts.api")),
+    path("", include("policies.api")),
+    path("", include("conflicts.api.urls")),
+]
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="queue")),
+    path("healthz", views.healthz),
+    path("api/", include(api)),
+    path("", include("accounts.urls")),
+    path("", include("memories.urls")),
+    path("", include("policies.urls")),
+    path("", include("conflicts.urls")),
+]
+
+handler400 = "common.views.bad_request"
+handler404 = "common.views.not_found"
+handler500 = "common.views.server_error"

@@ -1,0 +1,49 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+# A headless browser has no use for its background traffic.
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@pytest.fixture(scope="package")
+def browser():
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if not path:
+        pytest.skip("Browser tests need Chromium on PATH.")
+    # Playwright's event loop makes Django think that the tests are asynchronous.
+    os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+    expect.set_options(timeout=20_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def open_page(browser, site, team):
+    """Opens a page as a member, or as a stranger for role=None. A script or CSP error fails the test."""
+    contexts, errors = [], []
+
+    def log(message):
+        # Chromium logs every 4xx reply and dropped request, which tests provoke on purpose.
+        provoked = "Failed to load resource" in message.text and "/static/" not in message.location["url"]
+        if message.type == "error" and not provoked and message.text not in ("htmx:sendError", "htmx:afterRequest"):
+            errors.append(message.text)
+
+    def open_page(path, role="admin", name=None, **options):
+        context = browser.new_context(**{"base_url": site, "viewport": {"width": 1440, "height": 900}, **options})
+        contexts.append(context)
+        if role:
+            session = team.client(role, name).cookies["sessionid"].value
+            context.add_cookies([{"name": "sessionid", "value": session, "url": site}])
+        page = context.new_page()
+        page.on("console", log)
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.goto(path)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []

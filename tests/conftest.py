@@ -1,0 +1,83 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+from django.conf import settings as django_settings
+from django.core.cache import cache, caches
+
+from conflicts.judges import build_judge
+from memory_project.celery import app as celery_app
+from memory_project.database import database_settings
+from memory_project.stack.postgres import Postgres
+from memory_project.stack.servers import socket_folder, start_server
+from memory_project.stack.valkey import Valkey
+from tests.support.team import Team
+
+SCRIPTED_JUDGE = "tests.support.judge.ScriptedJudge"
+
+
+@pytest.fixture(scope="session")
+def servers():
+    """PostgreSQL and Valkey, started as `tiebreak up` starts them."""
+    with ExitStack() as cleanup:
+        sockets = cleanup.enter_context(socket_folder())
+        postgres = Postgres(django_settings.HOME, sockets, {"fsync": "off", "synchronous_commit": "off"})
+        valkey = Valkey(django_settings.HOME, sockets)
+        start_server(postgres, cleanup)
+        start_server(valkey, cleanup)
+        yield postgres, valkey
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(servers):
+    postgres, valkey = servers
+    django_settings.DATABASES["default"].update(database_settings(postgres.url))
+    django_settings.CACHES["default"]["LOCATION"] = valkey.url
+    caches["default"] = caches.create_connection("default")
+    celery_app.conf.update(CELERY_BROKER_URL=valkey.url.replace("unix://", "redis+socket://"))
+
+
+@pytest.fixture
+def judge(settings):
+    settings.JUDGE = SCRIPTED_JUDGE
+    judge = build_judge()
+    judge.reset()
+    return judge
+
+
+@pytest.fixture
+def real_judge(judge, settings):
+    settings.JUDGE = "local"
+
+
+@pytest.fixture
+def team(db, judge):
+    cache.clear()
+    return Team("Acme")
+
+
+@pytest.fixture
+def api(team):
+    """A client with the team's admin key."""
+    return team.api
+
+
+@pytest.fixture
+def outsiders(team):
+    return Team("Rival")
+
+
+@pytest.fixture
+def site(live_server, settings, transactional_db):
+    """The address of a real HTTP server on the test database."""
+    settings.PUBLIC_URL = live_server.url
+    return live_server.url
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"CI runs every test, but this one was skipped: {report.longrepr}"
+    return report
