@@ -1,9 +1,10 @@
 """Uses of the broker that must not fail a request when it is down."""
 
 import logging
+from collections.abc import Callable
 from datetime import datetime
 
-from celery import current_app
+from celery import current_app, shared_task
 from django.core.cache import cache
 from django.db import transaction
 from django.utils import timezone
@@ -47,3 +48,15 @@ def last_heartbeat() -> datetime | None:
         return cache.get(HEARTBEAT_KEY)
     except RedisError:
         return None
+
+
+def sweep(*, seconds: int) -> Callable[[Callable[[], None]], Callable[[], None]]:
+    """Make a function a task that beat runs regularly, to pick up whatever is due or whose nudge was dropped."""
+
+    def register(function: Callable[[], None]) -> Callable[[], None]:
+        task = shared_task(function)
+        name = f"{function.__module__}.{function.__name__}"
+        current_app.conf.beat_schedule[name] = {"task": name, "schedule": seconds, "options": {"expires": seconds}}
+        return task
+
+    return register

@@ -1,8 +1,6 @@
-from celery import shared_task
-
 from common import broker
 
 
-@shared_task
+@broker.sweep(seconds=20)
 def record_heartbeat() -> None:
     broker.record_heartbeat()

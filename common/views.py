@@ -6,7 +6,7 @@ from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
-JSON_PREFIXES = ("/api/", "/healthz")
+JSON_PREFIXES = ("/api/", "/v1/", "/healthz")
 
 
 def error_response(request: HttpRequest, status: int, message: str) -> HttpResponse:

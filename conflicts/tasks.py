@@ -1,13 +1,12 @@
-from celery import shared_task
-
+from common.broker import sweep
 from conflicts.services import checks, lifecycle
 
 
-@shared_task
+@sweep(seconds=10)
 def run_due_checks() -> None:
     checks.run_due_checks()
 
 
-@shared_task
+@sweep(seconds=30)
 def expire_due_memories() -> None:
     lifecycle.expire_due_memories()

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest
-from django.urls import reverse
+from django.urls import NoReverseMatch, reverse
 
 from conflicts.judges import current_judge
 from conflicts.models import Conflict
@@ -20,7 +20,10 @@ class Entry:
 
     @property
     def url(self) -> str:
-        return reverse(self.route)
+        try:
+            return reverse(self.route)
+        except NoReverseMatch:
+            return "/" + self.route
 
 
 SECTIONS = {
@@ -28,10 +31,19 @@ SECTIONS = {
         Entry("Queue", "queue", "inbox"),
         Entry("Memories", "memories", "stack"),
         Entry("Overview", "overview", "chart"),
+        Entry("Summaries", "summaries", "calendar"),
+        Entry("Scans", "scans", "search"),
+    ],
+    "Oversight": [
         Entry("Audit log", "audit", "list"),
+        Entry("Notices", "notices", "bell"),
+        Entry("Scorecard", "scorecard", "target"),
+        Entry("Rollback", "rollback", "rewind", admin_only=True),
     ],
     "Settings": [
         Entry("Policies", "policies", "scales"),
+        Entry("Webhooks", "webhooks", "send", admin_only=True),
+        Entry("Import and export", "transfer", "transfer", admin_only=True),
         Entry("API keys", "keys", "key", admin_only=True),
         Entry("Members", "members", "people", admin_only=True),
     ],

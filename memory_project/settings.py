@@ -30,6 +30,7 @@ GEMINI_MODEL = env.str("TIEBREAK_GEMINI_MODEL", "gemini-3.5-flash-lite")
 GEMINI_BASE_URL = env.str("GOOGLE_GEMINI_BASE_URL", "")
 GEMINI_TIMEOUT_SECONDS = env.float("TIEBREAK_GEMINI_TIMEOUT", 10)
 JUDGE = env.str("TIEBREAK_JUDGE", "gemini" if GEMINI_API_KEY else "local")
+WEBHOOK_ALLOW = env.list("TIEBREAK_WEBHOOK_ALLOW", default=[])
 JUDGE_BASE_MODEL = env.str("TIEBREAK_JUDGE_MODEL", "")
 
 # Django
@@ -62,9 +63,15 @@ INSTALLED_APPS = [
     "rest_framework",
     "common",
     "accounts",
+    "webhooks",
     "memories",
+    "notices",
     "policies",
     "conflicts",
+    "insights",
+    "transfer",
+    "compat.agentmem",
+    "compat.memanto",
 ]
 
 MIDDLEWARE = [
@@ -128,15 +135,7 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_DEFAULT_QUEUE = "detection"
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-# The database is the truth and the broker only a nudge: these sweeps pick up whatever is due or was dropped.
-CELERY_BEAT_SCHEDULE = {
-    task: {"task": task, "schedule": seconds, "options": {"expires": seconds}}
-    for task, seconds in {
-        "conflicts.tasks.run_due_checks": 10,
-        "conflicts.tasks.expire_due_memories": 30,
-        "common.tasks.record_heartbeat": 20,
-    }.items()
-}
+CELERY_TASK_ROUTES = {"webhooks.tasks.*": {"queue": "delivery"}}
 
 # Sign-in and security
 

@@ -10,16 +10,26 @@ api = [
     path("", include("accounts.api")),
     path("", include("policies.api")),
     path("", include("conflicts.api.urls")),
+    path("", include("webhooks.api.urls")),
+    path("", include("notices.api.urls")),
+    path("", include("insights.api.urls")),
+    path("", include("transfer.api.urls")),
 ]
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="queue")),
     path("healthz", views.healthz),
     path("api/", include(api)),
+    path("api/v2/", include("compat.memanto.urls")),
+    path("v1/", include("compat.agentmem.urls")),
     path("", include("accounts.urls")),
     path("", include("memories.urls")),
     path("", include("policies.urls")),
     path("", include("conflicts.urls")),
+    path("", include("webhooks.urls")),
+    path("", include("notices.urls")),
+    path("", include("insights.urls")),
+    path("", include("transfer.urls")),
 ]
 
 handler400 = "common.views.bad_request"

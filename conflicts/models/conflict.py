@@ -143,6 +143,10 @@ class Conflict(UUIDModel):
         return self.severity == Severity.HIGH
 
     @property
+    def needs_review(self) -> bool:
+        return self.is_open and self.is_high
+
+    @property
     def settled_by_policy(self) -> bool:
         return self.ruling is not None and self.ruling.decision.actor_kind == ActorKind.POLICY
 

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from common.broker import nudge
 from conflicts.models import Choice, Conflict, PendingCheck, Ruling
+from conflicts.services import corrections, events
 from conflicts.services.pairs import derive_status, is_in_play
 from memories.models import Change, CheckState, Decision, Memory
 from memories.models.decision import stands
@@ -22,6 +23,10 @@ def settle(decision: Decision, *, already_checked: Collection[Memory] = ()) -> N
     affected = _newly_unchecked(changed, conflicts) | _left_behind(were_open)
     request_checks(affected.difference(already_checked), reason=PendingCheck.Reason.CHANGED, cause=decision)
     _cancel_checks([change.memory for change in changed if not change.memory.is_live])
+
+    events.decision_made(decision, changes)
+    events.reviews_opened([conflict for conflict in conflicts if conflict.needs_review and conflict not in were_open])
+    corrections.send_notices(decision, changes)
 
 
 def request_checks(memories: Collection[Memory], *, reason: PendingCheck.Reason, cause: Decision) -> None:

@@ -11,10 +11,10 @@ from accounts.actors import Actor
 from common.broker import nudge
 from conflicts.judges.base import Finding, Kind, Recommendation, Severity
 from conflicts.models import Conflict, PendingCheck
-from conflicts.services import enforcement
+from conflicts.services import enforcement, events
 from conflicts.services.aftermath import settle
 from conflicts.services.inspection import Inspection, Judgement, usual_rivals
-from conflicts.services.pairs import record_judgements
+from conflicts.services.pairs import record_judgements, still_to_review
 from memories.models import Action, CheckState, Decision, Memory
 from memories.services import log, vectors
 from policies.fate import decide
@@ -27,6 +27,7 @@ FIRST_RETRY = timedelta(seconds=5)
 LONGEST_RETRY = timedelta(minutes=15)
 ATTEMPTS_BEFORE_REVIEW = 5
 TURN_SECONDS = 20
+UNCHECKED = "unchecked"
 
 
 def run_due_checks() -> None:
@@ -52,11 +53,11 @@ def _claim_next() -> PendingCheck | None:
 
 def _run(pending: PendingCheck) -> None:
     memory = pending.memory
-    rule = policy_for(memory.organisation, memory.workflow).rule
+    policy = policy_for(memory.organisation, memory.workflow)
     if pending.reason == PendingCheck.Reason.DEFERRED:
         inspection = Inspection(memory, earlier_rivals)
     else:
-        only_lacks_vectors = pending.reason == PendingCheck.Reason.RETRY and rule == Rule.IGNORE
+        only_lacks_vectors = pending.reason == PendingCheck.Reason.RETRY and policy.rule == Rule.IGNORE
         inspection = Inspection(memory, None if only_lacks_vectors else usual_rivals)
 
     with inspection.locked():
@@ -65,18 +66,24 @@ def _run(pending: PendingCheck) -> None:
         memory.refresh_from_db()
         if inspection.vectors is not None and not memory.embeddings.exists():
             vectors.store({memory: inspection.vectors})
-        record_judgements(memory, inspection.judgements())
+        found = record_judgements(memory, inspection.judgements() or _last_resort(pending, inspection))
+        failed = inspection.state == CheckState.PENDING
+        was_held = memory.is_held
 
-        if inspection.state != CheckState.PENDING:
+        if not failed:
             memory.check_state = inspection.state
             memory.save(update_fields=["check_state"])
-        if inspection.needs_retry and not _hand_to_reviewer(pending, inspection):
+        if inspection.needs_retry and not any(conflict.judge == UNCHECKED for conflict in found):
             _retry_later(pending)
         else:
             PendingCheck.objects.filter(pk=pending.pk).delete()
         # A policy judges writes. It does not overrule the decision that made a memory active.
-        if inspection.state != CheckState.PENDING and (memory.is_held or pending.reason == PendingCheck.Reason.RETRY):
-            _apply_policy(memory, rule, cause=pending.cause)
+        if not failed and (was_held or pending.reason == PendingCheck.Reason.RETRY):
+            _apply_policy(memory, policy.rule, cause=pending.cause)
+
+        events.reviews_opened(still_to_review(found))
+        if was_held and not memory.is_active and any(conflict.is_high for conflict in found):
+            events.write_blocked(memory, policy)
 
 
 def earlier_rivals(memory: Memory) -> QuerySet[Memory]:
@@ -107,19 +114,19 @@ def _apply_policy(memory: Memory, rule: str, *, cause: Decision) -> None:
     settle(decision, already_checked=[memory])
 
 
-def _hand_to_reviewer(pending: PendingCheck, inspection: Inspection) -> bool:
+def _last_resort(pending: PendingCheck, inspection: Inspection) -> list[Judgement]:
     """Put a held write that cannot be checked in the queue, beside the memory that it most resembles."""
     memory = inspection.memory
     failed_for_good = inspection.state == CheckState.PENDING and pending.attempts >= ATTEMPTS_BEFORE_REVIEW
     conflicts = Conflict.objects.involving([memory])
     if not (failed_for_good and memory.is_held) or conflicts.filter(holds_write=True).exists():
-        return False
+        return []
     unpaired = usual_rivals(memory).exclude(pk__in=conflicts.values("old")).exclude(pk__in=conflicts.values("new"))
     similar = unpaired.in_bulk([neighbour.memory.pk for neighbour in inspection.neighbours])
     nearest = next((similar[n.memory.pk] for n in inspection.neighbours if n.memory.pk in similar), None)
     other = nearest or unpaired.order_by("-created_at").first()
     if not other:
-        return False
+        return []
     finding = Finding(
         index=0,
         kind=Kind.CONFLICT,
@@ -130,5 +137,4 @@ def _hand_to_reviewer(pending: PendingCheck, inspection: Inspection) -> bool:
         recommendation=Recommendation.MERGE,
         reason="Read them yourself. If they agree, keep both, which releases the write.",
     )
-    record_judgements(memory, [Judgement(other, finding, judge="unchecked")])
-    return True
+    return [Judgement(other, finding, judge=UNCHECKED)]

@@ -9,6 +9,7 @@ from accounts.models import Organisation
 from common.errors import Forbidden, WrongState
 from common.lookups import find
 from conflicts.models import Conflict
+from conflicts.services import events, summaries
 from conflicts.services.aftermath import settle
 from memories.models import Action, Decision, Memory, Note, State, Status
 from memories.models.memory import LIVE
@@ -61,6 +62,8 @@ def erase_memory(*, actor: Actor, memory_id: UUID | str) -> Decision:
         Conflict.objects.involving([memory]).update(
             title="One side was erased", description="", reason="", merge_text=""
         )
+        events.memory_erased(memory)
+        summaries.forget(memory)
     return decision
 
 

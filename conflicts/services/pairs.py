@@ -10,7 +10,7 @@ JUDGED_FIELDS = ["kind", "severity", "probability", "title", "description", "rec
 
 
 def record_judgements(memory: Memory, judgements: Sequence[Judgement]) -> list[Conflict]:
-    """The pairs' conflicts. A known pair keeps its row, its number and its ruling. The caller holds the lock."""
+    """The conflicts that are new, or newly `high`. A known pair keeps its row, number and ruling. Needs the lock."""
     if not judgements:
         return []
     known = {conflict.other_side(memory): conflict for conflict in Conflict.objects.involving([memory]).with_sides()}
@@ -23,11 +23,17 @@ def record_judgements(memory: Memory, judgements: Sequence[Judgement]) -> list[C
             number += 1
             old, new = sorted([judgement.other, memory], key=lambda side: side.created_at)
             conflict = Conflict(organisation=memory.organisation, number=number, old=old, new=new)
-            _describe(conflict, judgement)
-        elif judgement.is_high and not conflict.is_high and not conflict.ruling:
-            _describe(conflict, judgement)
+        elif conflict.ruling or conflict.is_high or not judgement.is_high:
+            continue
+        _describe(conflict, judgement)
         conflicts.append(conflict)
     return conflicts
+
+
+def still_to_review(conflicts: Sequence[Conflict]) -> list[Conflict]:
+    """Those of freshly recorded conflicts that are `high` and that no policy went on to settle."""
+    ids = [conflict.pk for conflict in conflicts if conflict.is_high]
+    return list(Conflict.objects.filter(pk__in=ids).open().with_sides().order_by("number"))
 
 
 def is_in_play(conflict: Conflict) -> bool:
@@ -41,7 +47,7 @@ def derive_status(conflict: Conflict) -> None:
         conflict.status = ConflictStatus.RESOLVED
     else:
         conflict.status = ConflictStatus.OPEN if is_in_play(conflict) else ConflictStatus.OBSOLETE
-    conflict.holds_write = conflict.is_open and conflict.is_high and conflict.held_side is not None
+    conflict.holds_write = conflict.needs_review and conflict.held_side is not None
 
 
 def _describe(conflict: Conflict, judgement: Judgement) -> None:

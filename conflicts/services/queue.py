@@ -66,7 +66,7 @@ def claim(cluster: list[Conflict], *, actor: Actor) -> None:
 
 def cluster_of(conflict: Conflict) -> list[Conflict]:
     """The conflict and, while it is open, the open `high` ones that share a memory with it."""
-    if not (conflict.is_open and conflict.is_high):
+    if not conflict.needs_review:
         return [conflict]
     others = Conflict.objects.involving(conflict.sides).open().high().exclude(pk=conflict.pk)
     return [conflict, *others.with_sides().order_by("number")[:MAX_CLUSTER]]

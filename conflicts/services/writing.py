@@ -11,10 +11,10 @@ from common.errors import Forbidden, Invalid, Unavailable, WrongState
 from common.lookups import find
 from conflicts.judges.base import Finding, Kind, Recommendation, Severity
 from conflicts.models import PendingCheck
-from conflicts.services import enforcement
+from conflicts.services import enforcement, events
 from conflicts.services.aftermath import request_checks, settle
 from conflicts.services.inspection import Inspection, Judgement, usual_rivals
-from conflicts.services.pairs import record_judgements
+from conflicts.services.pairs import record_judgements, still_to_review
 from conflicts.services.repeats import IdempotencyKey, find_repeat, restate
 from conflicts.services.results import CheckResult, Outcome, WriteResult
 from memories.models import Action, CheckState, Memory
@@ -108,12 +108,16 @@ def _commit(inspection: Inspection, author: Actor, policy: Policy) -> WriteResul
     decision = log.record(actor=actor, action=Action.WRITE, states=states, policy=policy.rule)
     if inspection.vectors is not None:
         vectors.store({memory: inspection.vectors})
-    enforcement.rule_on(record_judgements(memory, judgements), fate=fate, memory=memory, decision=decision)
+    conflicts = record_judgements(memory, judgements)
+    enforcement.rule_on(conflicts, fate=fate, memory=memory, decision=decision)
     settle(decision, already_checked=[memory])
+    events.reviews_opened(still_to_review(conflicts))
     if memory.is_live and (deferred or inspection.needs_retry):
         reason = PendingCheck.Reason.RETRY if inspection.needs_retry else PendingCheck.Reason.DEFERRED
         request_checks([memory], reason=reason, cause=decision)
-    return WriteResult(Outcome.BLOCKED if fate.is_blocked else Outcome.STORED, memory, decision, author, policy.rule)
+    if fate.is_blocked:
+        return WriteResult(Outcome.BLOCKED, memory, decision, author, policy.rule, events.write_blocked(memory, policy))
+    return WriteResult(Outcome.STORED, memory, decision, author, policy.rule)
 
 
 def _foreign_target(memory: Memory) -> Memory | None:

@@ -4,7 +4,7 @@ import os
 
 import typer
 
-from memory_project.cli import evaluate, server
+from memory_project.cli import evaluate, server, transfer
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memory_project.settings")
 
@@ -16,10 +16,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-SERVER = "On the server"
-
-app.command(rich_help_panel=SERVER)(server.up)
-app.add_typer(server.org, name="org", rich_help_panel=SERVER)
-app.command(rich_help_panel=SERVER)(server.invite)
-app.command(rich_help_panel=SERVER)(server.reembed)
-app.command(rich_help_panel=SERVER)(evaluate.evaluate)
+app.add_typer(transfer.commands)
+app.add_typer(server.commands)
+app.command(rich_help_panel=server.PANEL)(evaluate.evaluate)

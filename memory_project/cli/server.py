@@ -8,7 +8,11 @@ import typer
 
 from memory_project.cli.support import fail, on_the_server
 
+PANEL = "On the server"
+
+commands = typer.Typer()
 org = typer.Typer(help="Manage organisations.", no_args_is_help=True)
+commands.add_typer(org, name="org", rich_help_panel=PANEL)
 
 
 class MemberRole(StrEnum):
@@ -17,6 +21,7 @@ class MemberRole(StrEnum):
     VIEWER = "viewer"
 
 
+@commands.command(rich_help_panel=PANEL)
 def up(
     demo: Annotated[bool, typer.Option("--demo", help="Load a sample team with conflicts waiting.")] = False,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
@@ -45,6 +50,7 @@ def create_organisation(name: str, as_json: Annotated[bool, typer.Option("--json
         typer.echo(f"Created {organisation.name} ({organisation.pk}).\nAdmin key, shown this once: {secret}")
 
 
+@commands.command(rich_help_panel=PANEL)
 def invite(
     email: str,
     organisation: Annotated[str, typer.Option("--org", help="The organisation's name.")],
@@ -59,6 +65,7 @@ def invite(
         typer.echo(links.invite(actor=Actor.system(organisation_named(organisation)), email=email, role=role or ""))
 
 
+@commands.command(rich_help_panel=PANEL)
 def reembed() -> None:
     """Remake the stored vectors with the configured embedding model. Safe to interrupt and repeat."""
     with on_the_server():

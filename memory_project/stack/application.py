@@ -27,6 +27,8 @@ def start(home: Home, cleanup: ExitStack, *, bind: str, url: str) -> list[Child]
     children = [
         Child("The web server", [*PYTHON, *gunicorn], logs / "web.log"),
         Child("The worker", [*worker, "--concurrency=2", "--queues=detection"], logs / "worker.log"),
+        # Its threads only wait on receivers, and it loads no model.
+        Child("The delivery worker", [*worker, "--concurrency=16", "--queues=delivery"], logs / "delivery.log"),
         Child("Beat", [*CELERY, "beat", "--scheduler=celery.beat:Scheduler"], logs / "beat.log"),
     ]
     for child in children:
