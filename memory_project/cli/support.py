@@ -1,16 +1,76 @@
+"""What the commands share: reaching Tiebreak, failing well, and printing other people's text."""
+
+import json
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NoReturn
+from contextlib import closing, contextmanager
+from enum import IntEnum
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 from common.errors import Refusal
+from memory_project.cli.connection import open_client
+from memory_project.client import ApiError, Client, ClientError, NotConfigured, Unreachable
 from memory_project.home import Home
 
+# Control characters but tab and newline, the overrides that reorder text, and halves of surrogate pairs.
+UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
-def fail(message: str, code: int = 1) -> NoReturn:
-    typer.secho(message, err=True, fg="red")
-    raise typer.Exit(code)
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Org = Annotated[
+    str | None, typer.Option("--org", metavar="NAME", envvar="TIEBREAK_ORG", help="The local stack's organisation.")
+]
+
+
+class ExitCode(IntEnum):
+    FAILED = 1
+    USAGE = 2
+    BLOCKED = 3
+    UNAVAILABLE = 4
+    NO_ACCESS = 5
+
+
+EXIT_CODES = {
+    400: ExitCode.USAGE,
+    **dict.fromkeys([401, 403], ExitCode.NO_ACCESS),
+    **dict.fromkeys([429, 502, 503, 504], ExitCode.UNAVAILABLE),
+}
+
+
+def safe(text: str) -> str:
+    """The text with whatever a terminal would obey spelled out. Rich needs it in a `Text`, or it reads markup."""
+    return UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def print_json(value: Any) -> None:
+    typer.echo(json.dumps(value, indent=2))
+
+
+def fail(message: str, code: int = ExitCode.FAILED) -> NoReturn:
+    typer.secho(safe(message), err=True, fg="red")
+    raise typer.Exit(int(code))
+
+
+def exit_code_for(error: ClientError) -> ExitCode:
+    match error:
+        case ApiError(status=status):
+            return EXIT_CODES.get(status, ExitCode.FAILED)
+        case Unreachable():
+            return ExitCode.UNAVAILABLE
+        case NotConfigured():
+            return ExitCode.NO_ACCESS
+    return ExitCode.FAILED
+
+
+@contextmanager
+def connected(org: str | None = None) -> Iterator[Client]:
+    """A client of the API, whose errors become messages and exit codes."""
+    try:
+        with closing(open_client(org)) as client:
+            yield client
+    except ClientError as error:
+        fail(str(error), exit_code_for(error))
 
 
 @contextmanager

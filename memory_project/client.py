@@ -1,0 +1,123 @@
+"""A small client of the HTTP API, for the command line and the MCP server."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx2
+
+# A write can wait for a hosted judge and its retries.
+TIMEOUT = httpx2.Timeout(120, connect=5)
+LOOPBACK = ("127.0.0.1", "::1", "localhost")
+
+
+class ClientError(Exception):
+    """Its text is written for users."""
+
+
+class NotConfigured(ClientError):
+    """There is no telling which server, key or organisation is meant."""
+
+
+class Unreachable(ClientError):
+    pass
+
+
+class ApiError(ClientError):
+    """The server said no."""
+
+    def __init__(self, message: str, status: int, body: dict[str, Any]) -> None:
+        super().__init__(message)
+        self.status = status
+        self.body = body
+
+
+class Client:
+    """Paths start with `/api/`. Options are those of httpx2, and `params` that are None are left out."""
+
+    def __init__(self, url: str, key: str, *, if_rejected: str = "") -> None:
+        if not (key.isascii() and key.isprintable()):
+            raise NotConfigured("The API key has characters that no key has. Copy it again.")
+        address = _address(url)
+        self.url = str(address.copy_with(userinfo=b"")).rstrip("/")
+        self._if_rejected = if_rejected
+        self.http = httpx2.Client(
+            base_url=self.url,
+            headers={"Authorization": f"Bearer {key}"},
+            timeout=TIMEOUT,
+            # A proxy from the environment has no business seeing a key for this machine.
+            trust_env=address.host not in LOOPBACK,
+        )
+
+    def close(self) -> None:
+        self.http.close()
+
+    def get(self, path: str, **options: Any) -> Any:
+        return self.request("GET", path, **options)
+
+    def post(self, path: str, json: Any = None, **options: Any) -> Any:
+        return self.request("POST", path, json=json, **options)
+
+    def put(self, path: str, json: Any = None, **options: Any) -> Any:
+        return self.request("PUT", path, json=json, **options)
+
+    def delete(self, path: str, **options: Any) -> Any:
+        return self.request("DELETE", path, **options)
+
+    def request(self, method: str, path: str, **options: Any) -> Any:
+        """The parsed reply, or None for an empty one."""
+        with self.stream(method, path, **options) as response:
+            if not response.read():
+                return None
+            try:
+                return response.json()
+            except ValueError:
+                raise self._error(response) from None
+
+    def each(self, path: str, **params: Any) -> Iterator[Any]:
+        """Every row of a list, fetched a page at a time."""
+        while True:
+            page = self.get(path, params=params)
+            yield from page["results"]
+            if not page["next"]:
+                return
+            # Only the query: behind a proxy the link can name another host, which must not get the key.
+            params = dict(httpx2.URL(page["next"]).params)
+
+    @contextmanager
+    def stream(self, method: str, path: str, **options: Any) -> Iterator[httpx2.Response]:
+        """A successful response whose body is still to be read."""
+        params = {name: value for name, value in options.pop("params", {}).items() if value is not None}
+        try:
+            with self.http.stream(method, path, params=params, **options) as response:
+                if not response.is_success:
+                    response.read()
+                    raise self._error(response)
+                yield response
+        except httpx2.RequestError as error:
+            raise Unreachable(f"Cannot reach Tiebreak at {self.url}: {error or type(error).__name__}") from error
+        except UnicodeEncodeError:
+            raise ClientError("The text is not valid UTF-8.") from None
+
+    def _error(self, response: httpx2.Response) -> ApiError:
+        status = response.status_code
+        try:
+            body = response.json()
+            message = str(body["error"])
+        except (ValueError, TypeError, KeyError):
+            body, message = {}, f"{self.url} did not answer as Tiebreak's API does (HTTP {status})."
+            if response.has_redirect_location:
+                message += f" It redirects to {response.headers['Location']}."
+        if status == 401 and self._if_rejected:
+            message += f" {self._if_rejected}"
+        return ApiError(message, status, body)
+
+
+def _address(url: str) -> httpx2.URL:
+    try:
+        address = httpx2.URL(url)
+        if address.scheme in ("http", "https") and address.host and (address.port or 0) < 2**16:
+            return address
+    except (httpx2.InvalidURL, UnicodeError):
+        pass
+    raise NotConfigured(f"{url} is not an address like https://tiebreak.example.com.")
