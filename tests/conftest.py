@@ -11,6 +11,7 @@ from memory_project.database import database_settings
 from memory_project.stack.postgres import Postgres
 from memory_project.stack.servers import socket_folder, start_server
 from memory_project.stack.valkey import Valkey
+from tests.support.gemini import gemini_on_loopback
 from tests.support.team import Team
 
 SCRIPTED_JUDGE = "tests.support.judge.ScriptedJudge"
@@ -48,6 +49,12 @@ def judge(settings):
 @pytest.fixture
 def real_judge(judge, settings):
     settings.JUDGE = "local"
+
+
+@pytest.fixture
+def gemini(settings):
+    with gemini_on_loopback(settings) as server:
+        yield server
 
 
 @pytest.fixture

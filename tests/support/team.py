@@ -1,12 +1,14 @@
 """The cast of the tests: an organisation, its people and keys, and short ways to act through the API."""
 
 from django.test import Client
+from django.utils import timezone
 from rest_framework.test import APIClient
 
 from accounts.actors import Actor
 from accounts.services.keys import create_key
 from accounts.services.organisations import create_organisation
 from accounts.services.passwords import set_password
+from conflicts.models import PendingCheck
 from conflicts.services.checks import run_due_checks
 
 PASSWORD = "correct horse battery"
@@ -15,6 +17,12 @@ PASSWORD = "correct horse battery"
 def expect(response, *statuses):
     assert response.status_code in statuses, (response.status_code, response.content[:2000])
     return response.json() if response.content else None
+
+
+def run_checks_now():
+    """Do the worker's job, without waiting out any delay before a retry."""
+    PendingCheck.objects.update(due_at=timezone.now())
+    run_due_checks()
 
 
 class Api(APIClient):
