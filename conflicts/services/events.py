@@ -1,24 +1,106 @@
 """Turns what happened into webhook events, inside the transaction in which it happened."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from uuid import UUID
 
-from conflicts.models import Conflict
-from memories.models import Change, Decision, Memory
-from policies.models import Policy
+from django.db.models import F, Q
+
+from accounts.models import Organisation
+from common.links import public_url
+from conflicts.models import Conflict, ConflictStatus, Ruling
+from conflicts.services import payloads
+from memories.models import Action, Change, Decision, Memory, Reversal, Status
+from policies.models import Policy, Rule
+from webhooks.models import Event
+from webhooks.services import outbox
+from webhooks.services.outbox import Message
 
 
 def decision_made(decision: Decision, changes: Sequence[Change]) -> None:
     """Called for every decision, once its conflicts are in step."""
+    wanted = outbox.events_listened_for(decision.organisation)
+    if not wanted or _is_about_an_import(decision):
+        return
+    changed = [change for change in changes if change.is_effective]
+    messages = list(_arrivals_and_departures(decision, changed))
+    if Event.SUPERSEDED in wanted:
+        messages += _supersessions(decision, changed)
+    if Event.CONFLICT_RESOLVED in wanted:
+        messages += _resolutions(decision)
+    outbox.emit_all(decision.organisation, messages)
 
 
 def write_blocked(memory: Memory, policy: Policy) -> bool:
     """Called when a policy holds or refuses a write, at once or after a background check. True if anyone is told."""
-    return False
+    organisation = memory.organisation
+    if not (policy.webhook_url or outbox.events_listened_for(organisation)):
+        return False
+    in_the_way = Conflict.objects.involving([memory]).high().exclude(status=ConflictStatus.OBSOLETE)
+    conflicts = list(in_the_way.with_sides().order_by("number"))
+    messages = [payloads.blocked(Event.CONFLICT_BLOCKED, memory, conflicts, policy=policy.rule)]
+    told = False
+    # A write that is held only because its check failed has no conflict to report yet.
+    if policy.rule == Rule.HUMAN_IN_LOOP and conflicts:
+        detected = payloads.blocked(Event.CONFLICT_DETECTED, memory, conflicts, policy=policy.rule)
+        messages.insert(0, detected)
+        told = bool(policy.webhook_url) and outbox.send_to_policy_url(organisation, policy.webhook_url, detected)
+    return outbox.emit_all(organisation, messages) or told
 
 
 def reviews_opened(conflicts: Sequence[Conflict]) -> None:
     """Called with the conflicts that a write, a check or a decision has just made open and `high`."""
+    if conflicts:
+        message = payloads.reviews(Event.CONFLICT_OPENED, conflicts, count=len(conflicts))
+        outbox.emit_all(conflicts[0].organisation, [message])
+
+
+def scan_finished(organisation: Organisation, *, scan_id: UUID, opened: int) -> None:
+    """A scan's `high` conflicts are announced once, by their number."""
+    if opened:
+        message = payloads.reviews(
+            Event.CONFLICT_OPENED, [], count=opened, scanId=scan_id, reviewUrl=public_url("queue")
+        )
+        outbox.emit_all(organisation, [message])
 
 
 def memory_erased(memory: Memory) -> None:
     """Called once the memory's text is gone."""
+    outbox.redact(memory.pk)
+
+
+def _is_about_an_import(decision: Decision) -> bool:
+    """An import, or its undoing, would flood a receiver with an event for each row."""
+    if decision.action == Action.UNDO:
+        return decision.reverted.filter(target__action=Action.IMPORT).exists()
+    return decision.action == Action.IMPORT
+
+
+def _arrivals_and_departures(decision: Decision, changes: Sequence[Change]) -> Iterator[Message]:
+    for change in changes:
+        before, after = change.status_before, change.status_after
+        # A backfill that a later memory beats is stored too, as history.
+        if (after == Status.ACTIVE != before) or (change.is_creation and after == Status.SUPERSEDED):
+            yield payloads.written(change.memory, decision)
+        elif decision.action in (Action.DELETE, Action.ERASE) or (before, after) == (Status.ACTIVE, Status.REMOVED):
+            yield payloads.retired(Event.DELETED, change.memory, decision)
+        elif after == Status.EXPIRED:
+            yield payloads.retired(Event.EXPIRED, change.memory, decision)
+
+
+def _supersessions(decision: Decision, changes: Sequence[Change]) -> Iterator[Message]:
+    replaced = defaultdict(list)
+    for change in changes:
+        if change.status_after == Status.SUPERSEDED and change.superseded_by_after_id:
+            replaced[change.superseded_by_after_id].append(change.memory_id)
+    for successor in Memory.objects.filter(pk__in=replaced):
+        yield payloads.superseded(replaced[successor.pk], successor, decision)
+
+
+def _resolutions(decision: Decision) -> Iterator[Message]:
+    made = Q(decision=decision)
+    if decision.action == Action.UNDO:  # Undoing an undo brings the first decision's rulings back.
+        made |= Q(decision__in=Reversal.objects.filter(undo__reversals__undo=decision).values("target"))
+    in_force = Ruling.objects.filter(made, conflict__ruling=F("pk"))
+    for ruling in in_force.select_related("conflict__old", "conflict__new").order_by("conflict__number"):
+        yield payloads.resolved(ruling, decision)

@@ -1,0 +1,116 @@
+"""The payload of each webhook event. AgentMem's keys keep their meaning, and ours stand beside them."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from common.links import public_url
+from conflicts.models import Choice, Conflict, Ruling
+from memories.models import Decision, Memory
+from webhooks.models import Event
+from webhooks.services.outbox import Message
+
+MAX_LISTED = 20
+
+Payload = dict[str, Any]
+
+
+def rival(other: Memory, *, severity: str, description: str) -> Payload:
+    """AgentMem's shape of a conflict, which describes the memory that a write ran into."""
+    return _memory(other) | {"severity": severity, "description": description}
+
+
+def rivals_of(write: Memory, conflicts: Sequence[Conflict]) -> list[Payload]:
+    return [
+        rival(conflict.other_side(write), severity=conflict.severity, description=conflict.description)
+        | review_link(conflict)
+        for conflict in conflicts
+    ]
+
+
+def review_link(conflict: Conflict | None) -> Payload:
+    if not conflict:
+        return {"conflictId": None, "reviewUrl": None}
+    return {"conflictId": conflict.pk, "reviewUrl": public_url("review", conflict.pk)}
+
+
+def blocked(event: Event, write: Memory, conflicts: Sequence[Conflict], *, policy: str) -> Message:
+    payload = {
+        "conflicts": rivals_of(write, conflicts),
+        "agentId": write.agent,
+        "policy": policy,
+        "workflowId": write.workflow or None,
+        "writeId": write.pk,
+        "blockedContent": write.content,
+        **review_link(conflicts[0] if conflicts else None),
+    }
+    return Message(event, payload, [write.pk, *_sides(conflicts)])
+
+
+def reviews(event: Event, conflicts: Sequence[Conflict], *, count: int, **more: Any) -> Message:
+    """One message for `count` conflicts, which lists the first few."""
+    listed = conflicts[:MAX_LISTED]
+    payload = {
+        "count": count,
+        "conflicts": [_conflict(conflict) for conflict in listed],
+        "queueUrl": public_url("queue"),
+        **review_link(listed[0] if listed else None),
+        **more,
+    }
+    return Message(event, payload, _sides(listed))
+
+
+def resolved(ruling: Ruling, decision: Decision) -> Message:
+    conflict = ruling.conflict
+    replacement = conflict.old.superseded_by if ruling.choice == Choice.MANUAL else None
+    payload = _conflict(conflict) | {
+        "action": ruling.choice,
+        "replacement": _memory(replacement) if replacement else None,
+        "decisionId": decision.pk,
+        "decidedBy": {"kind": decision.actor_kind, "name": decision.actor_name},
+    }
+    return Message(Event.CONFLICT_RESOLVED, payload, [*_sides([conflict]), *([replacement.pk] if replacement else [])])
+
+
+def written(memory: Memory, decision: Decision) -> Message:
+    payload = {"writeId": memory.pk, "scope": memory.scope, "status": memory.status, "encrypted": False}
+    return Message(Event.WRITTEN, payload | _change(memory, decision))
+
+
+def superseded(memory_ids: list[UUID], successor: Memory, decision: Decision) -> Message:
+    payload = {"supersededIds": memory_ids, "supersededBy": successor.pk}
+    return Message(Event.SUPERSEDED, payload | _change(successor, decision))
+
+
+def retired(event: Event, memory: Memory, decision: Decision) -> Message:
+    return Message(event, {"memoryId": memory.pk} | _change(memory, decision))
+
+
+def _change(memory: Memory, decision: Decision) -> Payload:
+    return {
+        "agentId": memory.agent,
+        "workflowId": memory.workflow or None,
+        "memoryUrl": public_url("memory", memory.pk),
+        "decisionId": decision.pk,
+        "cause": decision.action,
+    }
+
+
+def _conflict(conflict: Conflict) -> Payload:
+    return review_link(conflict) | {
+        "kind": conflict.kind,
+        "severity": conflict.severity,
+        "title": conflict.title,
+        "description": conflict.description,
+        "workflowId": conflict.workflow or None,
+        "old": _memory(conflict.old),
+        "new": _memory(conflict.new),
+    }
+
+
+def _memory(memory: Memory) -> Payload:
+    return {"memoryId": memory.pk, "content": memory.content, "agentId": memory.agent}
+
+
+def _sides(conflicts: Sequence[Conflict]) -> list[UUID]:
+    return [side.pk for conflict in conflicts for side in conflict.sides]

@@ -1,0 +1,81 @@
+"""Queues events. Call these in the transaction of the change, so that both commit or neither does."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+
+from accounts.models import Organisation
+from common.broker import nudge
+from webhooks.bodies import format_for
+from webhooks.models import Attempt, Delivery, Webhook
+
+# Free text goes under these keys and no others, so that erasure finds it.
+TEXT_KEYS = {"content", "blockedContent", "title", "description"}
+
+
+@dataclass(frozen=True)
+class Message:
+    event: str
+    payload: dict[str, Any]
+    quotes: Collection[UUID] = ()
+    """The memories whose text is in the payload."""
+
+
+def emit(organisation: Organisation, event: str, payload: dict[str, Any], *, quotes: Iterable[UUID] = ()) -> bool:
+    """Queue an event for every active webhook that listens for it. True if there is one."""
+    return emit_all(organisation, [Message(event, payload, list(quotes))])
+
+
+@transaction.atomic(savepoint=False)
+def emit_all(organisation: Organisation, messages: Sequence[Message]) -> bool:
+    events = list({message.event for message in messages})
+    listeners = organisation.webhooks.active().filter(events__overlap=events).locked()
+    for webhook in listeners:
+        send_to(webhook, [message for message in messages if message.event in webhook.events])
+    return bool(listeners)
+
+
+def events_listened_for(organisation: Organisation) -> set[str]:
+    """Lets a caller skip building payloads that nobody would get."""
+    return {event for events in organisation.webhooks.active().values_list("events", flat=True) for event in events}
+
+
+def send_to(webhook: Webhook, messages: Iterable[Message]) -> list[Delivery]:
+    deliveries = [
+        Delivery(webhook=webhook, event=message.event, payload=message.payload, quotes=list(set(message.quotes)))
+        for message in messages
+    ]
+    Delivery.objects.bulk_create(deliveries, batch_size=500)
+    wake(webhook.pk)
+    return deliveries
+
+
+def send_to_policy_url(organisation: Organisation, url: str, message: Message) -> bool:
+    """The URL gets a webhook of its own on first use, and with it a secret, retries and a log."""
+    webhooks = Webhook.objects.locked()
+    webhook, _ = webhooks.get_or_create(
+        organisation=organisation, url=url, for_policy=True, defaults={"format": format_for(url)}
+    )
+    return webhook.is_active and bool(send_to(webhook, [message]))
+
+
+def wake(webhook_id: UUID) -> None:
+    nudge("webhooks.tasks.deliver", str(webhook_id))
+
+
+def redact(memory_id: UUID) -> None:
+    """Empty all text in the payloads that quote a memory, and the replies to them, which may echo it."""
+    quoting = Delivery.objects.filter(quotes__contains=[memory_id])
+    for delivery in quoting.select_for_update().iterator():
+        delivery.payload = _without_text(delivery.payload) | {"redacted": True}
+        delivery.save(update_fields=["payload"])
+    Attempt.objects.filter(delivery__in=quoting).update(reply="")
+
+
+def _without_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: "" if key in TEXT_KEYS else _without_text(inner) for key, inner in value.items()}
+    return [_without_text(inner) for inner in value] if isinstance(value, list) else value
