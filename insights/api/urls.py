@@ -1,1 +1,7 @@
-urlpatterns: list = []
+from django.urls import path
+
+from insights.api import rollbacks
+
+urlpatterns = [
+    path("rollbacks", rollbacks.RollbackView.as_view()),
+]

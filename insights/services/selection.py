@@ -1,0 +1,100 @@
+"""Which decisions an admin means by an agent, a policy, a reviewer or an import."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q
+
+from accounts.actors import Actor, ActorKind
+from accounts.models import Role
+from common.errors import Invalid
+from common.lookups import find
+from memories.models import Action, Change, Decision, Reversal
+from memories.models.decision import REVERSING_ACTIONS, DecisionQuerySet
+from memories.services.reversal import with_follow_ups
+
+# Members and their keys also write and import, which is not reviewing.
+BY_A_REVIEWER = (
+    Q(actor_kind__in=[ActorKind.PERSON, ActorKind.KEY])
+    & ~Q(key__role=Role.AGENT)
+    & ~Q(action__in=[Action.WRITE, Action.IMPORT])
+)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Exactly one of the first four. The window includes both of its ends."""
+
+    agent: str = ""
+    policy: str = ""
+    reviewer: str = ""
+    import_id: UUID | None = None
+    workflow: str = ""
+    since: datetime | None = None
+    until: datetime | None = None
+
+    def __post_init__(self) -> None:
+        if sum(map(bool, [self.agent, self.policy, self.reviewer, self.import_id])) != 1:
+            raise Invalid("Name exactly one agent, policy, reviewer or import.")
+        if self.since and self.until and self.since > self.until:
+            raise Invalid.field("until", "The window ends before it starts.")
+        if self.workflow and not (self.agent or self.policy):
+            raise Invalid.field("workflow", "This goes only with an agent or a policy.")
+
+    def __str__(self) -> str:
+        names = {"agent": self.agent, "policy": self.policy, "reviewer": self.reviewer, "import": self.import_id}
+        subject = next(f"the {kind} {name}" for kind, name in names.items() if name)
+        return f"{subject} in the workflow {self.workflow}" if self.workflow else subject
+
+
+def list_imports(actor: Actor) -> DecisionQuerySet:
+    return Decision.objects.filter(organisation=actor.organisation, action=Action.IMPORT, cause=None)
+
+
+def decisions_in(selection: Selection, *, actor: Actor, through: int) -> list[Decision]:
+    """The standing decisions that are selected, up to the number `through`, and their follow-ups. Oldest first."""
+    matching = _matching(selection, actor).filter(number__lte=through)
+    family = with_follow_ups(*matching.standing())
+    if undos := [decision for decision in family if decision.action in REVERSING_ACTIONS]:
+        # Reverting a reviewer's undo of their own decision would bring that decision back.
+        own = {*matching.values_list("pk", flat=True), *(decision.pk for decision in family)}
+        second_thoughts = _undos_that_reach(undos, own)
+        return [decision for decision in family if decision.pk not in second_thoughts]
+    return family
+
+
+def _matching(selection: Selection, actor: Actor) -> DecisionQuerySet:
+    decisions = Decision.objects.filter(organisation=actor.organisation).exclude(action=Action.ERASE)
+    if selection.since:
+        decisions = decisions.filter(created_at__gte=selection.since)
+    if selection.until:
+        decisions = decisions.filter(created_at__lte=selection.until)
+    if selection.workflow:
+        changes = Change.objects.filter(decision=OuterRef("pk"), workflow_after=selection.workflow)
+        decisions = decisions.filter(Exists(changes))
+
+    if selection.import_id:
+        parent = find(list_imports(actor), selection.import_id)
+        return decisions.filter(Q(pk=parent.pk) | Q(cause=parent))
+    if selection.policy:
+        return decisions.filter(actor_kind=ActorKind.POLICY, actor_name=selection.policy)
+    if selection.reviewer:
+        return decisions.filter(BY_A_REVIEWER, actor_name__iexact=selection.reviewer)
+    # The log credits the policy with a write that it settled, but still names the agent.
+    return decisions.filter(agent=selection.agent)
+
+
+def _undos_that_reach(undos: Collection[Decision], targets: Collection[UUID]) -> set[UUID]:
+    """The ids of those that revert one of `targets`, or revert an undo of one, at any depth."""
+    reaching = set()
+    origins = {undo.pk: {undo.pk} for undo in undos}
+    while origins:
+        deeper: dict[UUID, set[UUID]] = {}
+        for undo_id, target_id in Reversal.objects.filter(undo__in=origins).values_list("undo", "target"):
+            if target_id in targets:
+                reaching |= origins[undo_id]
+            deeper.setdefault(target_id, set()).update(origins[undo_id])
+        origins = deeper
+    return reaching
