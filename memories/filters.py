@@ -1,4 +1,5 @@
 import django_filters
+from django import forms
 from django.db.models import QuerySet
 
 from accounts.actors import ActorKind
@@ -30,7 +31,7 @@ class DecisionFilter(django_filters.FilterSet):
     actor = django_filters.CharFilter("actor_name", label="Actor")
     actor_kind = django_filters.ChoiceFilter(choices=ActorKind.choices, empty_label="Anyone")
     agent = django_filters.CharFilter()
-    memory = django_filters.UUIDFilter("changes__memory", label="Memory")
+    memory = django_filters.UUIDFilter("changes__memory", label="Memory", widget=forms.HiddenInput)
     date = DayFilter(label="Made on")
 
     class Meta:

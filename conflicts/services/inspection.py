@@ -112,7 +112,7 @@ class Inspection:
         if not self._is_judging:
             return
         newcomers = self._newcomers()
-        later = [n for n in newcomers if self.memory.is_stored and n.memory.created_at > self.memory.created_at]
+        later = [n for n in newcomers if self.memory.is_stored and n.memory.arrival > self.memory.arrival]
         earlier = [n for n in newcomers if n not in later]
         try:
             self._compare(self.memory, earlier, others=[n.memory for n in earlier])

@@ -21,7 +21,7 @@ def record_judgements(memory: Memory, judgements: Sequence[Judgement]) -> list[C
         conflict = known.get(judgement.other)
         if conflict is None:
             number += 1
-            old, new = sorted([judgement.other, memory], key=lambda side: side.created_at)
+            old, new = sorted([judgement.other, memory], key=lambda side: side.arrival)
             conflict = Conflict(organisation=memory.organisation, number=number, old=old, new=new)
         elif conflict.ruling or conflict.is_high or not judgement.is_high:
             continue

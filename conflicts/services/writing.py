@@ -30,7 +30,7 @@ JUDGED_AT_ONCE = (Rule.PLANNER_WINS, Rule.TIMESTAMP_WINS, Rule.HUMAN_IN_LOOP)
 def write_memory(*, actor: Actor, idempotency_key: str = "", **fields: Any) -> WriteResult:
     """`fields` are Memory fields, with `supersedes` as an id."""
     actor.require_writer("write memories")
-    author, memory = _draft(actor, **fields)
+    author, memory = draft_memory(actor, **fields)
     policy = policy_for(author.organisation, memory.workflow)
     key = IdempotencyKey.for_request(idempotency_key, fields) if idempotency_key else None
 
@@ -53,7 +53,7 @@ def write_memory(*, actor: Actor, idempotency_key: str = "", **fields: Any) -> W
 
 def check_memory(*, actor: Actor, **fields: Any) -> CheckResult:
     """What a write would run into, whatever the policy. Stores nothing."""
-    _, memory = _draft(actor, **fields)
+    _, memory = draft_memory(actor, **fields)
     inspection = Inspection(memory, usual_rivals)
     with inspection.locked():
         judgements = _with_explicit_clash(inspection.judgements(), memory, _foreign_target(memory))
@@ -65,9 +65,10 @@ def check_memory(*, actor: Actor, **fields: Any) -> CheckResult:
     return CheckResult(inspection.state, judgements, Rule(rule), fate)
 
 
-def _draft(
+def draft_memory(
     actor: Actor, *, agent: str = "", role: str = "", supersedes: UUID | None = None, **fields: Any
 ) -> tuple[Actor, Memory]:
+    """The author and its memory, not yet stored."""
     author = actor.as_agent(agent)
     pinned_role = actor.key.agent_role if actor.key else ""
     if pinned_role and role and role != pinned_role:

@@ -194,6 +194,11 @@ class Memory(UUIDModel):
         return self.restated_at or self.stated_at
 
     @property
+    def arrival(self) -> tuple[datetime, datetime]:
+        """Orders memories from old to new. Those of one import arrive together, so their own times break the tie."""
+        return self.created_at, self.stated_at
+
+    @property
     def is_stored(self) -> bool:
         return not self._state.adding
 
