@@ -10,6 +10,7 @@ from memories.models.memory import (
     State,
     Status,
 )
+from memories.models.reading import Reading
 
 __all__ = [
     "MAX_CONTENT_LENGTH",
@@ -24,6 +25,7 @@ __all__ = [
     "MemoryType",
     "Note",
     "Provenance",
+    "Reading",
     "Reversal",
     "State",
     "Status",

@@ -6,18 +6,25 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from accounts.actors import Actor
 from memories.models import Change, Memory, MemoryQuerySet, Status
 from memories.passages import PASSAGE_CHARACTERS
-from memories.services import vectors
+from memories.services import readings, vectors
 from memories.services.vectors import Neighbour
 
 
 def recall(
     *, actor: Actor, query: str, workflow: str = "", limit: int = 10, as_of: datetime | None = None
 ) -> list[Neighbour]:
-    """The best matches among the memories that the actor may read and that are active, or were at `as_of`."""
+    """The best matches among the memories that the actor may read and that are active, or were at `as_of`.
+
+    An agent becomes a reader of what it recalls, unless it only looks into the past.
+    """
     memories = Memory.objects.visible_to(actor)
     if workflow:
         memories = memories.in_workflow(workflow)
-    return search(query, active_at(memories, as_of) if as_of else memories.active(), limit)
+    if as_of:
+        return search(query, active_at(memories, as_of), limit)
+    hits = search(query, memories.active(), limit)
+    readings.record([hit.memory for hit in hits], actor=actor)
+    return hits
 
 
 def search(query: str, among: QuerySet[Memory], limit: int) -> list[Neighbour]:
