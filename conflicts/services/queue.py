@@ -1,22 +1,31 @@
 """The order in which conflicts reach reviewers, and the claims that keep two reviewers off the same one."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from accounts.actors import Actor
 from conflicts.models import Conflict
-from memories.models import Action, Decision
+from memories.models import Action, Decision, Reading
 from memories.models.decision import REVERSING_ACTIONS
 
 QUEUE_ORDER = ("-holds_write", "-probability", "number")
+MOST_READ = "-readers"
 CLAIM_TIME = timedelta(minutes=5)
 MAX_CLUSTER = 50
 RECENT_DECISIONS = 10
+
+
+def with_readers(conflicts: QuerySet[Conflict]) -> QuerySet[Conflict]:
+    """Adds `readers`: how many agents have read either side. Unless they are sorted by it, only a page pays for it."""
+    readings = Reading.objects.filter(Q(memory=OuterRef("old")) | Q(memory=OuterRef("new")))
+    # Count() would group by reading, and give a row for each.
+    agents = Func("agent", template="COUNT(DISTINCT %(expressions)s)", output_field=IntegerField())
+    return conflicts.annotate(readers=Subquery(readings.values(count=agents)))
 
 
 def following(conflicts: QuerySet[Conflict], conflict: Conflict) -> QuerySet[Conflict]:
@@ -28,7 +37,9 @@ def preceding(conflicts: QuerySet[Conflict], conflict: Conflict) -> QuerySet[Con
     return conflicts.filter(_beyond(conflict, conflicts.query.order_by, forwards=False)).reverse()
 
 
-def _beyond(conflict: Conflict, order: Iterable[Any], *, forwards: bool) -> Q:
+def _beyond(conflict: Conflict, order: Collection[Any], *, forwards: bool) -> Q:
+    if MOST_READ in order:
+        conflict = with_readers(Conflict.objects.all()).get(pk=conflict.pk)
     beyond, tied = Q(), Q()
     for term in order:
         field = term.removeprefix("-")

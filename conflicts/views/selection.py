@@ -12,7 +12,7 @@ from accounts.sessions import PageRequest
 from conflicts.filters import ConflictFilter
 from conflicts.judges.base import Severity
 from conflicts.models import Conflict, ConflictStatus
-from conflicts.services.queue import QUEUE_ORDER
+from conflicts.services.queue import MOST_READ, QUEUE_ORDER, with_readers
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ EVERYTHING = Tab("all", "All")
 TABS = [REVIEW, DOUBTFUL, BY_POLICY, EVERYTHING]
 # A tab implies a status and a severity, so these two filters give way when the tab changes.
 IMPLIED_BY_TAB = ("status", "severity")
+BY_READERS = {"sort": "readers"}
 
 
 class Selection:
@@ -52,16 +53,18 @@ class Selection:
         self.filter = ConflictFilter(self.filters, self._visible)
         asked = next((tab for tab in TABS if tab.key == request.GET.get("tab")), REVIEW)
         self.tab = asked if asked.can_show(*(self.filters.get(name, "") for name in IMPLIED_BY_TAB)) else EVERYTHING
+        self.by_readers = request.GET.get("sort") == BY_READERS["sort"]
 
     @cached_property
     def conflicts(self) -> QuerySet[Conflict]:
-        conflicts = self.filter.qs.filter(self.tab.condition)
-        return conflicts.order_by(*QUEUE_ORDER) if self.tab.is_work else conflicts.order_by("-number")
+        conflicts = with_readers(self.filter.qs.filter(self.tab.condition))
+        order = QUEUE_ORDER if self.tab.is_work else ("-number",)
+        return conflicts.order_by(MOST_READ, *order) if self.by_readers else conflicts.order_by(*order)
 
     @cached_property
     def query(self) -> str:
         """To append to an address."""
-        return _query_string(self.tab, self.filters)
+        return self._query_string(self.tab, self.filters)
 
     def tabs(self) -> list[tuple[Tab, str, int]]:
         """Each tab with its address and its count under the filters that it would keep."""
@@ -69,12 +72,11 @@ class Selection:
         counts = ConflictFilter(kept, self._visible).qs.aggregate(
             **{tab.key: Count("pk", filter=tab.condition) for tab in TABS}
         )
-        return [(tab, reverse("queue") + _query_string(tab, kept), counts[tab.key]) for tab in TABS]
+        return [(tab, reverse("queue") + self._query_string(tab, kept), counts[tab.key]) for tab in TABS]
 
     def url(self, route: str, *args: object) -> str:
         return reverse(route, args=args) + self.query
 
-
-def _query_string(tab: Tab, filters: dict[str, str]) -> str:
-    parameters = filters if tab == REVIEW else {"tab": tab.key, **filters}
-    return f"?{urlencode(parameters)}" if parameters else ""
+    def _query_string(self, tab: Tab, filters: dict[str, str]) -> str:
+        parameters = ({} if tab == REVIEW else {"tab": tab.key}) | filters | (BY_READERS if self.by_readers else {})
+        return f"?{urlencode(parameters)}" if parameters else ""
