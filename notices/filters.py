@@ -1,0 +1,32 @@
+from typing import Any
+
+import django_filters
+from django.db.models import QuerySet
+
+from notices.models import Notice, NoticeStatus, Reason
+
+EVERY_STATUS = "all"
+
+
+class NoticeFilter(django_filters.FilterSet):
+    status = django_filters.ChoiceFilter(
+        choices=[*NoticeStatus.choices, (EVERY_STATUS, "Any status")],
+        empty_label=None,
+        method="with_status",
+        help_text="`unacknowledged` by default.",
+    )
+    reason = django_filters.ChoiceFilter(choices=Reason.choices, empty_label="Any reason")
+    agent = django_filters.CharFilter(help_text="Required with an agent key that is not pinned to an agent.")
+    memory = django_filters.UUIDFilter()
+    decision = django_filters.UUIDFilter()
+
+    class Meta:
+        model = Notice
+        fields: list[str] = []
+
+    def filter_queryset(self, notices: QuerySet[Notice]) -> Any:
+        self.form.cleaned_data["status"] = self.form.cleaned_data.get("status") or NoticeStatus.UNACKNOWLEDGED
+        return super().filter_queryset(notices)
+
+    def with_status(self, notices: QuerySet[Notice], name: str, status: str) -> QuerySet[Notice]:
+        return notices if status == EVERY_STATUS else notices.filter(status=status)

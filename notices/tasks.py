@@ -1,0 +1,13 @@
+from common.broker import sweep
+from conflicts.services import corrections
+from notices.services import retention
+
+
+@sweep(seconds=30)
+def notify_late_readers() -> None:
+    corrections.notify_late_readers()
+
+
+@sweep(seconds=3600)
+def forget_old_rows() -> None:
+    retention.forget_old_rows()
