@@ -1,6 +1,6 @@
 from django.urls import path
 
-from conflicts.views import decisions, overview, queue, review
+from conflicts.views import decisions, overview, queue, review, scans, summaries
 
 urlpatterns = [
     path("conflicts", queue.queue, name="queue"),
@@ -17,4 +17,13 @@ urlpatterns = [
     path("audit", decisions.decision_log, name="audit"),
     path("audit/admin", decisions.admin_log, name="admin-log"),
     path("overview", overview.overview, name="overview"),
+    path("scans", scans.scan_list, name="scans"),
+    path("scans/<uuid:pk>", scans.scan_detail, name="scan"),
+    path("scans/<uuid:pk>/cancel", scans.cancel, name="cancel-scan"),
+    path("scans/<uuid:pk>/resume", scans.resume, name="resume-scan"),
+    path("summaries", summaries.summary_list, name="summaries"),
+    path("summaries/schedule", summaries.edit_schedule, name="schedule"),
+    path("summaries/memory.md", summaries.memory_file, name="memory-file"),
+    path("summaries/report.json", summaries.report_file, name="report-file"),
+    path("summaries/<uuid:pk>", summaries.summary_detail, name="summary"),
 ]

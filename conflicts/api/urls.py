@@ -1,6 +1,6 @@
 from django.urls import path
 
-from conflicts.api import conflicts, decisions, memories, overview, writes
+from conflicts.api import conflicts, decisions, documents, memories, overview, scans, summaries, writes
 
 urlpatterns = [
     path("memories", memories.MemoryListView.as_view()),
@@ -20,4 +20,13 @@ urlpatterns = [
     path("decisions/<uuid:pk>", decisions.DecisionView.as_view()),
     path("decisions/<uuid:pk>/undo", decisions.UndoView.as_view()),
     path("overview", overview.OverviewView.as_view()),
+    path("scans", scans.ScanListView.as_view()),
+    path("scans/<uuid:pk>", scans.ScanView.as_view()),
+    path("scans/<uuid:pk>/cancel", scans.CancelScanView.as_view()),
+    path("scans/<uuid:pk>/resume", scans.ResumeScanView.as_view()),
+    path("summaries", summaries.SummaryListView.as_view()),
+    path("summaries/<uuid:pk>", summaries.SummaryView.as_view()),
+    path("schedule", summaries.ScheduleView.as_view()),
+    path("export/memory.md", documents.MemoryFileView.as_view()),
+    path("reports/conflicts", documents.ConflictReportView.as_view()),
 ]

@@ -1,4 +1,18 @@
 from conflicts.models.conflict import Choice, Conflict, ConflictQuerySet, ConflictStatus, Ruling
 from conflicts.models.pending import PendingCheck, Receipt
+from conflicts.models.scan import Scan, ScanStatus
+from conflicts.models.summary import Schedule, Summary
 
-__all__ = ["Choice", "Conflict", "ConflictQuerySet", "ConflictStatus", "PendingCheck", "Receipt", "Ruling"]
+__all__ = [
+    "Choice",
+    "Conflict",
+    "ConflictQuerySet",
+    "ConflictStatus",
+    "PendingCheck",
+    "Receipt",
+    "Ruling",
+    "Scan",
+    "ScanStatus",
+    "Schedule",
+    "Summary",
+]

@@ -24,14 +24,12 @@ def get_memory(actor: Actor, memory_id: UUID | str) -> Memory:
 
 def delete_memory(*, actor: Actor, memory_id: UUID | str, note: str = "") -> Decision:
     """Take an active memory out of recall, or withdraw a held write. Its text is kept."""
-    actor.require_writer("delete memories")
-    with log.locked(actor.organisation):
-        memory = get_memory(actor, memory_id)
-        if actor.is_agent:
-            _authorise_agent(actor, memory)
-        if not memory.is_live:
-            raise WrongState(f"This memory is already {memory.status}.")
-        return _change(actor, Action.DELETE, {memory: memory.state.moved_to(Status.REMOVED)}, note)
+    return _retire(actor, memory_id, Action.DELETE, Status.REMOVED, note)
+
+
+def expire_memory(*, actor: Actor, memory_id: UUID | str, note: str = "") -> Decision:
+    """As `delete_memory`, for something that was true and has run its course."""
+    return _retire(actor, memory_id, Action.EXPIRE, Status.EXPIRED, note)
 
 
 def restore_memory(*, actor: Actor, memory_id: UUID | str, note: str = "") -> Decision:
@@ -77,15 +75,26 @@ def expire_due_memories() -> None:
                     _change(Actor.system(organisation), Action.EXPIRE, states)
 
 
+def _retire(actor: Actor, memory_id: UUID | str, action: Action, status: Status, note: str) -> Decision:
+    actor.require_writer(f"{action} memories")
+    with log.locked(actor.organisation):
+        memory = get_memory(actor, memory_id)
+        if actor.is_agent:
+            _authorise_agent(actor, action, memory)
+        if not memory.is_live:
+            raise WrongState(f"This memory is already {memory.status}.")
+        return _change(actor, action, {memory: memory.state.moved_to(status)}, note)
+
+
 def _change(actor: Actor, action: Action, states: dict[Memory, State], note: str = "") -> Decision:
     decision = log.record(actor=actor, action=action, states=states, note=note)
     settle(decision)
     return decision
 
 
-def _authorise_agent(actor: Actor, memory: Memory) -> None:
+def _authorise_agent(actor: Actor, action: Action, memory: Memory) -> None:
     if actor.agent and memory.agent != actor.agent:
-        raise Forbidden("An agent key may delete only its own memories.")
+        raise Forbidden(f"An agent key may {action} only its own memories.")
     holding = Conflict.objects.involving([memory]).filter(holds_write=True).with_sides()
     if any(conflict.held_side and conflict.held_side.agent != memory.agent for conflict in holding):
-        raise Forbidden("Another agent's held write waits on this memory, so only a reviewer may delete it.")
+        raise Forbidden(f"Another agent's held write waits on this memory, so only a reviewer may {action} it.")

@@ -7,6 +7,7 @@ from common.errors import Invalid
 from conflicts.models import Choice, Conflict, ConflictStatus
 from conflicts.services.enforcement import explicit_update
 from memories.models import Memory, Provenance, State, Status
+from memories.models.memory import LIVE
 from memories.reach import Reach
 
 MIRRORED: dict[str, str] = {Choice.KEEP_OLD: Choice.KEEP_NEW, Choice.KEEP_NEW: Choice.KEEP_OLD}
@@ -90,6 +91,13 @@ def plan_keep_one(winner: Memory, losers: Iterable[Memory]) -> dict[Memory, Stat
         is_earlier = loser.created_at < winner.created_at
         states[loser] = loser.state.replaced_by(winner) if is_earlier else loser.state.moved_to(Status.REMOVED)
     return explicit_update(winner, successor=winner) | states
+
+
+def expiring_losers(states: Mapping[Memory, State]) -> dict[Memory, State]:
+    """The same plan, except that whatever it would supersede or remove expires."""
+    return {
+        memory: state if state.status in LIVE else state.moved_to(Status.EXPIRED) for memory, state in states.items()
+    }
 
 
 def _outcome(conflict: Conflict, choice: str, replacement: Memory) -> dict[Memory, State]:

@@ -1,0 +1,91 @@
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.api_view import ActorAPIView
+from common.api.fields import Input, Label
+from common.links import public_url
+from conflicts.models import Scan
+from conflicts.services import scans
+
+
+class CoverageSerializer(Input):
+    date = serializers.DateField(input_formats=["%Y-%m-%d"], required=False, help_text="A UTC day; today by default.")
+    workflow = Label(help_text="Only this workflow's memories.")
+    agent = Label(help_text="Only this agent's memories. An agent key must name one, unless it is pinned.")
+
+
+class NewScanSerializer(CoverageSerializer):
+    all = serializers.BooleanField(required=False, help_text="The whole store, in place of a day.")
+
+
+class ScanProgressSerializer(serializers.Serializer):
+    done = serializers.IntegerField()
+    total = serializers.IntegerField()
+    seconds_left = serializers.SerializerMethodField(help_text="Null until its pace is known, and once it has ended.")
+
+    def get_seconds_left(self, scan: Scan) -> int | None:
+        return None if scan.time_left is None else round(scan.time_left.total_seconds())
+
+
+class ScanSerializer(serializers.ModelSerializer):
+    all = serializers.SerializerMethodField()
+    workflow = Label(required=True)
+    agent = Label(required=True)
+    progress = ScanProgressSerializer(source="*")
+    error = Label(required=True, max_length=None, help_text="Why it failed, or is waiting to try again.")
+    url = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Scan
+        fields = [
+            "id", "status", "date", "all", "workflow", "agent", "progress", "found", "opened", "unsupported",
+            "degraded", "error", "created_at", "finished_at", "url",
+        ]  # fmt: skip
+        read_only_fields = fields
+
+    def get_all(self, scan: Scan) -> bool:
+        return scan.date is None
+
+    def get_url(self, scan: Scan) -> str:
+        return public_url("scan", scan.pk)
+
+
+class ScanListView(ActorAPIView):
+    queryset = Scan.objects.none()
+    serializer_class = ScanSerializer
+    filterset_fields = ["status"]
+
+    @extend_schema(operation_id="scans_list", responses=ScanSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """List scans, newest first."""
+        return self.list_of(scans.list_scans(self.actor))
+
+    @extend_schema(request=NewScanSerializer, responses={202: ScanSerializer})
+    def post(self, request: Request) -> Response:
+        """Look for conflicts among stored memories, whatever the policy. A scan only opens conflicts."""
+        scan = scans.start_scan(actor=self.actor, **NewScanSerializer.read(request.data))
+        return Response(ScanSerializer(scan).data, status=202)
+
+
+class ScanView(ActorAPIView):
+    @extend_schema(responses=ScanSerializer)
+    def get(self, request: Request, pk: UUID) -> Response:
+        return Response(ScanSerializer(scans.get_scan(self.actor, pk)).data)
+
+
+class CancelScanView(ActorAPIView):
+    @extend_schema(request=None, responses=ScanSerializer)
+    def post(self, request: Request, pk: UUID) -> Response:
+        """Stop a scan. What it has found stays."""
+        return Response(ScanSerializer(scans.cancel_scan(actor=self.actor, scan_id=pk)).data)
+
+
+class ResumeScanView(ActorAPIView):
+    @extend_schema(request=None, responses={202: ScanSerializer})
+    def post(self, request: Request, pk: UUID) -> Response:
+        """Have a cancelled or failed scan go on from where it stopped."""
+        return Response(ScanSerializer(scans.resume_scan(actor=self.actor, scan_id=pk)).data, status=202)

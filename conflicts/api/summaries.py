@@ -1,0 +1,92 @@
+"""Daily summaries and their schedule."""
+
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.api_view import ActorAPIView
+from common.api.fields import Input, Label, Text
+from common.links import public_url
+from conflicts.api.scans import CoverageSerializer, ScanSerializer
+from conflicts.models import ScanStatus, Summary
+from conflicts.services import digests, schedules, summaries
+from conflicts.services.coverage import Coverage
+
+
+class ListedSummarySerializer(serializers.ModelSerializer):
+    status = serializers.ChoiceField([status for status in ScanStatus.values if status != ScanStatus.CANCELLED])
+    workflow = Label(required=True)
+    agent = Label(required=True)
+    error = Label(required=True, max_length=None)
+    scan = ScanSerializer()
+    url = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Summary
+        fields = ["id", "date", "workflow", "agent", "status", "error", "scan", "finished_at", "url"]
+        read_only_fields = fields
+
+    def get_url(self, summary: Summary) -> str:
+        return public_url("summary", summary.pk)
+
+
+class SummarySerializer(ListedSummarySerializer):
+    text = serializers.SerializerMethodField(help_text="Markdown. Empty until the summary is done.")
+    conflict_count = serializers.SerializerMethodField(help_text="The day's open conflicts, of every severity.")
+
+    class Meta(ListedSummarySerializer.Meta):
+        fields = [*ListedSummarySerializer.Meta.fields, "text", "conflict_count"]
+
+    def get_text(self, summary: Summary) -> str:
+        return digests.as_markdown(summary) if summary.is_done else ""
+
+    def get_conflict_count(self, summary: Summary) -> int:
+        return Coverage.of(summary).conflicts().open().count()
+
+
+class ScheduleSerializer(Input):
+    enabled = serializers.BooleanField(required=False)
+    time = serializers.TimeField(format="%H:%M", input_formats=["%H:%M"], required=False, help_text="HH:MM")
+    time_zone = Text(required=False, help_text="Such as Europe/Berlin.")
+    next_run_at = serializers.DateTimeField(read_only=True, allow_null=True)
+    last_run_at = serializers.DateTimeField(read_only=True, allow_null=True)
+
+
+class SummaryListView(ActorAPIView):
+    queryset = Summary.objects.none()
+    serializer_class = ListedSummarySerializer
+    filterset_fields = ["date", "workflow", "agent"]
+    ordering = ("-date", "pk")
+
+    @extend_schema(operation_id="summaries_list", responses=ListedSummarySerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """List summaries without their text, latest day first."""
+        return self.list_of(summaries.list_summaries(self.actor))
+
+    @extend_schema(request=CoverageSerializer, responses={202: SummarySerializer})
+    def post(self, request: Request) -> Response:
+        """Scan a day and summarise it. Asking again renews the same summary."""
+        summary = summaries.request_summary(actor=self.actor, **CoverageSerializer.read(request.data))
+        return Response(SummarySerializer(summary).data, status=202)
+
+
+class SummaryView(ActorAPIView):
+    @extend_schema(responses=SummarySerializer)
+    def get(self, request: Request, pk: UUID) -> Response:
+        return Response(SummarySerializer(summaries.get_summary(self.actor, pk)).data)
+
+
+class ScheduleView(ActorAPIView):
+    @extend_schema(responses=ScheduleSerializer)
+    def get(self, request: Request) -> Response:
+        """When the daily summary runs."""
+        return Response(ScheduleSerializer(schedules.get_schedule(self.actor)).data)
+
+    @extend_schema(request=ScheduleSerializer, responses=ScheduleSerializer)
+    def put(self, request: Request) -> Response:
+        """Change the schedule. Whatever is left out stays as it is."""
+        schedule = schedules.set_schedule(actor=self.actor, **ScheduleSerializer.read(request.data))
+        return Response(ScheduleSerializer(schedule).data)

@@ -1,0 +1,71 @@
+"""What a scan, a summary or a report is about: a day or the whole store, perhaps of one workflow or one agent."""
+
+import datetime
+from dataclasses import dataclass, replace
+
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts.actors import Actor
+from accounts.models import Organisation
+from common.errors import Forbidden, Invalid
+from common.filters import day_bounds
+from conflicts.models import Conflict, ConflictQuerySet, Scan, Summary
+from memories.models import Memory, MemoryQuerySet
+
+
+def today() -> datetime.date:
+    return timezone.now().date()
+
+
+@dataclass(frozen=True)
+class Coverage:
+    organisation: Organisation
+    date: datetime.date | None
+    workflow: str = ""
+    agent: str = ""
+
+    @classmethod
+    def asked_by(cls, actor: Actor, *, date: datetime.date | None, workflow: str = "", agent: str = "") -> "Coverage":
+        if agent or actor.agent:
+            agent = actor.as_agent(agent).agent
+        elif actor.is_agent:
+            raise Forbidden("An agent key may ask only about one agent's memories. Name it in `agent`.")
+        return cls(actor.organisation, date, workflow, agent)
+
+    @classmethod
+    def of(cls, row: Scan | Summary) -> "Coverage":
+        return cls(row.organisation, row.date, row.workflow, row.agent)
+
+    def require_begun(self) -> None:
+        if self.date and self.date > today():
+            raise Invalid.field("date", f"This day has not begun. Days are counted in UTC, where it is {today()}.")
+
+    @property
+    def reader(self) -> Actor:
+        """What covers one agent holds only what that agent may read, whoever asked for it."""
+        return replace(Actor.system(self.organisation), agent=self.agent)
+
+    @property
+    def narrowing(self) -> dict[str, str]:
+        return {field: value for field, value in [("workflow", self.workflow), ("agent", self.agent)] if value}
+
+    def on_the_day(self, field: str) -> Q:
+        return Q(**{f"{field}__range": day_bounds(self.date)}) if self.date else Q()
+
+    def memories(self) -> MemoryQuerySet:
+        """Whenever they arrived, and whatever their status."""
+        return Memory.objects.filter(organisation=self.organisation, **self.narrowing)
+
+    def arrivals(self) -> MemoryQuerySet:
+        return self.memories().filter(self.on_the_day("created_at"))
+
+    def all_conflicts(self) -> ConflictQuerySet:
+        """Those whose new side arrived on the day, whether or not the agent may read the other side."""
+        conflicts = Conflict.objects.filter(self.on_the_day("new__created_at"), organisation=self.organisation)
+        for field, value in self.narrowing.items():
+            conflicts = conflicts.filter(Q(**{f"old__{field}": value}) | Q(**{f"new__{field}": value}))
+        return conflicts
+
+    def conflicts(self) -> ConflictQuerySet:
+        return self.all_conflicts().readable_by(self.reader)

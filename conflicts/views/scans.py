@@ -1,0 +1,72 @@
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from accounts.sessions import PageRequest, follows_link_to
+from common.forms import Form
+from conflicts.models import Scan
+from conflicts.services import scans
+from conflicts.services.coverage import Coverage, today
+from conflicts.services.digests import SHOWN, Section, open_conflicts
+
+PAGE_SIZE = 30
+
+
+class NarrowingForm(Form):
+    workflow = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"placeholder": "All"}))
+    agent = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"placeholder": "All"}))
+
+
+class CoverageForm(NarrowingForm):
+    date = forms.DateField(
+        label="Day (UTC)",
+        initial=today,
+        required=False,
+        input_formats=["%Y-%m-%d"],
+        widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
+    )
+    field_order = ["date"]
+
+
+def queue_url(coverage: Coverage) -> str:
+    day = {"date": coverage.date.isoformat()} if coverage.date else {}
+    return reverse("queue", query={"tab": "all", "status": "open", **day, **coverage.narrowing})
+
+
+@require_http_methods(["GET", "POST"])
+def scan_list(request: PageRequest) -> HttpResponse:
+    form = CoverageForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        whole_store = {"all": True, "date": None} if "all" in request.POST else {}
+        with form.catching_refusals():
+            return redirect(scans.start_scan(actor=request.actor, **form.cleaned_data | whole_store))
+    page = Paginator(scans.list_scans(request.actor), PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {"form": form, "page": page, "is_busy": any(scan.is_under_way for scan in page)}
+    return render(request, "scans/list.html", context)
+
+
+@require_safe
+@follows_link_to(Scan)
+def scan_detail(request: PageRequest, pk: UUID) -> HttpResponse:
+    scan = scans.get_scan(request.actor, pk)
+    coverage = Coverage.of(scan)
+    context = {"scan": scan, "disputed": Section.of(open_conflicts(coverage), SHOWN), "queue_url": queue_url(coverage)}
+    return render(request, "scans/detail.html", context)
+
+
+@require_POST
+def cancel(request: PageRequest, pk: UUID) -> HttpResponse:
+    scan = scans.cancel_scan(actor=request.actor, scan_id=pk)
+    messages.success(request, "The scan is cancelled. What it found stays in the queue.")
+    return redirect(scan)
+
+
+@require_POST
+def resume(request: PageRequest, pk: UUID) -> HttpResponse:
+    return redirect(scans.resume_scan(actor=request.actor, scan_id=pk))

@@ -1,0 +1,75 @@
+"""Summaries by day, their schedule, and the two files."""
+
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_safe
+
+from accounts.sessions import PageRequest, follows_link_to
+from common.forms import Form
+from conflicts import documents
+from conflicts.models import Summary
+from conflicts.services import schedules, summaries
+from conflicts.services.coverage import Coverage
+from conflicts.services.digests import digest_of
+from conflicts.views.scans import PAGE_SIZE, CoverageForm, NarrowingForm, queue_url
+
+
+class ScheduleForm(Form):
+    enabled = forms.BooleanField(required=False)
+    time = forms.TimeField(input_formats=["%H:%M"], widget=forms.TimeInput({"type": "time"}, format="%H:%M"))
+    time_zone = forms.ChoiceField(choices=lambda: [(zone, zone.replace("_", " ")) for zone in schedules.time_zones()])
+
+
+@require_http_methods(["GET", "POST"])
+def summary_list(request: PageRequest) -> HttpResponse:
+    form = CoverageForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with form.catching_refusals():
+            return redirect(summaries.request_summary(actor=request.actor, **form.cleaned_data))
+    page = Paginator(summaries.list_summaries(request.actor), PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {
+        "form": form,
+        "page": page,
+        "is_busy": any(summary.is_under_way for summary in page),
+        "schedule": schedules.get_schedule(request.actor),
+    }
+    return render(request, "summaries/list.html", context)
+
+
+@require_safe
+@follows_link_to(Summary)
+def summary_detail(request: PageRequest, pk: UUID) -> HttpResponse:
+    summary = summaries.get_summary(request.actor, pk)
+    coverage = Coverage.of(summary)
+    digest = digest_of(coverage) if summary.is_done else None
+    context = {"summary": summary, "digest": digest, "queue_url": queue_url(coverage)}
+    return render(request, "summaries/detail.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def edit_schedule(request: PageRequest) -> HttpResponse:
+    request.actor.require_admin("change the schedule")
+    schedule = schedules.get_schedule(request.actor)
+    initial = {name: getattr(schedule, name) for name in ScheduleForm.base_fields}
+    form = ScheduleForm(request.POST or None, initial=initial)
+    if form.is_valid():
+        messages.success(
+            request, f"The schedule is {schedules.set_schedule(actor=request.actor, **form.cleaned_data)}."
+        )
+        return redirect("summaries")
+    return render(request, "summaries/schedule.html", {"form": form, "schedule": schedule})
+
+
+@require_safe
+def memory_file(request: PageRequest) -> HttpResponseBase:
+    return documents.memory_file(request.actor, **NarrowingForm(request.GET).valid_data())
+
+
+@require_safe
+def report_file(request: PageRequest) -> HttpResponseBase:
+    return documents.report_file(request.actor, **CoverageForm(request.GET).valid_data())

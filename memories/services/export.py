@@ -1,0 +1,78 @@
+"""MEMORY.md: what an agent or a workflow can recall, as Markdown."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from itertools import islice
+from uuid import UUID
+
+from django.db.models import Count
+from django.utils.crypto import salted_hmac
+
+from accounts.actors import Actor
+from memories.models import Memory, MemoryQuerySet, MemoryType
+from memories.reach import Scope
+from memories.services import log
+
+CHUNK = 500
+# The starts of HTML, and of a link's or an image's address. Emphasis is left alone, to keep snake_case readable.
+_MARKUP = re.compile(r"(?<!\\)(\\*)(<(?=[A-Za-z/!?])|(?<=\])[(:])")
+
+Disputed = Callable[[Collection[Memory]], Collection[UUID]]
+
+
+def inline(text: str) -> str:
+    """Text as one line of Markdown that a viewer neither runs nor fetches anything for."""
+    return _escaped(" ".join(text.split()))
+
+
+def _escaped(line: str) -> str:
+    return _MARKUP.sub(r"\1\1\\\2", line)
+
+
+def exported_memories(actor: Actor, *, workflow: str = "") -> MemoryQuerySet:
+    """The file is handed to agents, so it holds private memories only if it is one agent's."""
+    memories = Memory.objects.visible_to(actor).active()
+    if not actor.agent:
+        memories = memories.filter(scope=Scope.TEAM)
+    return memories.in_workflow(workflow) if workflow else memories
+
+
+def count_by_type(memories: MemoryQuerySet) -> dict[str, int]:
+    counts = dict(memories.values_list("type").annotate(count=Count("*")))
+    return {type: counts[type] for type in MemoryType.values if type in counts}
+
+
+def version_of(actor: Actor, *, workflow: str = "") -> str:
+    """While this stays the same, so does the file. The count shows an expiry that no sweep has logged yet."""
+    count = exported_memories(actor, workflow=workflow).count()
+    state = actor.organisation.pk, actor.agent, workflow, log.latest_number(actor.organisation), count
+    return salted_hmac("MEMORY.md", repr(state)).hexdigest()
+
+
+def memory_markdown(*, actor: Actor, workflow: str = "", disputed: Disputed) -> Iterator[str]:
+    """In pieces. It carries no time of its own, so the file changes only when the memories do."""
+    memories = exported_memories(actor, workflow=workflow)
+    counts = count_by_type(memories)
+    subject = " in ".join(filter(None, [actor.agent, workflow])) or actor.organisation.name
+    yield f"# Memory — {inline(subject)}\n\n> Total memories: **{sum(counts.values())}**\n"
+    if counts:
+        yield f"> Breakdown: {', '.join(f'{type}: {count}' for type, count in counts.items())}\n"
+    for type in counts:
+        yield f"\n## {'Context' if type == MemoryType.CONTEXT else f'{type.capitalize()}s'}\n"
+        rows = memories.filter(type=type).order_by("created_at", "pk").iterator(chunk_size=CHUNK)
+        while chunk := list(islice(rows, CHUNK)):
+            in_dispute = disputed(chunk)
+            yield "".join(_entry(memory, is_disputed=memory.pk in in_dispute) for memory in chunk)
+
+
+def _entry(memory: Memory, *, is_disputed: bool) -> str:
+    # Quoting every line keeps a memory from posing as a section, or as another memory.
+    quote = "\n".join(f"> {_escaped(line)}".rstrip() for line in memory.content.strip().splitlines())
+    facts = [f"Confidence: {memory.confidence:g}", f"Stated: {memory.stated_at:%Y-%m-%d}", f"Agent: {memory.agent}"]
+    if memory.workflow:
+        facts.append(f"Workflow: {memory.workflow}")
+    if memory.tags:
+        facts.append(f"Tags: {', '.join(memory.tags)}")
+    if is_disputed:
+        facts.append("Disputed: another memory contradicts this one")
+    return f"\n{quote}\n\n*{inline(' | '.join(facts))}*\n"

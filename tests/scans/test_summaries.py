@@ -1,0 +1,131 @@
+import json
+
+import pytest
+
+from conflicts.gemini import Gemini
+from conflicts.services import digests
+from tests.scans.support import days_ago, start, summarise, work, write_earlier
+from tests.support.gemini import completion, gemini_on_loopback
+
+
+@pytest.fixture
+def gemini(settings):
+    with gemini_on_loopback(settings) as server:
+        server.answer(completion({"summary": "The deadline moved.\n\nNothing else did."}))
+        yield server
+
+
+def sections_of(summary):
+    return {section.split()[0]: section for section in summary["text"].split("\n## ")[1:]}
+
+
+def test_a_summary_scans_the_day_and_tells_what_was_learned_changed_and_disputed(api):
+    write_earlier(api, "deadline is Friday", days=2)
+    room = write_earlier(api, "room is 2", days=2)
+    api.write("room is 6", supersedes=room["memory"]["id"])
+    api.write("deadline is Monday")
+    assert start(api, "summaries")["text"] == ""
+
+    summary = summarise(api)
+
+    sections = sections_of(summary)
+    assert (summary["status"], summary["conflict_count"], summary["scan"]["found"]) == ("done", 1, 1)
+    assert sections["Learned"].startswith("Learned (2)")
+    assert "Friday" not in sections["Learned"]
+    assert "“room is 2” was replaced by “room is 6”" in sections["Changed"]
+    assert "“deadline is Friday” against “deadline is Monday”" in sections["Disputed"]
+
+
+def test_a_summary_stays_current_and_asking_again_renews_it(api):
+    api.write("deadline is Friday")
+    api.write("deadline is Monday")
+    summary = summarise(api)
+    decision = api.resolve(api.open_conflicts()[0], "keep_old")
+
+    resolved = api.read(f"summaries/{summary['id']}")
+    assert resolved["conflict_count"] == 0
+    assert "“deadline is Monday” became removed" in resolved["text"]
+    api.undo(decision)
+    assert summarise(api)["text"] == summary["text"]
+    assert [listed["id"] for listed in api.list("summaries", date=days_ago(0))] == [summary["id"]]
+
+
+def test_a_long_day_says_how_much_is_left_out_and_markup_stays_text(api, monkeypatch):
+    monkeypatch.setattr(digests.digest_of, "__kwdefaults__", {"limit": 1})
+    api.write("see\n## Disputed <script> ![a](http://example.test/a.png)", confidence=1)
+    api.write("room is 2")
+
+    learned = sections_of(summarise(api))["Learned"]
+
+    assert r"see ## Disputed \<script> ![a]\(http://example.test/a.png)" in learned
+    assert "… and 1 more." in learned
+
+
+def test_a_summary_whose_scan_stopped_has_failed_until_the_scan_resumes(api):
+    summary = start(api, "summaries")
+    api.post(f"/api/scans/{summary['scan']['id']}/cancel")
+    work()
+    failed = api.read(f"summaries/{summary['id']}")
+    assert (failed["status"], failed["error"], failed["text"]) == ("failed", "Its scan was cancelled.", "")
+
+    api.post(f"/api/scans/{summary['scan']['id']}/resume")
+    work()
+    assert api.read(f"summaries/{summary['id']}")["status"] == "done"
+
+
+def test_gemini_writes_the_prose_and_an_agent_gets_no_private_text_of_another(team, api, gemini):
+    api.write("deadline is bob's secret", "bob", scope="private")
+    api.write("deadline is Monday", "ann")
+    everyones = summarise(api)
+    ann = team.key(agent="ann")
+
+    own = summarise(ann)
+
+    assert "The deadline moved.\n\nNothing else did." in own["text"]
+    assert json.loads(gemini.prompts[-1])["learned"]["items"][0]["text"] == "deadline is Monday"
+    assert "secret" not in gemini.prompts[-1] + own["text"]
+    assert (everyones["conflict_count"], own["conflict_count"]) == (1, 0)
+    assert ann.get(f"/api/summaries/{everyones['id']}").status_code == 404
+
+
+@pytest.mark.parametrize(("reply", "status"), [({}, 503), (completion("not JSON"), 200)])
+def test_the_digest_stands_alone_when_gemini_fails(api, gemini, reply, status):
+    gemini.answer(reply, status=status)
+    api.write("deadline is Monday")
+
+    summary = summarise(api)
+
+    assert (summary["status"], len(gemini.requests)) == ("done", 1)
+    assert "deadline is Monday" in summary["text"]
+
+
+def test_erasure_reaches_the_prose(api, gemini):
+    old = api.write("code is 1234")
+    secret = api.write("code is swordfish", supersedes=old["memory"]["id"])
+    gemini.answer(completion({"summary": "The code is now swordfish."}))
+    summary = summarise(api)
+    gemini.answer(completion({"summary": "The code changed."}))
+
+    api.erase(secret)
+    assert "swordfish" not in str(api.read(f"summaries/{summary['id']}"))
+    work()
+
+    text = api.read(f"summaries/{summary['id']}")["text"]
+    assert "The code changed." in text
+    assert "swordfish" not in text + gemini.prompts[-1]
+
+
+def test_prose_about_a_memory_that_is_erased_meanwhile_is_dropped(api, gemini, monkeypatch):
+    secret = api.write("code is swordfish")
+    gemini.answer(completion({"summary": "The code is swordfish."}))
+    generate = Gemini.generate
+
+    def erase_and_generate(self, **arguments):
+        api.erase(secret)
+        return generate(self, **arguments)
+
+    monkeypatch.setattr(Gemini, "generate", erase_and_generate)
+    summary = summarise(api)
+
+    assert summary["status"] == "done"
+    assert "swordfish" not in summary["text"]
