@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
+from django.db.models import Count, QuerySet
+
 from accounts.actors import Actor
 from accounts.services.audit import audit
 from common.errors import Invalid, WrongState
 from conflicts.services.aftermath import settle
 from insights.services.selection import Selection, decisions_in
-from memories.models import Action, Change, Decision, Memory, State
+from memories.models import Action, Change, Decision, Memory, State, Status
 from memories.services import log, reversal
 
 # Their follow-ups do not depend on each other, so one that must stay keeps no other.
@@ -52,6 +54,14 @@ class Rollback:
         return not (self.reverted or self.moves)
 
     @property
+    def returning(self) -> int:
+        return sum(move.after.status == Status.ACTIVE != move.before.status for move in self.moves)
+
+    @property
+    def leaving(self) -> int:
+        return sum(move.before.status == Status.ACTIVE != move.after.status for move in self.moves)
+
+    @property
     def token(self) -> str:
         """The same for two rollbacks only if they do the same."""
         digest = hashlib.sha256()
@@ -82,6 +92,11 @@ def roll_back(*, actor: Actor, selection: Selection, token: str = "", note: str 
         settle(decision)
         audit(actor, "rollback", f"Rolled back {selection}, as decision {decision.number}.")
     return replace(rollback, decision=decision)
+
+
+def list_rollbacks(actor: Actor) -> QuerySet[Decision]:
+    rollbacks = actor.organisation.decisions.filter(action=Action.ROLLBACK).annotate(size=Count("reverted"))
+    return rollbacks.select_related("note").prefetch_related("reversals__undo").order_by("-number")
 
 
 def _through(token: str) -> int:

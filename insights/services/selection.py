@@ -5,22 +5,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, Max, OuterRef, Q
 
 from accounts.actors import Actor, ActorKind
-from accounts.models import Role
 from common.errors import Invalid
 from common.lookups import find
+from insights.services.reviews import reviewers_decisions
 from memories.models import Action, Change, Decision, Reversal
 from memories.models.decision import REVERSING_ACTIONS, DecisionQuerySet
 from memories.services.reversal import with_follow_ups
 
-# Members and their keys also write and import, which is not reviewing.
-BY_A_REVIEWER = (
-    Q(actor_kind__in=[ActorKind.PERSON, ActorKind.KEY])
-    & ~Q(key__role=Role.AGENT)
-    & ~Q(action__in=[Action.WRITE, Action.IMPORT])
-)
+SUGGESTIONS = 50
 
 
 @dataclass(frozen=True)
@@ -53,6 +48,15 @@ def list_imports(actor: Actor) -> DecisionQuerySet:
     return Decision.objects.filter(organisation=actor.organisation, action=Action.IMPORT, cause=None)
 
 
+def recent_names(actor: Actor, kind: str) -> list[str]:
+    """The agents or the reviewers that acted last, to suggest."""
+    if kind == "reviewer":
+        names = reviewers_decisions(actor).values_list("actor_name")
+    else:
+        names = actor.organisation.decisions.exclude(agent="").values_list("agent")
+    return [name for name, _ in names.annotate(last=Max("number")).order_by("-last")[:SUGGESTIONS]]
+
+
 def decisions_in(selection: Selection, *, actor: Actor, through: int) -> list[Decision]:
     """The standing decisions that are selected, up to the number `through`, and their follow-ups. Oldest first."""
     matching = _matching(selection, actor).filter(number__lte=through)
@@ -66,7 +70,7 @@ def decisions_in(selection: Selection, *, actor: Actor, through: int) -> list[De
 
 
 def _matching(selection: Selection, actor: Actor) -> DecisionQuerySet:
-    decisions = Decision.objects.filter(organisation=actor.organisation).exclude(action=Action.ERASE)
+    decisions = _made_by(selection, actor).exclude(action=Action.ERASE)
     if selection.since:
         decisions = decisions.filter(created_at__gte=selection.since)
     if selection.until:
@@ -74,14 +78,18 @@ def _matching(selection: Selection, actor: Actor) -> DecisionQuerySet:
     if selection.workflow:
         changes = Change.objects.filter(decision=OuterRef("pk"), workflow_after=selection.workflow)
         decisions = decisions.filter(Exists(changes))
+    return decisions
 
+
+def _made_by(selection: Selection, actor: Actor) -> DecisionQuerySet:
+    decisions = Decision.objects.filter(organisation=actor.organisation)
     if selection.import_id:
         parent = find(list_imports(actor), selection.import_id)
         return decisions.filter(Q(pk=parent.pk) | Q(cause=parent))
     if selection.policy:
         return decisions.filter(actor_kind=ActorKind.POLICY, actor_name=selection.policy)
     if selection.reviewer:
-        return decisions.filter(BY_A_REVIEWER, actor_name__iexact=selection.reviewer)
+        return reviewers_decisions(actor).filter(actor_name__iexact=selection.reviewer)
     # The log credits the policy with a write that it settled, but still names the agent.
     return decisions.filter(agent=selection.agent)
 

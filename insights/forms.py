@@ -1,0 +1,69 @@
+from datetime import MAXYEAR, MINYEAR, datetime, timedelta
+from typing import Any
+
+from django import forms
+
+from accounts.actors import Actor
+from common.forms import Form
+from insights.services.selection import Selection, list_imports
+from memories.models import MAX_NOTE_LENGTH
+from policies.models import Rule
+
+SUBJECTS = ("agent", "policy", "reviewer", "import")
+REST_OF_THE_MINUTE = timedelta(minutes=1, microseconds=-1)
+
+
+class MinuteField(forms.DateTimeField):
+    def __init__(self, label: str) -> None:
+        widget = forms.DateTimeInput({"type": "datetime-local"})
+        errors = {"invalid": "Give a real time, as YYYY-MM-DD HH:MM."}
+        super().__init__(label=label, required=False, widget=widget, error_messages=errors)
+
+    def to_python(self, value: Any) -> datetime | None:
+        moment = super().to_python(value)
+        # At the calendar's ends, a time cannot be converted to UTC.
+        if moment and not MINYEAR < moment.year < MAXYEAR:
+            raise forms.ValidationError(self.error_messages["invalid"])
+        return moment
+
+
+class SelectionForm(Form):
+    """Has the field for one of SUBJECTS, and those that go with it."""
+
+    def __init__(self, data: Any, *, subject: str, actor: Actor) -> None:
+        super().__init__(data)
+        self.fields[subject] = self._field_for(subject, actor)
+        if subject in ("agent", "policy"):
+            widget = forms.TextInput({"placeholder": "Any"})
+            self.fields["workflow"] = forms.CharField(max_length=200, required=False, widget=widget)
+        if subject != "import":
+            self.fields |= {"since": MinuteField("From (UTC)"), "until": MinuteField("To (UTC)")}
+
+    def clean_until(self) -> datetime | None:
+        """The log shows times to the minute, so "to 14:05" includes what it shows at 14:05."""
+        until = self.cleaned_data["until"]
+        return until and until.replace(second=0, microsecond=0) + REST_OF_THE_MINUTE
+
+    def selection(self) -> Selection:
+        fields = dict(self.cleaned_data)
+        return Selection(import_id=fields.pop("import", None), **fields)
+
+    def _field_for(self, subject: str, actor: Actor) -> forms.Field:
+        if subject == "policy":
+            # The others never pick a winner.
+            return forms.ChoiceField(choices=[(rule, rule.label) for rule in (Rule.TIMESTAMP_WINS, Rule.PLANNER_WINS)])
+        if subject == "import":
+            choices = [
+                (
+                    parent.pk,
+                    f"{parent.created_at:%Y-%m-%d %H:%M} UTC, by {parent.actor_name} (decision {parent.number})",
+                )
+                for parent in list_imports(actor).order_by("-number")
+            ]
+            return forms.UUIDField(widget=forms.Select(choices=choices or [("", "Nothing has been imported")]))
+        return forms.CharField(max_length=254, widget=forms.TextInput({"list": "names", "autocomplete": "off"}))
+
+
+class ConfirmationForm(Form):
+    token = forms.CharField(error_messages={"required": "Preview the rollback first."})
+    note = forms.CharField(max_length=MAX_NOTE_LENGTH, required=False)

@@ -1,0 +1,21 @@
+"""What counts as a reviewer's word."""
+
+from django.db.models import Q, QuerySet
+
+from accounts.actors import Actor, ActorKind
+from accounts.models import Role
+from conflicts.models import Conflict
+from memories.models import Action, Decision
+from memories.models.decision import DecisionQuerySet
+
+
+def reviewers_decisions(actor: Actor) -> DecisionQuerySet:
+    """Those of members and of staff keys. They also write and import, which is not reviewing."""
+    decisions = Decision.objects.filter(organisation=actor.organisation)
+    by_staff = decisions.filter(Q(actor_kind=ActorKind.PERSON) | Q(actor_kind=ActorKind.KEY) & ~Q(key__role=Role.AGENT))
+    return by_staff.exclude(action__in=[Action.WRITE, Action.IMPORT])
+
+
+def reviewed_conflicts(actor: Actor) -> QuerySet[Conflict]:
+    """The conflicts whose ruling in force is a reviewer's."""
+    return Conflict.objects.visible_to(actor).filter(ruling__decision__in=reviewers_decisions(actor))
