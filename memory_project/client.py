@@ -9,10 +9,14 @@ import httpx2
 # A write can wait for a hosted judge and its retries.
 TIMEOUT = httpx2.Timeout(120, connect=5)
 LOOPBACK = ("127.0.0.1", "::1", "localhost")
+# As much of a key as the dashboard shows.
+KEY_PREFIX = 9
 
 
 class ClientError(Exception):
     """Its text is written for users."""
+
+    is_temporary = False
 
 
 class NotConfigured(ClientError):
@@ -20,7 +24,7 @@ class NotConfigured(ClientError):
 
 
 class Unreachable(ClientError):
-    pass
+    is_temporary = True
 
 
 class ApiError(ClientError):
@@ -30,16 +34,19 @@ class ApiError(ClientError):
         super().__init__(message)
         self.status = status
         self.body = body
+        self.is_temporary = status in (429, 502, 503, 504)
 
 
 class Client:
     """Paths start with `/api/`. Options are those of httpx2, and `params` that are None are left out."""
 
-    def __init__(self, url: str, key: str, *, if_rejected: str = "") -> None:
+    def __init__(self, url: str, key: str, *, label: str = "", if_rejected: str = "") -> None:
         if not (key.isascii() and key.isprintable()):
             raise NotConfigured("The API key has characters that no key has. Copy it again.")
         address = _address(url)
         self.url = str(address.copy_with(userinfo=b"")).rstrip("/")
+        self.label = label or f"{address.host}-{key[:KEY_PREFIX]}"
+        """Tells this organisation's files from another's."""
         self._if_rejected = if_rejected
         self.http = httpx2.Client(
             base_url=self.url,
@@ -63,6 +70,15 @@ class Client:
 
     def delete(self, path: str, **options: Any) -> Any:
         return self.request("DELETE", path, **options)
+
+    def write(self, memory: dict[str, Any]) -> dict[str, Any]:
+        """A write that the policy blocked is an answer too: its reply has a `policy`."""
+        try:
+            return self.post("/api/memories", memory)
+        except ApiError as error:
+            if error.status == 409 and "policy" in error.body:
+                return error.body
+            raise
 
     def request(self, method: str, path: str, **options: Any) -> Any:
         """The parsed reply, or None for an empty one."""
@@ -90,12 +106,13 @@ class Client:
         params = {name: value for name, value in options.pop("params", {}).items() if value is not None}
         try:
             with self.http.stream(method, path, params=params, **options) as response:
-                if not response.is_success:
+                if not response.is_success and response.status_code != httpx2.codes.NOT_MODIFIED:
                     response.read()
                     raise self._error(response)
                 yield response
         except httpx2.RequestError as error:
-            raise Unreachable(f"Cannot reach Tiebreak at {self.url}: {error or type(error).__name__}") from error
+            cause = str(error).rstrip(".") or type(error).__name__
+            raise Unreachable(f"No answer from Tiebreak at {self.url}: {cause}.") from error
         except UnicodeEncodeError:
             raise ClientError("The text is not valid UTF-8.") from None
 

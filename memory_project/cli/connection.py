@@ -38,7 +38,7 @@ def open_client(org: str | None = None) -> Client:
     if not key_file.exists():
         _mint_key(organisation, key_file)
     advice = f"To let the command line make itself a new admin key, delete {key_file}"
-    return Client(url, key_file.read_text().strip(), if_rejected=advice)
+    return Client(url, key_file.read_text().strip(), label=organisation.name, if_rejected=advice)
 
 
 def _not_running(home: Home) -> Unreachable:

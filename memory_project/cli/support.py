@@ -11,7 +11,7 @@ import typer
 
 from common.errors import Refusal
 from memory_project.cli.connection import open_client
-from memory_project.client import ApiError, Client, ClientError, NotConfigured, Unreachable
+from memory_project.client import ApiError, Client, ClientError, NotConfigured
 from memory_project.home import Home
 
 # Control characters but tab and newline, the overrides that reorder text, and halves of surrogate pairs.
@@ -29,13 +29,7 @@ class ExitCode(IntEnum):
     BLOCKED = 3
     UNAVAILABLE = 4
     NO_ACCESS = 5
-
-
-EXIT_CODES = {
-    400: ExitCode.USAGE,
-    **dict.fromkeys([401, 403], ExitCode.NO_ACCESS),
-    **dict.fromkeys([429, 502, 503, 504], ExitCode.UNAVAILABLE),
-}
+    INTERRUPTED = 130
 
 
 def safe(text: str) -> str:
@@ -54,12 +48,12 @@ def fail(message: str, code: int = ExitCode.FAILED) -> NoReturn:
 
 def exit_code_for(error: ClientError) -> ExitCode:
     match error:
-        case ApiError(status=status):
-            return EXIT_CODES.get(status, ExitCode.FAILED)
-        case Unreachable():
+        case ClientError(is_temporary=True):
             return ExitCode.UNAVAILABLE
-        case NotConfigured():
+        case NotConfigured() | ApiError(status=401 | 403):
             return ExitCode.NO_ACCESS
+        case ApiError(status=400):
+            return ExitCode.USAGE
     return ExitCode.FAILED
 
 

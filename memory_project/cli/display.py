@@ -1,0 +1,101 @@
+"""How memories and conflicts look in a terminal. All text reaches Rich through `plain` or `line`."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from conflicts.diff import Span, diff_words
+from memory_project.cli.support import safe
+
+SEVERITY_STYLES = {"high": "bold red", "medium": "yellow", "low": "dim"}
+
+console = Console(highlight=False)
+errors = Console(highlight=False, stderr=True)
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(safe(text), style, overflow="fold")
+
+
+def line(text: str, style: str = "") -> Text:
+    """On one line, so that a name cannot pose as more output."""
+    return plain(text.replace("\r\n", " ").replace("\n", " "), style)
+
+
+def say(message: str, style: str = "") -> None:
+    console.print(line(message, style), soft_wrap=True)
+
+
+def warn(message: str) -> None:
+    errors.print(line(message, "yellow"), soft_wrap=True)
+
+
+def show_indented(*parts: RenderableType) -> None:
+    console.print(Padding(Group(*parts), (0, 0, 0, 2), expand=False))
+
+
+def moment(timestamp: str) -> str:
+    return f"{datetime.fromisoformat(timestamp).astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def words(choice: str) -> str:
+    return choice.replace("_", " ")
+
+
+def count(number: int, singular: str, plural: str = "") -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def dotted(*facts: str | None) -> str:
+    return " · ".join(filter(None, facts))
+
+
+def author(memory: dict[str, Any]) -> str:
+    return dotted(memory["agent"], memory["role"], memory["workflow"], "private" * (memory["scope"] == "private"))
+
+
+def memory_view(memory: dict[str, Any]) -> Group:
+    facts = line(dotted(memory["type"], author(memory), moment(memory["stated_at"])), "dim")
+    return Group(plain(memory["content"]), facts, line(memory["id"], "dim"))
+
+
+def heading(conflict: dict[str, Any]) -> Text:
+    label = line(f"{conflict['severity']} {conflict['kind']}", SEVERITY_STYLES[conflict["severity"]])
+    return Text.assemble(label, ": ", line(conflict["title"], "bold"))
+
+
+def side_by_side(conflict: dict[str, Any]) -> Table:
+    sides = conflict["old"], conflict["new"]
+    table = Table(box=box.ROUNDED, expand=True, border_style="dim")
+    for name, side in zip(("A (old)", "B (new)"), sides, strict=True):
+        table.add_column(line(dotted(name, side["status"])), ratio=1, overflow="fold")
+    table.add_row(*marked(*diff_words(*(side["content"] for side in sides))))
+    table.add_section()
+    table.add_row(*map(_facts, sides))
+    return table
+
+
+def marked(old: list[Span], new: list[Span]) -> list[Text]:
+    """The two texts of a diff, with the words that differ underlined."""
+    return [
+        Text.assemble(*(plain(span.text, style if span.changed else "") for span in spans), overflow="fold")
+        for spans, style in ((old, "bold underline red"), (new, "bold underline green"))
+    ]
+
+
+def _facts(memory: dict[str, Any]) -> Group:
+    created, stated = moment(memory["created_at"]), moment(memory["stated_at"])
+    facts = [
+        author(memory),
+        dotted(memory["type"], f"confidence {memory['confidence']:g}"),
+        dotted(f"source {memory['source']}", words(memory["provenance"])),
+        f"created {created}",
+        *([f"stated {stated}"] if stated != created else []),
+        memory["id"],
+    ]
+    return Group(*(line(fact, "dim") for fact in facts))

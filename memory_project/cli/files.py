@@ -1,0 +1,155 @@
+"""Local copies of what the API exports, and keeping them up to date."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from memory_project.cli.display import warn
+from memory_project.cli.options import Selection
+from memory_project.client import Client, ClientError
+from memory_project.home import Home
+
+MEMORY_ROUTE = "/api/export/memory.md"
+REPORT_ROUTE = "/api/reports/conflicts"
+
+
+class FileError(ClientError):
+    pass
+
+
+@dataclass(frozen=True)
+class Export:
+    """A MEMORY.md as it was last written."""
+
+    path: str
+    filters: dict[str, str]
+    digest: str
+    etag: str
+
+
+class Files:
+    """One organisation's files."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        home = Home.locate()
+        with _writing(home.path):
+            self.folder = home.folder("files") / _file_name(client.label)
+
+    def save_memories(self, path: Path, selection: Selection, *, force: bool = False) -> bool:
+        """Write a MEMORY.md, and say whether it changed. Text that someone else put there is kept unless `force`."""
+        with _writing(path):
+            path = Path(os.path.realpath(path))
+            if path.exists() and not path.is_file():
+                raise FileError(f"{path} is not a plain file. Name one, or - for standard output.")
+            record = self._record_of(path)
+            last = Export(**json.loads(record.read_text())) if record.exists() else None
+            before = _digest(path) if path.exists() else None
+            untouched = last if last and last.digest == before else None
+            if before and not (untouched or force) and path.stat().st_size:
+                raise FileError(f"{path} has text that Tiebreak did not write. To replace it, export with --force.")
+            known = untouched.etag if untouched and untouched.filters == selection.filters else ""
+            etag = self._download(MEMORY_ROUTE, selection.filters, path, unless=known)
+            export = Export(str(path), selection.filters, _digest(path), etag)
+            self.save_text(record, json.dumps(asdict(export)))
+        return export.digest != before
+
+    def save_report(self, day: str, selection: Selection) -> Path:
+        path = self.folder / "conflicts" / f"{_stem(day, selection)}_conflicts.json"
+        filters = {"date": day, **selection.filters}
+        with _writing(path):
+            self._download(REPORT_ROUTE, filters, path)
+            self.save_text(self._record_of(path, "reports"), json.dumps({"path": str(path), "filters": filters}))
+        return path
+
+    def summary_path(self, day: str, selection: Selection) -> Path:
+        return self.folder / "summaries" / f"{_stem(day, selection)}.md"
+
+    def save_text(self, path: Path, text: str) -> None:
+        with _writing(path), _replacing(path) as draft:
+            draft.write_text(text, encoding="utf-8")
+
+    def refresh(self, selection: Selection, *, memory_ids: Collection[str] | None = None) -> Iterator[Path]:
+        """Update every MEMORY.md, and the reports that mention these memories (or all). Yields those that changed."""
+        for report in self._records("reports"):
+            path = Path(report["path"])
+            before = path.read_text(encoding="utf-8")
+            if memory_ids is None or any(memory_id in before for memory_id in memory_ids):
+                with _writing(path):
+                    self._download(REPORT_ROUTE, report["filters"], path)
+                if path.read_text(encoding="utf-8") != before:
+                    yield path
+        exports = {Path(export["path"]): Selection(**export["filters"]) for export in self._records("exports")}
+        for path, its_selection in (exports or {self.folder / "MEMORY.md": selection}).items():
+            try:
+                if self.save_memories(path, its_selection):
+                    yield path
+            except FileError as error:
+                warn(str(error))
+
+    def _record_of(self, path: Path, kind: str = "exports") -> Path:
+        # A record for each file, so that commands running side by side need no lock.
+        return self.folder / ".saved" / kind / hashlib.sha256(bytes(path)).hexdigest()
+
+    def _records(self, kind: str) -> list[dict]:
+        """Deleting a file is how a user ends its refreshing."""
+        records = (json.loads(each.read_text()) for each in (self.folder / ".saved" / kind).glob("[!.]*"))
+        return sorted((record for record in records if Path(record["path"]).is_file()), key=lambda each: each["path"])
+
+    def _download(self, route: str, filters: dict[str, str], path: Path, *, unless: str = "") -> str:
+        """Returns the ETag. The file stays as it is if that equals `unless`."""
+        headers = {"If-None-Match": unless} if unless else {}
+        with self._client.stream("GET", route, params=filters, headers=headers) as response:
+            if response.status_code == 304:
+                return unless
+            with _replacing(path) as draft, draft.open("wb") as file:
+                file.writelines(response.iter_bytes())
+            return response.headers.get("ETag", "")
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FileError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    """A draft that takes the file's place in one step, so that an agent never reads half of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".tiebreak-{os.getpid()}.draft")
+    try:
+        draft.touch()
+        if path.exists():
+            shutil.copymode(path, draft)
+        yield draft
+        if not path.exists() or _digest(draft) != _digest(path):
+            draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _stem(day: str, selection: Selection) -> str:
+    workflow = f"@{_file_name(selection.workflow)}" if selection.workflow else ""
+    return f"{_file_name(selection.agent) if selection.agent else 'all'}{workflow}_{day}"
+
+
+def _file_name(name: str) -> str:
+    """The name itself if it is fit for a file, and otherwise its readable part with a mark that keeps it distinct."""
+    if re.fullmatch(r"\w[\w. -]{0,59}", name, re.ASCII) and name != "all":
+        return name
+    readable = re.sub(r"\W+", "-", name, flags=re.ASCII)[:40].strip("-")
+    return f"{readable}~{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:8]}"

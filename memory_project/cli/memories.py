@@ -1,0 +1,139 @@
+"""`tiebreak remember` and `tiebreak recall`."""
+
+import math
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+from rich.table import Table
+
+from memory_project import vocabulary
+from memory_project.cli.display import console, heading, line, memory_view, plain, say, show_indented
+from memory_project.cli.options import AsAgent, ForWorkflow, InWorkflow
+from memory_project.cli.support import AsJson, ExitCode, Org, connected, fail, print_json
+from memory_project.client import ApiError
+
+PANEL = "Memories"
+DEFAULT_AGENT = "cli"
+
+commands = typer.Typer()
+
+
+@commands.command(rich_help_panel=PANEL)
+def remember(
+    content: Annotated[str, typer.Argument(metavar="TEXT", help="What to remember, or - to read standard input.")],
+    type: Annotated[vocabulary.MemoryType | None, typer.Option("--type", "-t", help="By default, fact.")] = None,
+    confidence: Annotated[float | None, typer.Option("--confidence", "-c", min=0, max=1)] = None,
+    source: Annotated[str | None, typer.Option("--source", "-s", help="The tool or person that it came from.")] = None,
+    provenance: Annotated[vocabulary.Provenance | None, typer.Option("--provenance", "-p")] = None,
+    role: Annotated[vocabulary.AgentRole | None, typer.Option(help="Counts under planner_wins.")] = None,
+    scope: Annotated[vocabulary.Scope, typer.Option(help="Only its agent recalls a private memory.")] = "team",
+    tags: Annotated[str, typer.Option(metavar="A,B", show_default=False)] = "",
+    stated_at: Annotated[str | None, typer.Option(metavar="TIME", help="When it was said. By default, now.")] = None,
+    expires_at: Annotated[str | None, typer.Option(metavar="TIME")] = None,
+    supersedes: Annotated[str | None, typer.Option(metavar="ID", help="The memory that this one replaces.")] = None,
+    agent: AsAgent = None,
+    workflow: InWorkflow = None,
+    org: Org = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a memory. Exits with 3 if the policy blocks it."""
+    if confidence is not None and math.isnan(confidence):
+        raise typer.BadParameter("Give a number from 0 to 1.", param_hint="--confidence")
+    memory = {
+        "content": _standard_input() if content == "-" else content,
+        "type": type,
+        "confidence": confidence,
+        "source": source,
+        "provenance": provenance,
+        "role": role,
+        "scope": scope,
+        "tags": [tag.strip() for tag in tags.split(",") if tag.strip()],
+        "stated_at": stated_at,
+        "expires_at": expires_at,
+        "supersedes": supersedes,
+        "workflow": workflow,
+    }
+    with connected(org) as client:
+        reply = _send_as(agent, client.write, memory)
+    if as_json:
+        print_json(reply)
+    else:
+        _show_write(reply)
+    if vocabulary.is_blocked(reply):
+        raise typer.Exit(ExitCode.BLOCKED.value)
+
+
+@commands.command(rich_help_panel=PANEL)
+def recall(
+    query: Annotated[str, typer.Argument(metavar="QUERY")],
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=100)] = 10,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="TIME", help="What was active then. A date means the end of that UTC day.")
+    ] = None,
+    agent: AsAgent = None,
+    workflow: ForWorkflow = None,
+    org: Org = None,
+    as_json: AsJson = False,
+) -> None:
+    """Search the active memories by meaning, best first."""
+    if as_of:
+        with suppress(ValueError):
+            as_of = datetime.combine(date.fromisoformat(as_of), time.max, UTC).isoformat()
+    with connected(org) as client:
+        search = {"query": query, "limit": limit, "as_of": as_of, "workflow": workflow}
+        reply = _send_as(agent, partial(client.post, "/api/recall"), search)
+    if as_json:
+        print_json(reply)
+    elif reply["results"]:
+        console.print(_hits(reply["results"]))
+    else:
+        say("No memories were active then." if as_of else "No memories yet. Write one with `tiebreak remember TEXT`.")
+
+
+def _standard_input() -> str:
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig").rstrip("\r\n")
+    except UnicodeDecodeError:
+        fail("Standard input is not valid UTF-8.", ExitCode.USAGE)
+
+
+def _send_as(agent: str | None, send: Callable[[dict[str, Any]], Any], body: dict[str, Any]) -> Any:
+    try:
+        return send(body | {"agent": agent or DEFAULT_AGENT})
+    except ApiError as error:
+        if agent or error.status != 403:
+            raise
+        return send(body)  # A pinned key refuses the default name, and supplies its own.
+
+
+def _show_write(reply: dict[str, Any]) -> None:
+    memory = reply["memory"]
+    if vocabulary.is_blocked(reply):
+        say(f"Blocked by the policy {reply['policy']}: {memory['id']}", "bold red")
+    else:
+        say(f"{'Already known' if reply['duplicate'] else 'Remembered'}: {memory['id']}", "bold green")
+    say(vocabulary.standing_of(memory))
+    for conflict in reply["conflicts"]:
+        console.print()
+        console.print(heading(conflict))
+        show_indented(memory_view(vocabulary.other_side(conflict, memory)))
+        say(f"Review: {conflict['review_url']}")
+    for replaced in reply.get("superseded", []):
+        say(f"Superseded {replaced['id']}. To undo: tiebreak undo {reply['decision_id']}")
+
+
+def _hits(hits: list[dict[str, Any]]) -> Table:
+    table = Table.grid(padding=(1, 2))
+    table.add_column(justify="right", no_wrap=True)
+    table.add_column(overflow="fold")
+    for hit in hits:
+        score = line(f"{hit['score']:.2f}", "cyan")
+        if hit["disputed"]:
+            score.append_text(plain("\ndisputed", "yellow"))
+        table.add_row(score, memory_view(hit))
+    return table

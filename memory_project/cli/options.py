@@ -1,0 +1,49 @@
+"""Options that several commands take."""
+
+from dataclasses import asdict, dataclass
+from datetime import date
+from typing import Annotated
+
+import typer
+
+
+def _day(text: str) -> str:
+    try:
+        return date.fromisoformat(text).isoformat()
+    except ValueError:
+        raise typer.BadParameter("Give a real date, as YYYY-MM-DD.") from None
+
+
+def _agent(help: str) -> object:
+    return typer.Option("--agent", "-a", metavar="NAME", envvar="TIEBREAK_AGENT", help=help)
+
+
+def _workflow(help: str) -> object:
+    return typer.Option("--workflow", "-w", metavar="NAME", envvar="TIEBREAK_WORKFLOW", help=help)
+
+
+AsAgent = Annotated[str | None, _agent("Act as this agent. By default the key's own agent, or else `cli`.")]
+InWorkflow = Annotated[str | None, _workflow("By default, the whole organisation.")]
+ForAgent = Annotated[str | None, _agent("Add this agent's private memories to the team's.")]
+ForWorkflow = Annotated[str | None, _workflow("Only this workflow's and the organisation-wide ones.")]
+OnlyAgent = Annotated[str | None, _agent("Only this agent's. By default, everyone's.")]
+OnlyWorkflow = Annotated[str | None, _workflow("Only this workflow's. By default, all.")]
+Day = Annotated[str | None, typer.Option("--date", "-d", metavar="YYYY-MM-DD", parser=_day, help="A UTC day.")]
+Note = Annotated[str | None, typer.Option(help="Your reason, for the decision log.")]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Whose memories a command is about."""
+
+    agent: str | None = None
+    workflow: str | None = None
+
+    @property
+    def filters(self) -> dict[str, str]:
+        return {name: value for name, value in asdict(self).items() if value}
+
+    def __str__(self) -> str:
+        """The end of a sentence, so that a filter from the environment never goes unnoticed."""
+        named = " and ".join(f"the {name} {value}" for name, value in self.filters.items())
+        return named and f" for {named}"

@@ -1,0 +1,49 @@
+"""The API's choices and outcomes in words, for clients that must start without Django."""
+
+from typing import Any, Literal
+
+MemoryType = Literal[
+    "instruction", "fact", "decision", "goal", "commitment", "preference", "relationship", "context", "event",
+    "learning", "observation", "artifact", "error",
+]  # fmt: skip
+Provenance = Literal["explicit_statement", "inferred", "corrected", "validated", "observed", "imported"]
+AgentRole = Literal["planner", "executor", "observer"]
+Scope = Literal["team", "private"]
+Rule = Literal["ignore", "flag_for_review", "human_in_loop", "timestamp_wins", "planner_wins"]
+Severity = Literal["high", "medium", "low"]
+Choice = Literal["keep_old", "keep_new", "keep_both", "remove_both", "manual"]
+
+STANDING = {
+    "active": "It is stored, and recall returns it.",
+    "held": "It is held out of recall until a reviewer decides.",
+    "superseded": "Another memory stands in its place, so recall does not return it.",
+    "removed": "It was rejected or deleted, so recall does not return it. A reviewer can overturn that.",
+    "expired": "It has expired, so recall does not return it.",
+    "erased": "Its text was erased.",
+}
+CHECK_CAVEATS = {
+    "skipped": "Under the policy `ignore`, only a scan checks it for conflicts.",
+    "pending": "It is still to be checked for conflicts, in the background.",
+    "degraded": "A fallback judge checked it, because the usual one failed.",
+    "unsupported": "The judge cannot read its language, so it was not checked for conflicts.",
+}
+
+
+def is_blocked(write_reply: dict[str, Any]) -> bool:
+    return "policy" in write_reply
+
+
+def standing_of(memory: dict[str, Any]) -> str:
+    if memory["status"] == "held" and memory["check"] == "pending":
+        return "Its check failed, so it is held out of recall until a retry clears it or a reviewer decides."
+    sentences = [STANDING[memory["status"]]]
+    if memory["status"] == "active":
+        if memory["disputed"]:
+            sentences.append("It is disputed until a reviewer decides.")
+        if caveat := CHECK_CAVEATS.get(memory["check"]):
+            sentences.append(caveat)
+    return " ".join(sentences)
+
+
+def other_side(conflict: dict[str, Any], memory: dict[str, Any]) -> dict[str, Any]:
+    return conflict["new"] if conflict["old"]["id"] == memory["id"] else conflict["old"]
