@@ -4,7 +4,7 @@ import os
 
 import typer
 
-from memory_project.cli import daily, evaluate, export, memories, policies, review, server, transfer
+from memory_project.cli import daily, evaluate, export, mcp, memories, policies, review, server, transfer
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memory_project.settings")
 
@@ -16,6 +16,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for module in (memories, export, review, daily, policies, transfer, server):
+for module in (memories, export, mcp, review, daily, policies, transfer, server):
     app.add_typer(module.commands)
 app.command(rich_help_panel=server.PANEL)(evaluate.evaluate)

@@ -1,0 +1,29 @@
+"""`tiebreak mcp`."""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from memory_project import vocabulary
+from memory_project.cli.connection import open_client
+from memory_project.cli.memories import PANEL
+from memory_project.cli.options import InWorkflow
+from memory_project.cli.support import Org
+
+commands = typer.Typer()
+
+
+@commands.command(rich_help_panel=PANEL)
+def mcp(
+    agent: Annotated[
+        str, typer.Option("--agent", "-a", metavar="NAME", envvar="TIEBREAK_AGENT", help="The agent that it acts as.")
+    ],
+    workflow: InWorkflow = None,
+    role: Annotated[vocabulary.AgentRole | None, typer.Option(help="The role of every write.")] = None,
+    org: Org = None,
+) -> None:
+    """Serve an agent's memory tools over MCP, on standard input and output."""
+    from memory_project.mcp_server import build_server
+
+    build_server(partial(open_client, org), agent=agent, workflow=workflow, role=role).run()
