@@ -136,6 +136,9 @@ class DeliveryQuerySet(models.QuerySet["Delivery"]):
     def due(self) -> Self:
         return self.pending().filter(due_at__lte=timezone.now())
 
+    def missed(self) -> Self:
+        return self.exclude(status=DeliveryStatus.DELIVERED).exclude(event=PING)
+
     def start_over(self) -> int:
         return self.update(
             status=DeliveryStatus.PENDING, failures=0, due_at=timezone.now(), retry_until=end_of_retries()
@@ -187,6 +190,10 @@ class Delivery(UUIDModel):
     @property
     def next_attempt_at(self) -> datetime | None:
         return self.due_at if self.status == DeliveryStatus.PENDING and self.webhook.is_active else None
+
+    @property
+    def is_due(self) -> bool:
+        return self.next_attempt_at is not None and self.next_attempt_at <= timezone.now()
 
 
 class Attempt(models.Model):

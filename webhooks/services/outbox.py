@@ -6,12 +6,14 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from accounts.models import Organisation
 from common.broker import nudge
 from webhooks.bodies import format_for
 from webhooks.models import Attempt, Delivery, Webhook
 
+BATCH = 1000
 # Free text goes under these keys and no others, so that erasure finds it.
 TEXT_KEYS = {"content", "blockedContent", "title", "description"}
 
@@ -48,7 +50,7 @@ def send_to(webhook: Webhook, messages: Iterable[Message]) -> list[Delivery]:
         Delivery(webhook=webhook, event=message.event, payload=message.payload, quotes=list(set(message.quotes)))
         for message in messages
     ]
-    Delivery.objects.bulk_create(deliveries, batch_size=500)
+    Delivery.objects.bulk_create(deliveries, batch_size=BATCH)
     wake(webhook.pk)
     return deliveries
 
@@ -64,6 +66,14 @@ def send_to_policy_url(organisation: Organisation, url: str, message: Message) -
 
 def wake(webhook_id: UUID) -> None:
     nudge("webhooks.tasks.deliver", str(webhook_id))
+
+
+def discard(deliveries: QuerySet[Delivery]) -> None:
+    while batch := list(deliveries.values_list("pk", flat=True)[:BATCH]):
+        with transaction.atomic():
+            # Locked first, so that no attempt is logged between the deletion of the attempts and of the delivery.
+            locked = list(Delivery.objects.filter(pk__in=batch).select_for_update().values_list("pk", flat=True))
+            Delivery.objects.filter(pk__in=locked).only("pk").delete()
 
 
 def redact(memory_id: UUID) -> None:

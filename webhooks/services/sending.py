@@ -17,7 +17,7 @@ from accounts.services.audit import audit
 from webhooks import transport
 from webhooks.bodies import body_of, encode
 from webhooks.models import RETRY_PERIOD, Attempt, Delivery, DeliveryStatus, Webhook, WebhookStatus
-from webhooks.services.outbox import wake
+from webhooks.services.outbox import discard, wake
 from webhooks.signing import signature_headers
 from webhooks.transport import Reply
 
@@ -31,7 +31,6 @@ TURN_SECONDS = 5
 # A webhook whose sender died is free again after this long.
 LEASE = timedelta(seconds=45)
 RETENTION = timedelta(days=30)
-PURGE_BATCH = 1000
 
 
 def wake_due_webhooks() -> None:
@@ -59,9 +58,7 @@ def deliver(webhook_id: UUID | str) -> None:
 
 
 def purge_old_deliveries() -> None:
-    old = Delivery.objects.filter(created_at__lt=timezone.now() - RETENTION)
-    while batch := list(old.values_list("pk", flat=True)[:PURGE_BATCH]):
-        Delivery.objects.filter(pk__in=batch).only("pk").delete()
+    discard(Delivery.objects.filter(created_at__lt=timezone.now() - RETENTION))
 
 
 def _attempt(delivery: Delivery) -> Reply:
