@@ -7,7 +7,7 @@ from memories.services.readings import readers_of
 
 register = template.Library()
 
-SHOWN = 4
+SHOWN = 3
 
 
 @register.simple_tag
