@@ -8,8 +8,8 @@ from django.utils import timezone
 from conflicts.services import corrections
 from conflicts.services.checks import run_due_checks
 from conflicts.services.lifecycle import expire_due_memories
-from memories.models import Decision, Memory, Reading
-from memories.services import vectors
+from memories.models import Action, Decision, Memory
+from memories.services import log, readings, vectors
 from notices.models import Notice
 from tests.support.team import expect
 
@@ -221,16 +221,19 @@ def test_a_plain_write_costs_no_query(friday, django_assert_num_queries):
         corrections.send_notices(decision, changes)
 
 
-def test_a_decision_costs_the_same_queries_however_many_read_the_memory(api, corrected_events):
-    def queries_to_remove(readers):
-        reply = api.write(f"read by {readers}")
-        now = timezone.now()
-        Reading.objects.bulk_create(
-            Reading(memory_id=reply["memory"]["id"], agent=f"a{n}", first_at=now, last_at=now) for n in range(readers)
+def test_a_decision_takes_the_same_queries_for_one_memory_as_for_two_hundred(team, corrected_events):
+    def queries_to_remove(count):
+        memories = Memory.objects.bulk_create(
+            Memory(organisation=team.organisation, agent="bot", content=f"{n} of {count}") for n in range(count)
         )
+        readings.record(memories, actor=team.system.as_agent("reader"))
+        states = {memory: memory.state.moved_to("removed") for memory in memories}
+        decision = log.record(actor=team.system, action=Action.DELETE, states=states)
+        changes = list(decision.changes.select_related("memory"))
         with CaptureQueriesContext(connection) as queries:
-            api.remove(reply)
+            corrections.send_notices(decision, changes)
         return len(queries)
 
-    assert queries_to_remove(1) == queries_to_remove(300)
-    assert Notice.objects.count() == len(corrected_events()) == 303
+    assert queries_to_remove(1) == queries_to_remove(200)
+    queries_to_remove(201)
+    assert Notice.objects.count() == len(corrected_events()) == 2 * (1 + 200 + 201)
