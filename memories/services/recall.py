@@ -11,7 +11,7 @@ from memories.services.vectors import Neighbour
 
 
 def recall(
-    *, actor: Actor, query: str, workflow: str = "", limit: int = 10, as_of: datetime | None = None
+    *, actor: Actor, query: str, workflow: str = "", scope: str = "", limit: int = 10, as_of: datetime | None = None
 ) -> list[Neighbour]:
     """The best matches among the memories that the actor may read and that are active, or were at `as_of`.
 
@@ -20,6 +20,8 @@ def recall(
     memories = Memory.objects.visible_to(actor)
     if workflow:
         memories = memories.in_workflow(workflow)
+    if scope:
+        memories = memories.filter(scope=scope)
     if as_of:
         return search(query, active_at(memories, as_of), limit)
     hits = search(query, memories.active(), limit)

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from memories.models import Memory, Reading
 from memories.services import log, readings
+from memories.services.recall import recall
 from notices.models import Notice
 from notices.services.retention import RETENTION, forget_old_rows
 from tests.support.team import expect
@@ -27,6 +28,14 @@ def test_a_reader_has_one_row_with_its_first_and_last_recall(team, api):
     assert (twice["agent"], once["agent"]) == ("twice", "once")
     assert twice["first_read_at"] < once["first_read_at"] == once["last_read_at"] < twice["last_read_at"]
     expect(team.key().get(f"/api/{path}"), 403)
+
+
+def test_a_recall_within_a_scope_reads_only_what_it_returns(team, api):
+    api.write("door is red")
+    api.write("roof is flat", scope="private")
+    [hit] = recall(actor=team.system.as_agent("bot"), query="door is red", scope="private", limit=1)
+    assert hit.memory.content == "roof is flat"
+    assert Reading.objects.get().memory == hit.memory
 
 
 def test_looking_into_the_past_or_browsing_makes_no_reader(team, api):
