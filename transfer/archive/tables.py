@@ -1,0 +1,83 @@
+"""What a full export holds. It is JSON Lines: a header, one line for each row of these tables, and their counts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.db.models import ForeignKey, Model, QuerySet
+
+from accounts.models import Organisation
+from conflicts.models import Conflict, PendingCheck, Ruling
+from memories.models import Change, Decision, Memory, Note, Reversal
+from policies.models import Policy
+
+VERSION = 1
+HEADER, END = "header", "end"
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    model: type[Model]
+    owner: str
+    """The path from a row to its organisation."""
+    order: str
+    column_names: str
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return self.column_names.split()
+
+    @cached_property
+    def references(self) -> dict[str, "Table"]:
+        fields = [self.model._meta.get_field(column) for column in self.columns]
+        tables = {table.model: table for table in TABLES.values()}
+        return {field.name: tables[field.related_model] for field in fields if isinstance(field, ForeignKey)}
+
+    def rows_of(self, organisation: Organisation) -> QuerySet[Any]:
+        return self.model._default_manager.filter(**{self.owner: organisation})
+
+
+# Left out on purpose: what points at this instance's people and keys, and a policy's webhook address, which may hold
+# a secret. A ruling has no id of its own to export, so a conflict names it by its decision, as `ruled_by`.
+TABLES = {
+    table.name: table
+    for table in [
+        Table(
+            "memory",
+            Memory,
+            "organisation",
+            "created_at",
+            "id content agent workflow role scope type confidence source provenance tags stated_at restated_at "
+            "created_at expires_at status superseded_by supersedes check_state",
+        ),
+        Table(
+            "decision",
+            Decision,
+            "organisation",
+            "number",
+            "id number action actor_kind actor_name agent policy cause created_at",
+        ),
+        Table(
+            "change",
+            Change,
+            "decision__organisation",
+            "pk",
+            "decision memory status_before status_after superseded_by_before superseded_by_after scope_before "
+            "scope_after workflow_before workflow_after",
+        ),
+        Table("reversal", Reversal, "undo__organisation", "pk", "undo target in_force"),
+        Table("note", Note, "decision__organisation", "decision__number", "decision text"),
+        Table("ruling", Ruling, "decision__organisation", "pk", "conflict decision choice not_a_conflict"),
+        Table(
+            "conflict",
+            Conflict,
+            "organisation",
+            "number",
+            "id number old new kind severity probability title description recommendation reason merge_text judge "
+            "judge_version status holds_write created_at",
+        ),
+        Table("policy", Policy, "organisation", "created_at", "id workflow rule created_at updated_at"),
+        Table("pending_check", PendingCheck, "memory__organisation", "due_at", "memory reason cause"),
+    ]
+}

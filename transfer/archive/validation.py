@@ -1,0 +1,86 @@
+"""Checks a full export row by row. It is a user's file, however official it looks."""
+
+from typing import Any
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+
+from common.api.errors import as_refusal
+from common.api.fields import Fraction, Moment, Text
+from common.errors import Invalid
+from conflicts.models import Conflict
+from transfer.archive.tables import END, HEADER, TABLES, VERSION, Table
+from transfer.models import Import, StagedRow
+from transfer.readers import ARCHIVE_MARK
+from transfer.readers.source import Row
+from transfer.services.staging import as_json
+
+# Far below what a column holds, so that counting on from it cannot overflow.
+MAX_NUMBER = 2**48
+MAX_TEXT_LENGTH = 50_000
+
+
+class RowChecker:
+    def __init__(self) -> None:
+        self._rules = {name: _rules_for(table) for name, table in TABLES.items()}
+        self._rules[END] = serializers.Serializer()
+        self._rules[END].fields["counts"] = serializers.DictField(child=serializers.IntegerField())
+
+    def staged(self, job: Import, number: int, row: Row) -> StagedRow:
+        table = HEADER if number == 1 else str(row.cells.get("table"))
+        values = self._checked(table, row, is_first=number == 1)
+        return StagedRow(job=job, number=number, line=row.line, body=as_json(values), table=table, key=values.get("id"))
+
+    def _checked(self, table: str, row: Row, *, is_first: bool) -> dict[str, Any]:
+        if row.problem:
+            raise damaged(row.problem, row.line)
+        if is_first:
+            if row.cells.get(ARCHIVE_MARK) != VERSION:
+                raise Invalid(f"This Tiebreak reads version {VERSION} of the export format. Upgrade it to read others.")
+            return {}
+        if table not in self._rules:
+            raise damaged("This row belongs to no known table.", row.line)
+        try:
+            return self._rules[table].run_validation(row.cells)
+        except ValidationError as error:
+            raise damaged(f"It has a missing or impossible {_first_field(error)}.", row.line) from None
+
+
+def damaged(reason: str, line: int | None = None) -> Invalid:
+    where = f" at line {line}" if line else ""
+    return Invalid(f"This export is damaged{where}, so none of it was imported. {reason}")
+
+
+def _first_field(error: ValidationError) -> str:
+    return next(iter(as_refusal(error).details["fields"])).partition(".")[0]
+
+
+def _rules_for(table: Table) -> serializers.Serializer:
+    rules: serializers.Serializer = serializers.Serializer()
+    for column in table.columns:
+        rules.fields[column] = _rule_for(table.model._meta.get_field(column))
+    if table.model is Conflict:
+        rules.fields["ruled_by"] = serializers.UUIDField(allow_null=True)
+    return rules
+
+
+def _rule_for(column: Any) -> serializers.Field:
+    """DRF's ModelSerializer would trim text, look up every reference and skip the columns that have defaults."""
+    match column:
+        case models.UUIDField() | models.ForeignKey():
+            return serializers.UUIDField(allow_null=column.null)
+        case models.DateTimeField():
+            return Moment(allow_null=column.null)
+        case models.BooleanField():
+            return serializers.BooleanField()
+        case models.FloatField():
+            return Fraction()
+        case models.IntegerField():
+            return serializers.IntegerField(min_value=1, max_value=MAX_NUMBER)
+        case ArrayField():
+            return serializers.ListField(child=_rule_for(column.base_field))
+        case models.CharField() if column.choices:
+            return serializers.ChoiceField(list(column.choices), allow_blank=column.blank)
+    return Text(max_length=column.max_length or MAX_TEXT_LENGTH, allow_blank=True, trim_whitespace=False)

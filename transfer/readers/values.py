@@ -1,0 +1,61 @@
+"""Turns a row's fields into the body of a write. What cannot be made out is left for the write's rules to refuse."""
+
+import re
+from typing import Any
+
+from common.errors import Invalid
+from transfer.readers.dates import DATE_FIELDS, read_moment
+
+DEFAULTS = {"agent": "import", "source": "import", "provenance": "imported"}
+CHOICE_FIELDS = ("role", "scope", "type", "provenance")
+NAME_FIELDS = ("agent", "workflow", "source", "user")
+# mem0's `role` says who spoke in a chat.
+CHAT_ROLES = ("user", "assistant", "system")
+RETIRED = ("superseded", "removed", "deleted", "expired", "erased", "archived", "paused", "held")
+# What spreadsheets and data frames write for an empty cell.
+NO_VALUE = ("n/a", "#n/a", "na", "nan", "nat", "null", "none", "-")
+
+
+def is_retired(fields: dict[str, Any]) -> bool:
+    return str(fields.get("status", "")).strip().lower() in RETIRED
+
+
+def as_write(fields: dict[str, Any], *, agent: str, workflow: str, date_order: str) -> dict[str, Any]:
+    """`agent` and `workflow` are for a row that names none."""
+    body = {name: value for name, value in fields.items() if name in ("content", *NAME_FIELDS) or _is_given(value)}
+    for name in body.keys() & NAME_FIELDS:
+        body[name] = str(body[name]) if type(body[name]) is int else body[name]
+    for name in body.keys() & CHOICE_FIELDS:
+        body[name] = re.sub(r"[\s-]+", "_", str(body[name]).strip().lower())
+    for name in sorted(body.keys() & DATE_FIELDS):
+        try:
+            body[name] = read_moment(body[name], date_order)
+        except ValueError as error:
+            raise Invalid.field(name, str(error)) from None
+    if body.get("role") in CHAT_ROLES:
+        del body["role"]
+    if isinstance(body.get("confidence"), str):
+        body["confidence"] = _fraction(body["confidence"])
+    if isinstance(body.get("tags"), str):
+        body["tags"] = [tag for part in re.split("[,;|]", body["tags"].strip("[]{} ")) if (tag := part.strip(" '\""))]
+    body = DEFAULTS | {"agent": agent or DEFAULTS["agent"]} | ({"workflow": workflow} if workflow else {}) | body
+    return _keeping_user(body)
+
+
+def _is_given(value: Any) -> bool:
+    return str(value).strip().lower() not in NO_VALUE
+
+
+def _fraction(text: str) -> str | float:
+    number = text.strip().replace(",", ".")
+    if percent := re.fullmatch(r"(\d+(?:\.\d+)?)\s*%", number):
+        return float(percent[1]) / 100
+    return number
+
+
+def _keeping_user(body: dict[str, Any]) -> dict[str, Any]:
+    """mem0's “Likes tea” is about one user. A workflow for each keeps it from clashing with another's “Hates tea”."""
+    user = body.pop("user", None)
+    if user and body.setdefault("workflow", user) != user and isinstance(tags := body.get("tags", []), list):
+        body["tags"] = [*tags, f"user:{user}"]
+    return body

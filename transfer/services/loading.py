@@ -1,0 +1,181 @@
+"""The second stage: staged rows become memories, a batch to a decision. No policy applies; a scan follows."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import OuterRef, Subquery
+from django.db.models.functions import MD5
+from django.utils import timezone
+from rest_framework.exceptions import ValidationError
+from rest_framework.serializers import ChoiceField
+
+from common.api.errors import as_refusal
+from common.errors import Invalid, WrongState
+from conflicts.models import Scan
+from conflicts.services.aftermath import settle
+from conflicts.services.repeats import restate
+from conflicts.services.scans import start_scan
+from conflicts.services.writing import draft_memory
+from memories.models import Action, Change, Decision, Memory, Status
+from memories.models.decision import REVERSING_ACTIONS
+from memories.reach import Scope
+from memories.serializers import WriteSerializer
+from memories.services import log, vectors
+from transfer.models import Import, ImportStatus, Problem, StagedRow
+from transfer.readers.values import as_write, is_retired
+from transfer.services import leases, staging
+
+MAX_LISTED_PROBLEMS = 10_000
+
+
+@dataclass
+class Batch:
+    rows: list[StagedRow]
+    drafts: dict[Memory, StagedRow] = field(default_factory=dict)
+    dated: list[Memory] = field(default_factory=list)
+    """The drafts whose time is the file's own."""
+    problems: list[Problem] = field(default_factory=list)
+
+
+def load_rows(job: Import) -> Iterator[None]:
+    rules = _write_rules()
+    while rows := _next_rows(job):
+        batch = _drafted(job, rows, rules)
+        if job.dry_run:
+            _rehearse(job, batch)
+        else:
+            _commit(job, batch)
+        yield
+    with log.locked(job.organisation), leases.step(job):
+        leases.finish(job, ImportStatus.DONE)
+        if job.decision:
+            job.scan = _scan_arrivals(job, since=job.decision.created_at)
+
+
+def _scan_arrivals(job: Import, *, since: datetime) -> Scan:
+    """A day's scan compares its arrivals with everything older, which is all that an import calls for."""
+    if since.date() == timezone.now().date():
+        return start_scan(actor=job.actor, date=since.date())
+    return start_scan(actor=job.actor, all=True)
+
+
+def _next_rows(job: Import) -> list[StagedRow]:
+    done = job.imported + job.known + job.retired + job.rejected
+    waiting = job.staged_rows.filter(number__gt=done, number__lte=done + staging.BATCH_ROWS).order_by("number")
+    return next(staging.in_batches(waiting, lambda row: len(row.body)), [])
+
+
+def _write_rules() -> WriteSerializer:
+    """The API's own, but for the one message that would quote the row."""
+    rules = WriteSerializer()
+    for rule in rules.fields.values():
+        if isinstance(rule, ChoiceField):
+            rule.error_messages["invalid_choice"] = f"Must be one of: {', '.join(rule.choices)}."
+    return rules
+
+
+def _drafted(job: Import, rows: list[StagedRow], rules: WriteSerializer) -> Batch:
+    batch = Batch(rows)
+    for row in rows:
+        try:
+            _draft_into(batch, job, row, rules)
+        except (Invalid, ValidationError) as error:
+            refusal = as_refusal(error) if isinstance(error, ValidationError) else error
+            batch.problems.append(Problem(job=job, row=row.number, line=row.line, message=refusal.message[:1000]))
+    return batch
+
+
+def _draft_into(batch: Batch, job: Import, row: StagedRow, rules: WriteSerializer) -> None:
+    if row.problem:
+        raise Invalid(row.problem)
+    fields = json.loads(row.body)
+    if is_retired(fields):
+        return
+    write = rules.run_validation(as_write(fields, agent=job.agent, workflow=job.workflow, date_order=job.date_order))
+    _, draft = draft_memory(job.actor, **write)
+    if not draft.expires_at or draft.expires_at > timezone.now():
+        batch.drafts[draft] = row
+        if "stated_at" in write:
+            batch.dated.append(draft)
+
+
+def _commit(job: Import, batch: Batch) -> None:
+    new = _first_of_each(list(batch.drafts), unless=set(_twins(job, list(batch.drafts))))
+    embedded = dict(zip(new, vectors.embed_each([draft.content for draft in new]), strict=True)) if new else {}
+    if new:
+        vectors.require_one_model()
+    with log.locked(job.organisation), leases.step(job):
+        twins = _twins(job, list(batch.drafts))  # An agent may have written one while the model ran.
+        if new := _first_of_each(new, unless=set(twins)):
+            states = {draft: draft.state for draft in new}
+            decision = log.record(actor=job.actor, action=Action.IMPORT, states=states, cause=_parent(job))
+            vectors.store({draft: embedded[draft] for draft in new})
+            settle(decision, already_checked=new)
+        twins |= {_identity(memory): memory for memory in new}
+        for draft in batch.dated:
+            twin = twins.get(_identity(draft))
+            if twin and twin.is_active and draft.stated_at > twin.effective_at:
+                restate(twin, draft)
+        job.staged_rows.filter(pk__in=[row.pk for row in batch.rows]).delete()
+        _count(job, batch, imported=len(new))
+
+
+def _rehearse(job: Import, batch: Batch) -> None:
+    drafts = list(batch.drafts)
+    earlier = job.staged_rows.filter(key__in=map(_identity, drafts)).values_list("key", flat=True)
+    new = _first_of_each(drafts, unless={*_twins(job, drafts), *earlier})
+    digests = [
+        StagedRow(job=job, number=batch.drafts[draft].number, line=batch.drafts[draft].line, key=_identity(draft))
+        for draft in new
+    ]
+    with leases.step(job):
+        job.staged_rows.filter(pk__in=[row.pk for row in batch.rows]).delete()
+        StagedRow.objects.bulk_create(digests)
+        _count(job, batch, imported=len(new))
+
+
+def _count(job: Import, batch: Batch, *, imported: int) -> None:
+    Problem.objects.bulk_create(batch.problems[: max(MAX_LISTED_PROBLEMS - job.rejected, 0)])
+    job.imported += imported
+    job.known += len(batch.drafts) - imported
+    job.retired += len(batch.rows) - len(batch.drafts) - len(batch.problems)
+    job.rejected += len(batch.problems)
+    job.progress = batch.rows[-1].number / job.rows
+
+
+def _parent(job: Import) -> Decision:
+    """The decision whose undo takes back every batch."""
+    if not job.decision:
+        job.decision = log.record(actor=job.actor, action=Action.IMPORT, states={}, note=job.filename)
+    elif undo := job.decision.undone_by:
+        raise WrongState(f"The import stopped, because it was undone by {undo}.")
+    return job.decision
+
+
+def _identity(memory: Memory) -> UUID:
+    """Equal for the same text in the same reach."""
+    owner = memory.agent if memory.scope == Scope.PRIVATE else ""
+    return UUID(bytes=hashlib.sha256(json.dumps([memory.content, memory.workflow, owner]).encode()).digest()[:16])
+
+
+def _first_of_each(drafts: list[Memory], *, unless: set[UUID | None]) -> list[Memory]:
+    firsts: dict[UUID, Memory] = {}
+    for draft in drafts:
+        firsts.setdefault(_identity(draft), draft)
+    return [draft for identity, draft in firsts.items() if identity not in unless]
+
+
+def _twins(job: Import, drafts: list[Memory]) -> dict[UUID, Memory]:
+    """Retired memories count, or a second run would bring back what reviewers rejected. Undone ones do not."""
+    digests = [hashlib.md5(draft.content.encode(), usedforsecurity=False).hexdigest() for draft in drafts]
+    changes = Change.objects.filter(memory=OuterRef("pk")).order_by("-decision__number")
+    stored = (
+        job.organisation.memories.alias(digest=MD5("content"), last=Subquery(changes.values("decision__action")[:1]))
+        .filter(digest__in=digests, workflow__in={draft.workflow for draft in drafts})
+        .exclude(status=Status.REMOVED, last__in=REVERSING_ACTIONS)
+    )
+    return {_identity(memory): memory for memory in sorted(stored, key=lambda memory: memory.is_active)}

@@ -1,0 +1,81 @@
+"""Keeps an upload in the database until it has been imported."""
+
+import io
+import json
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, Any, TypeVar
+
+from common.errors import Invalid
+from transfer.limits import MEGABYTE
+from transfer.models import Chunk, Import
+
+CHUNK_BYTES = MEGABYTE
+BATCH_ROWS = 200
+# Embedding this much text takes seconds, which keeps a batch of long memories well within a lease.
+BATCH_CHARACTERS = 100_000
+
+T = TypeVar("T")
+
+
+def store_file(job: Import, file: IO[bytes]) -> None:
+    for number, start in enumerate(range(0, job.size, CHUNK_BYTES)):
+        data = file.read(CHUNK_BYTES)
+        if len(data) != min(CHUNK_BYTES, job.size - start):
+            raise Invalid("The upload was cut short. Send the file again.")
+        Chunk.objects.create(job=job, number=number, data=data)
+
+
+def open_file(job: Import) -> IO[bytes]:
+    return io.BufferedReader(_StagedFile(job), CHUNK_BYTES)
+
+
+def discard(job: Import) -> None:
+    job.chunks.all().delete()
+    job.staged_rows.all().delete()
+
+
+def as_json(value: Any) -> str:
+    """Unlike Django's encoder, this keeps a time's microseconds, by which the log is ordered."""
+    return json.dumps(value, default=str)
+
+
+def in_batches(items: Iterable[T], length: Callable[[T], int]) -> Iterator[list[T]]:
+    batch: list[T] = []
+    characters = 0
+    for item in items:
+        batch.append(item)
+        characters += length(item)
+        if len(batch) == BATCH_ROWS or characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+class _StagedFile(io.RawIOBase):
+    def __init__(self, job: Import) -> None:
+        self._job = job
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._job.size}[whence]
+        self._position = max(position, 0)
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        if self._position >= self._job.size:
+            return 0
+        number, start = divmod(self._position, CHUNK_BYTES)
+        chunk = self._job.chunks.filter(number=number).first()
+        if not chunk:
+            raise Invalid("The uploaded file is no longer there.")
+        data = chunk.data[start : start + len(buffer)]
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)

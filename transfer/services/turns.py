@@ -1,0 +1,60 @@
+"""Runs imports a few seconds at a time, so that they share the worker with background checks and each other."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from common.broker import nudge
+from common.errors import Refusal, Unavailable
+from transfer.archive import restoring
+from transfer.models import Import, ImportStatus, Stage
+from transfer.services import leases, loading, reading
+
+TASK = "transfer.tasks.run_due_imports"
+TURN_SECONDS = 10
+MAX_ATTEMPTS = 5
+
+# Each yields after every step that it commits, and ends having moved the job to another stage or finished it.
+STAGES: dict[str, Callable[[Import], Iterator[None]]] = {
+    Stage.READING: reading.read_file,
+    Stage.LOADING: loading.load_rows,
+    Stage.RESTORING: restoring.restore,
+    Stage.EMBEDDING: restoring.embed_restored,
+}
+
+
+def run_due_imports() -> None:
+    """Take one turn at the import that has waited longest."""
+    if job := leases.claim_next():
+        with suppress(leases.LeaseLost):
+            _take_turn(job)
+        nudge(TASK)
+
+
+def _take_turn(job: Import) -> None:
+    try:
+        if job.attempts > MAX_ATTEMPTS:
+            raise Unavailable("The worker stopped at the same place several times. Its log has the details.")
+        _work(job)
+    except Refusal as refusal:
+        _give_up(job, refusal)
+
+
+def _work(job: Import) -> None:
+    deadline = None
+    while not job.is_finished:
+        for _ in STAGES[job.stage](job):
+            # Finding its place in a large file can take a while, so the clock starts with the first new step.
+            deadline = deadline or time.monotonic() + TURN_SECONDS
+            if time.monotonic() >= deadline:
+                leases.release(job)
+                return
+
+
+def _give_up(job: Import, refusal: Refusal) -> None:
+    job.refresh_from_db(fields=["stage", "rows", "imported", "known", "retired", "rejected", "decision"])
+    with leases.step(job):
+        if job.is_restored:
+            job.error = refusal.message  # It is tried again when the lease runs out.
+        else:
+            leases.finish(job, ImportStatus.FAILED, refusal.message)
