@@ -1,6 +1,7 @@
 from typing import Any, cast
 
 from django.db.models import QuerySet
+from django_filters.rest_framework import DjangoFilterBackend
 from rest_framework.generics import GenericAPIView
 from rest_framework.response import Response
 
@@ -9,6 +10,10 @@ from accounts.actors import Actor
 
 class ActorAPIView(GenericAPIView):
     """The base of every API view."""
+
+    @property
+    def filter_backends(self) -> list[type[DjangoFilterBackend]]:  # type: ignore[override]
+        return [DjangoFilterBackend] if hasattr(self, "filterset_class") else []
 
     @property
     def actor(self) -> Actor:

@@ -1,11 +1,15 @@
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from django import forms
+from django.db import OperationalError
 from django.forms.renderers import TemplatesSetting
 
 from common.errors import Forbidden, Invalid, NotFound, Refusal
+
+logger = logging.getLogger(__name__)
 
 
 class FormRenderer(TemplatesSetting):
@@ -25,7 +29,7 @@ class Form(forms.Form):
 
     @contextmanager
     def catching_refusals(self) -> Iterator[None]:
-        """Show a service's refusal on the form, so that what was typed stays in it."""
+        """Show a service's refusal or failure on the form, so that what was typed stays in it."""
         try:
             yield
         except (Forbidden, NotFound):
@@ -33,6 +37,20 @@ class Form(forms.Form):
         except Refusal as refusal:
             for name, messages in refusal.details.get("fields", {None: [refusal.message]}).items():
                 self.add_error(name if name in self.fields else None, messages)
+        except OperationalError:
+            raise  # Without a database the page cannot be drawn again.
+        except Exception:
+            logger.exception("A form could not be processed.")
+            self.add_error(None, "Something went wrong on the server, and nothing was changed. Try again.")
+
+
+class IdsField(forms.Field):
+    """The values of a list's tick boxes."""
+
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[Any]:
+        return [forms.UUIDField().clean(item) for item in value or []]
 
 
 class LongText(forms.CharField):

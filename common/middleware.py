@@ -1,13 +1,43 @@
 import logging
+import re
+import time
+from collections.abc import Callable
+from http import HTTPMethod
+from uuid import uuid4
 
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
+from prometheus_client import Histogram
 
 from common.errors import Refusal
+from common.logs import request_id
 from common.views import error_response
 
 logger = logging.getLogger(__name__)
+
+REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
+REQUEST_SECONDS = Histogram("tiebreak_request_seconds", "Time to answer a request.", ["method", "route", "status"])
+
+
+def observe_requests(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """Gives each request an id, for its log lines and its reply, and times it."""
+
+    def observe(request: HttpRequest) -> HttpResponse:
+        offered = request.headers.get("X-Request-ID", "")
+        request_id.set(offered if REQUEST_ID.fullmatch(offered) else uuid4().hex[:16])
+        started = time.perf_counter()
+        response = get_response(request)
+        seconds = time.perf_counter() - started
+        # The route, not the address: that may hold a search, a name or a one-time link.
+        route = f"/{request.resolver_match.route}" if request.resolver_match else "other"
+        method = request.method if request.method in HTTPMethod.__members__ else "other"
+        REQUEST_SECONDS.labels(method, route, response.status_code).observe(seconds)
+        logger.info("%s %s %d %.0f ms", method, route, response.status_code, seconds * 1000)
+        response["X-Request-ID"] = request_id.get()
+        return response
+
+    return observe
 
 
 class RefusalMiddleware(MiddlewareMixin):

@@ -6,10 +6,12 @@ from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
-JSON_PREFIXES = ("/api/", "/v1/", "/healthz")
+JSON_PREFIXES = ("/api/", "/v1/", "/healthz", "/readyz", "/metrics")
 
 
 def error_response(request: HttpRequest, status: int, message: str) -> HttpResponse:
+    if request.path.startswith("/api/v2/"):  # Memanto's wire format has its own name for it.
+        return JsonResponse({"detail": message}, status=status)
     # The dashboard's script shows a form's error over the page, which keeps what was typed.
     is_dashboard_form = request.headers.get("HX-Request") and request.method == "POST"
     if request.path.startswith(JSON_PREFIXES) or is_dashboard_form:

@@ -1,12 +1,13 @@
 """A word-level diff of two memories."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 # A number with its separators, one Chinese or Japanese character, a word, or a mark; each with the space before it.
 _TOKEN = re.compile(
-    r"\s*(?:\d+(?:[.,:]\d+)+|[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+(?:['’]\w+)?|\S)"
+    r"\s*(?:\d+(?:[.,:]\d+)+|[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+(?:['’-]\w+)*|\S)"
 )
 # Below this share of common words, marking the differences would mark everything and help nobody.
 MIN_LIKENESS = 0.3
@@ -28,14 +29,13 @@ class Span:
 def diff_words(old: str, new: str) -> tuple[list[Span], list[Span]]:
     """Each text as spans, which join up to exactly that text less any trailing space."""
     a, b = _TOKEN.findall(old.rstrip()), _TOKEN.findall(new.rstrip())
-    matcher = SequenceMatcher(
-        a=[token.strip() for token in a], b=[token.strip() for token in b], autojunk=len(b) > MAX_EXACT_TOKENS
-    )
-    if matcher.ratio() < MIN_LIKENESS:
+    runs = _compare([token.strip() for token in a], [token.strip() for token in b])
+    common = sum(a_end - a_start for operation, a_start, a_end, _, _ in runs if operation == "equal")
+    if 2 * common < MIN_LIKENESS * (len(a) + len(b)):
         return [Span(old.rstrip())], [Span(new.rstrip())]
     old_spans: list[Span] = []
     new_spans: list[Span] = []
-    for operation, a_start, a_end, b_start, b_end in matcher.get_opcodes():
+    for operation, a_start, a_end, b_start, b_end in runs:
         spans_of = _unchanged if operation == "equal" else _changed
         old_spans += spans_of(a[a_start:a_end])
         new_spans += spans_of(b[b_start:b_end])
@@ -44,9 +44,23 @@ def diff_words(old: str, new: str) -> tuple[list[Span], list[Span]]:
 
 def diff_excerpts(old: str, new: str) -> tuple[list[Span], list[Span]]:
     """The diff of a line or two from each text, starting shortly before they part."""
-    shared = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
-    start = max(old.rfind(" ", 0, shared - EXCERPT_LEAD), 0) if shared > 2 * EXCERPT_LEAD else 0
+    shared = _shared_length(old, new)
+    start = max(old.rfind(" ", 0, shared - EXCERPT_LEAD), 0) if shared > EXCERPT_CHARACTERS // 2 else 0
     return diff_words(_excerpt(old, start), _excerpt(new, start))
+
+
+def _compare(a: list[str], b: list[str]) -> list[tuple[str, int, int, int, int]]:
+    """difflib's opcodes. Setting the common ends aside first keeps a small edit in a long text exact and quick."""
+    head = _shared_length(a, b)
+    tail = _shared_length(a[head:][::-1], b[head:][::-1])
+    a_end, b_end = len(a) - tail, len(b) - tail
+    matcher = SequenceMatcher(a=a[head:a_end], b=b[head:b_end], autojunk=b_end - head > MAX_EXACT_TOKENS)
+    middle = [(operation, i + head, j + head, k + head, m + head) for operation, i, j, k, m in matcher.get_opcodes()]
+    return [("equal", 0, head, 0, head), *middle, ("equal", a_end, len(a), b_end, len(b))]
+
+
+def _shared_length(a: Sequence[str], b: Sequence[str]) -> int:
+    return next((n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
 
 
 def _excerpt(text: str, start: int) -> str:
@@ -64,5 +78,5 @@ def _unchanged(tokens: list[str]) -> list[Span]:
     """The middle of a long unchanged stretch is folded away, so that the changes stay in view."""
     head, middle, tail = tokens[:CONTEXT_TOKENS], tokens[CONTEXT_TOKENS:-CONTEXT_TOKENS], tokens[-CONTEXT_TOKENS:]
     if len(middle) < MIN_FOLDED_TOKENS:
-        return [Span("".join(tokens))]
+        return [Span("".join(tokens))] if tokens else []
     return [Span("".join(head)), Span("".join(middle), folded=True), Span("".join(tail))]

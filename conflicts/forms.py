@@ -1,19 +1,10 @@
-from typing import Any
-
 from django import forms
 from django.core.validators import MaxLengthValidator
 
-from common.forms import Form, LongText
+from common.forms import Form, IdsField, LongText
 from conflicts.models import Choice
 from conflicts.services.bulk import BULK_ACTIONS
 from memories.models import MAX_CONTENT_LENGTH, MAX_NOTE_LENGTH, MemoryType
-
-
-class IdsField(forms.Field):
-    widget = forms.MultipleHiddenInput
-
-    def to_python(self, value: Any) -> list[Any]:
-        return [forms.UUIDField().clean(item) for item in value or []]
 
 
 class NoteForm(Form):

@@ -23,6 +23,7 @@ from memories.serializers import (
 from policies.models import Rule
 
 MAX_BATCH = 100
+BLOCKED_ERROR = "Write blocked by conflict resolution policy"
 
 
 def context_for(actor: Actor, memories: Iterable[Memory] = (), conflicts: Iterable[Conflict] = ()) -> dict[str, Any]:
@@ -59,6 +60,13 @@ class ConflictSerializer(serializers.ModelSerializer):
 
     def get_review_url(self, conflict: Conflict) -> str:
         return public_url("review", conflict.pk)
+
+
+class ListedConflictSerializer(ConflictSerializer):
+    readers = serializers.IntegerField(help_text="How many agents have recalled either side.")
+
+    class Meta(ConflictSerializer.Meta):
+        fields = [*ConflictSerializer.Meta.fields, "readers"]
 
 
 class ResolvedConflictSerializer(ConflictSerializer):
@@ -105,7 +113,7 @@ class RecallResultSerializer(serializers.Serializer):
 class HistorySerializer(serializers.Serializer):
     memory = MemorySerializer()
     chain = MemorySerializer(many=True)
-    decisions = DecisionSerializer(many=True)
+    decisions = DecisionSerializer(many=True, source="decisions.with_details")
 
 
 class WriteReplySerializer(serializers.Serializer):
@@ -121,7 +129,7 @@ class StoredSerializer(WriteReplySerializer):
 
 
 class BlockedSerializer(WriteReplySerializer):
-    error = serializers.CharField(default="Write blocked by conflict resolution policy")
+    error = serializers.CharField(default=BLOCKED_ERROR)
     policy = serializers.ChoiceField(Rule.choices)
     webhook_fired = serializers.BooleanField()
 

@@ -134,4 +134,4 @@ def readable_note(decision: Decision, actor: Actor) -> str:
 
 
 def _may_read(actor: Actor, change: Change) -> bool:
-    return actor.agent in ("", change.memory.agent) or change.memory.scope == Scope.TEAM
+    return not actor.agent or change.memory.agent == actor.agent or change.memory.scope == Scope.TEAM

@@ -23,6 +23,7 @@ ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DI
 
 PUBLIC_URL = env.str("TIEBREAK_PUBLIC_URL", "http://127.0.0.1:8000").rstrip("/")
 REQUESTS_PER_MINUTE = env.int("TIEBREAK_RATE_LIMIT", 12_000)
+METRICS_TOKEN = env.str("TIEBREAK_METRICS_TOKEN", "")
 EMBEDDING_MODEL = env.str("TIEBREAK_EMBEDDING_MODEL", "Xenova/all-MiniLM-L6-v2")
 MODEL_CACHE = platformdirs.user_cache_path("tiebreak") / "models"
 GEMINI_API_KEY = env.str("GEMINI_API_KEY", "")
@@ -75,6 +76,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "common.middleware.observe_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -153,7 +155,7 @@ CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 if PUBLIC_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
@@ -177,7 +179,6 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "common.api.parsers.AlwaysJSON",
     "DEFAULT_PAGINATION_CLASS": "common.api.pagination.NextOnlyPagination",
-    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_SCHEMA_CLASS": "common.api.schema.SchemaWithErrors",
     "DEFAULT_METADATA_CLASS": None,
     "EXCEPTION_HANDLER": "common.api.errors.handle_exception",
@@ -204,9 +205,13 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name} {message}", "style": "{"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": env.str("TIEBREAK_LOG_LEVEL", "WARNING")},
-    # A 4xx is the caller's business, and its path may hold a one-time link.
-    "loggers": {"django.request": {"level": "ERROR"}},
+    "formatters": {"discreet": {"()": "common.logs.DiscreetFormatter"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet"}},
+    "root": {"handlers": ["console"], "level": env.str("TIEBREAK_LOG_LEVEL", "WARNING").upper()},
+    "loggers": {
+        # A 4xx is the caller's business.
+        "django.request": {"level": "ERROR"},
+        # Below this level, these would log queries, prompts or webhook addresses.
+        **{name: {"level": "WARNING"} for name in ("django.db", "google_genai", "httpcore2", "httpx2", "urllib3")},
+    },
 }

@@ -19,6 +19,8 @@ api = [
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="queue")),
     path("healthz", views.healthz),
+    path("readyz", views.readyz),
+    path("metrics", views.metrics),
     path("api/", include(api)),
     path("api/v2/", include("compat.memanto.urls")),
     path("v1/", include("compat.agentmem.urls")),

@@ -9,8 +9,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.sessions import PageRequest, follows_link_to
-from common.forms import Form
-from conflicts.forms import IdsField
+from common.forms import Form, IdsField
 from conflicts.services.lifecycle import get_memory
 from memories.models import Memory
 from memories.services.readings import readers_of

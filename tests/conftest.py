@@ -14,6 +14,8 @@ from memory_project.stack.valkey import Valkey
 from tests.support.gemini import gemini_on_loopback
 from tests.support.team import Team
 
+pytest_plugins = ["tests.support.receiver"]
+
 SCRIPTED_JUDGE = "tests.support.judge.ScriptedJudge"
 
 

@@ -10,6 +10,7 @@ from conflicts.filters import ConflictFilter
 from conflicts.models import Conflict
 from conflicts.serializers import ConflictSerializer, context_for
 from conflicts.services.bulk import resolve_in_bulk
+from conflicts.services.queue import with_readers
 from conflicts.services.resolution import get_conflict, keep_one, resolve_conflict
 from memories.reach import Scope
 
@@ -19,7 +20,7 @@ class ConflictListView(ActorAPIView):
     filterset_class = ConflictFilter
     ordering = ("-number",)
 
-    @extend_schema(operation_id="conflicts_list", responses=ConflictSerializer(many=True))
+    @extend_schema(operation_id="conflicts_list", responses=serializers.ListedConflictSerializer(many=True))
     def get(self, request: Request) -> Response:
         """List conflicts of every status, newest first."""
         reader = self.actor
@@ -30,9 +31,9 @@ class ConflictListView(ActorAPIView):
                 reader = reader.as_agent(agent)
             else:
                 conflicts = conflicts.filter(old__scope=Scope.TEAM, new__scope=Scope.TEAM)
-        page = self.page_of(conflicts.visible_to(reader))
+        page = self.page_of(with_readers(conflicts.visible_to(reader)))
         context = context_for(reader, conflicts=page)
-        return self.get_paginated_response(ConflictSerializer(page, many=True, context=context).data)
+        return self.get_paginated_response(serializers.ListedConflictSerializer(page, many=True, context=context).data)
 
 
 class ConflictView(ActorAPIView):

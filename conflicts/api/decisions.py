@@ -23,14 +23,14 @@ class DecisionListView(ActorAPIView):
     @extend_schema(operation_id="decisions_list", responses=DecisionSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The decision log, newest first."""
-        return self.list_of(list_decisions(self.actor))
+        return self.list_of(list_decisions(self.actor).with_details())
 
 
 class DecisionView(ActorAPIView):
     serializer_class = DecisionSerializer
 
     def get(self, request: Request, pk: UUID) -> Response:
-        return Response(self.get_serializer(find(list_decisions(self.actor), pk)).data)
+        return Response(self.get_serializer(find(list_decisions(self.actor).with_details(), pk)).data)
 
 
 class UndoView(ActorAPIView):

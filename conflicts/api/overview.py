@@ -20,13 +20,16 @@ class OverviewSerializer(serializers.Serializer):
     days = DaySerializer(many=True)
     backlog_ages = serializers.DictField(child=serializers.IntegerField())
     decision_times = serializers.DictField(child=serializers.IntegerField())
-    median_decision_seconds = serializers.FloatField(source="median_decision_time.total_seconds", allow_null=True)
+    median_decision_seconds = serializers.SerializerMethodField()
     settled_by_policy = serializers.IntegerField()
     agents = serializers.SerializerMethodField()
     workflows = serializers.SerializerMethodField()
     unchecked_writes = serializers.IntegerField()
     unsupported_writes = serializers.IntegerField()
     worker_seen_at = serializers.DateTimeField(allow_null=True)
+
+    def get_median_decision_seconds(self, overview: Overview) -> float | None:
+        return None if overview.median_decision_time is None else overview.median_decision_time.total_seconds()
 
     @extend_schema_field(serializers.ListField(child=serializers.DictField()))
     def get_agents(self, overview: Overview) -> list[dict[str, object]]:

@@ -28,9 +28,13 @@ def resolve_conflict(
     manual_type: str = "",
     note: str = "",
     not_a_conflict: bool = False,
+    expire: bool = False,
     cause: Decision | None = None,
 ) -> Decision:
-    """Decide an open conflict, or overturn what a policy decided. `actions` maps the ids of its group to their own."""
+    """Decide an open conflict, or overturn what a policy decided.
+
+    `actions` gives other conflicts of the same write an action of their own, by id. With `expire`, the losers expire.
+    """
     actions = actions or {}
     action = actions.get(str(conflict_id), action)
     if not_a_conflict and action != Choice.KEEP_BOTH:
@@ -52,6 +56,8 @@ def resolve_conflict(
         }
         replacement = plans.replacement_for(group, content=manual_content, type=manual_type)
         states = plans.plan_choices(choices, replacement)
+        if expire:
+            states = plans.expiring_losers(states)
         decision = log.record(actor=actor, action=Action(action), states=states, note=note, cause=cause)
         if manual_vectors is not None:
             vectors.store({replacement: manual_vectors})

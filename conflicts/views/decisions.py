@@ -30,8 +30,10 @@ CHANGE_COLUMNS = ["memory", "before", "after", "content"]
 def decision_log(request: PageRequest) -> HttpResponseBase:
     filters = DecisionFilter(request.GET, list_decisions(request.actor))
     if request.GET.get("format") == "csv":
-        return csv_download("decisions.csv", DECISION_COLUMNS + CHANGE_COLUMNS, _decision_rows(filters.qs))
-    page = Paginator(filters.qs, PAGE_SIZE).get_page(request.GET.get("page"))
+        return csv_download(
+            "decisions.csv", DECISION_COLUMNS + CHANGE_COLUMNS, _decision_rows(filters.qs.with_details())
+        )
+    page = Paginator(filters.qs.with_samples(), PAGE_SIZE).get_page(request.GET.get("page"))
     return render(request, "conflicts/decisions.html", {"filter": filters, "page": page})
 
 
@@ -57,14 +59,14 @@ def undo(request: PageRequest, pk: UUID) -> HttpResponse:
         return redirect("audit")
     if ruling := undone.rulings.order_by("pk").first():
         return redirect(selection.url("review", ruling.conflict_id))
-    if len(changes := undone.changes.all()) == 1:
-        return redirect(changes[0].memory)
+    if undone.changes.count() == 1:
+        return redirect(undone.changes.get().memory)
     return redirect(selection.url("queue"))
 
 
 def _decision_rows(decisions: QuerySet[Decision]) -> Iterator[list[object]]:
     """A row for each memory that a decision changed, or one row if it changed none."""
-    for decision in decisions.iterator(chunk_size=500):
+    for decision in decisions.iterator(chunk_size=100):
         undone_by = decision.undone_by.number if decision.undone_by else ""
         cells: list[object] = [
             decision.number,

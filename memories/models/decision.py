@@ -3,7 +3,8 @@
 from typing import Self
 
 from django.db import models
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Count, Exists, F, OuterRef, Prefetch, Q, Subquery
+from django.db.models.functions import Coalesce
 
 from accounts.actors import ActorKind
 from accounts.models import ApiKey, Organisation, User
@@ -12,6 +13,7 @@ from memories.models.memory import Memory, State, Status
 from memories.reach import Reach, Scope
 
 MAX_NOTE_LENGTH = 2000
+SAMPLE_SIZE = 5
 
 
 class Action(models.TextChoices):
@@ -46,7 +48,22 @@ class DecisionQuerySet(models.QuerySet["Decision"]):
         return self.filter(stands())
 
     def with_details(self) -> Self:
-        return self.select_related("note").prefetch_related("changes__memory", "reversals__undo", "reverted__target")
+        return self.select_related("note").prefetch_related("changes__memory", "reversals__undo", "reverted")
+
+    def with_samples(self) -> Self:
+        """For pages, which show a few of the thousands of changes that a rollback or an import may hold."""
+        changes = Change.objects.effective()
+        counted = changes.filter(decision=OuterRef("pk")).order_by().values("decision").annotate(count=Count("*"))
+        reverted = Reversal.objects.select_related("target").order_by("-target__number")
+        return (
+            self.annotate(change_count=Coalesce(Subquery(counted.values("count")), 0))
+            .select_related("note")
+            .prefetch_related(
+                Prefetch("changes", changes.select_related("memory")[:SAMPLE_SIZE], to_attr="sample_changes"),
+                Prefetch("reverted", reverted[:SAMPLE_SIZE], to_attr="sample_reverted"),
+                "reversals__undo",
+            )
+        )
 
 
 class Decision(UUIDModel):
@@ -83,8 +100,8 @@ class Decision(UUIDModel):
 
     @property
     def is_final(self) -> bool:
-        """An expired memory would only expire again, so the way back for it is `restore`."""
-        return self.action in (Action.ERASE, Action.EXPIRE)
+        """A memory whose time has run out would only expire again, so the way back for it is `restore`."""
+        return self.action == Action.ERASE or (self.action == Action.EXPIRE and self.actor_kind == ActorKind.SYSTEM)
 
     @property
     def note_text(self) -> str:

@@ -1,10 +1,10 @@
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
 from accounts.actors import Actor
 from memories.models import Change, Decision, Memory
+from memories.models.decision import DecisionQuerySet
 
 # Every memory that supersession links to this one, in either direction.
 CHAIN_SQL = """
@@ -22,16 +22,16 @@ CHAIN_SQL = """
 class History:
     memory: Memory
     chain: list[Memory]
-    decisions: list[Decision]
+    decisions: DecisionQuerySet
 
 
 def history_of(memory: Memory, *, actor: Actor) -> History:
     """The memory's whole supersession chain and the decisions that touched it, each oldest first."""
     chain = list(Memory.objects.visible_to(actor).filter(pk__in=RawSQL(CHAIN_SQL, [memory.pk])).order_by("created_at"))
     decisions = Decision.objects.filter(pk__in=Change.objects.filter(memory__in=chain).values("decision"))
-    return History(memory, chain, list(decisions.with_details().order_by("number")))
+    return History(memory, chain, decisions.order_by("number"))
 
 
-def list_decisions(actor: Actor) -> QuerySet[Decision]:
+def list_decisions(actor: Actor) -> DecisionQuerySet:
     actor.require_staff("read the decision log")
-    return Decision.objects.filter(organisation=actor.organisation).with_details().order_by("-number")
+    return Decision.objects.filter(organisation=actor.organisation).order_by("-number")

@@ -1,9 +1,12 @@
 """The one way to create a memory or change its state, and the lock that puts all such changes in a row."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
 
 from django.db import connection, transaction
 from django.utils import timezone
@@ -74,20 +77,24 @@ def _present_state(memory: Memory) -> State:
 
 def _apply(changes: list[Change], now: datetime) -> None:
     created = []
+    moved: dict[State, list[UUID]] = defaultdict(list)
     for change in changes:
-        memory, state = change.memory, change.after
-        memory.status, memory.superseded_by_id = state.status, state.superseded_by
-        memory.scope, memory.workflow = state.reach.scope, state.reach.workflow
+        memory = change.memory
+        for field, value in _columns(change.after).items():
+            setattr(memory, field, value)
         if change.is_creation:
             memory.created_at = now
             created.append(memory)
         elif change.is_effective:
-            fields = ["status", "superseded_by", "scope", "workflow"]
-            if memory.is_erased:
-                memory.content, memory.tags, memory.source = "", [], ""
-                fields += ["content", "tags", "source"]
-            memory.save(update_fields=fields)
+            moved[change.after].append(memory.pk)
     Memory.objects.bulk_create(created)
+    for state, ids in moved.items():
+        Memory.objects.filter(pk__in=ids).update(**_columns(state))
+
+
+def _columns(state: State) -> dict[str, Any]:
+    columns = {"status": state.status, "superseded_by_id": state.superseded_by, **asdict(state.reach)}
+    return columns | {"content": "", "tags": [], "source": ""} if state.status == Status.ERASED else columns
 
 
 def _check_successors(states: Mapping[Memory, State]) -> None:

@@ -1,18 +1,28 @@
 """Commands that run where Tiebreak is installed and use its database directly."""
 
 import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from memory_project.cli.support import fail, on_the_server
+from memory_project.home import Home
+from memory_project.stack.application import Part, command_for
+from memory_project.stack.processes import StackError
 
 PANEL = "On the server"
 
 commands = typer.Typer()
 org = typer.Typer(help="Manage organisations.", no_args_is_help=True)
 commands.add_typer(org, name="org", rich_help_panel=PANEL)
+
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Port = Annotated[int, typer.Option(min=1, max=65535)]
 
 
 class MemberRole(StrEnum):
@@ -21,14 +31,27 @@ class MemberRole(StrEnum):
     VIEWER = "viewer"
 
 
+@contextmanager
+def _database(*, create: bool = False) -> Iterator[str]:
+    import psycopg
+
+    from memory_project.stack.servers import database_at_hand
+
+    try:
+        with database_at_hand(Home.locate(), create=create) as url:
+            os.environ["DATABASE_URL"] = url
+            yield url
+    except (StackError, OSError, psycopg.OperationalError) as error:
+        fail(str(error))
+
+
 @commands.command(rich_help_panel=PANEL)
 def up(
     demo: Annotated[bool, typer.Option("--demo", help="Load a sample team with conflicts waiting.")] = False,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
 ) -> None:
-    """Run everything in the foreground: database, broker, web server, worker and beat."""
-    from memory_project.stack.processes import StackError
+    """Run everything in the foreground: database, broker, web server, workers and beat."""
     from memory_project.stack.supervisor import run_stack
 
     try:
@@ -37,10 +60,20 @@ def up(
         fail(str(error))
 
 
+@commands.command(rich_help_panel=PANEL)
+def run(part: Part, host: Host = "127.0.0.1", port: Port = 8000) -> None:
+    """Run one part, against DATABASE_URL and REDIS_URL. `prepare` migrates and fetches the models, then exits."""
+    known = Home.locate().running_stack() | dict(os.environ)
+    if missing := [name for name in ("DATABASE_URL", "REDIS_URL") if not known.get(name)]:
+        fail(f"Set {' and '.join(missing)}, or use `tiebreak up`, which starts servers of its own.")
+    command = command_for(part, bind=f"[{host}]:{port}" if ":" in host else f"{host}:{port}")
+    os.execv(command[0], command)
+
+
 @org.command("create")
 def create_organisation(name: str, as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
     """Create an organisation and print its first admin key."""
-    with on_the_server():
+    with _database(), on_the_server():
         from accounts.services.organisations import create_organisation_with_key
 
         organisation, secret = create_organisation_with_key(name=name)
@@ -57,7 +90,7 @@ def invite(
     role: Annotated[MemberRole | None, typer.Option(help="By default a member's present role, or reviewer.")] = None,
 ) -> None:
     """Print a one-time link to join an organisation or to reset a password."""
-    with on_the_server():
+    with _database(), on_the_server():
         from accounts.actors import Actor
         from accounts.services import links
         from accounts.services.organisations import organisation_named
@@ -68,7 +101,53 @@ def invite(
 @commands.command(rich_help_panel=PANEL)
 def reembed() -> None:
     """Remake the stored vectors with the configured embedding model. Safe to interrupt and repeat."""
-    with on_the_server():
-        from memory_project.stack.startup import reembed_with_progress
+    from rich.console import Console
+    from rich.progress import Progress
 
-        typer.echo(f"Embedded {reembed_with_progress()} memories.")
+    with _database(), on_the_server():
+        from memories.services import vectors
+
+        total = vectors.memories_to_reembed().count()
+        with Progress(console=Console(stderr=True), transient=True) as progress:
+            task = progress.add_task("Embedding", total=total)
+            for done in vectors.reembed():
+                progress.advance(task, done)
+        typer.echo(f"Embedded {total} memories with {vectors.embedder().name}.")
+
+
+@commands.command(rich_help_panel=PANEL)
+def doctor() -> None:
+    """Verify that the stored data keeps Tiebreak's rules. Exits with 1 if it does not."""
+    with _database(), on_the_server():
+        from conflicts.models import PendingCheck
+        from conflicts.services.doctor import examine
+
+        examinations = list(examine())
+        pending = PendingCheck.objects.count()
+    for found in examinations:
+        typer.echo(
+            f"BROKEN  {found.rule}: {', '.join(found.offenders)}" if found.offenders else f"ok      {found.rule}"
+        )
+    typer.echo(f"Checks pending: {pending}")
+    if any(found.offenders for found in examinations):
+        raise typer.Exit(1)
+
+
+@commands.command(rich_help_panel=PANEL)
+def backup(file: Annotated[Path, typer.Argument(dir_okay=False)]) -> None:
+    """Save all data of all organisations to a new file. Works whether Tiebreak is running or not."""
+    from memory_project.stack import backups
+
+    with _database() as url:
+        backups.back_up(url, file)
+    typer.echo(f"Saved {file}.")
+
+
+@commands.command(rich_help_panel=PANEL)
+def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
+    """Load a backup into a new TIEBREAK_HOME, or into an empty DATABASE_URL."""
+    from memory_project.stack import backups
+
+    with _database(create=True) as url:
+        backups.restore(url, file)
+    typer.echo(f"Restored {file}. Start Tiebreak with `tiebreak up`.")

@@ -17,6 +17,7 @@ from accounts.services.passwords import set_password
 from conflicts.models import PendingCheck
 from conflicts.services.checks import run_due_checks
 from conflicts.services.writing import write_memory
+from memories.services.recall import recall
 from policies.services import set_policy
 
 NAME = "Tiebreak demo"
@@ -49,6 +50,8 @@ def _load_team(actor: Actor) -> None:
         fields = team["agents"][memory["agent"]] | memory
         # The keys let an interrupted load carry on where it stopped.
         write_memory(actor=actor, idempotency_key=f"demo-{number}", stated_at=stated_at, **fields)
+    for question in team["recalls"]:
+        recall(actor=actor.as_agent(question.pop("agent")), limit=2, **question)
     while PendingCheck.objects.filter(memory__organisation=actor.organisation, attempts=0).exists():
         run_due_checks()
 

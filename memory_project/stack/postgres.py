@@ -17,7 +17,16 @@ from memory_project.stack.processes import Child, StackError
 from memory_project.stack.programs import programs_folder
 
 ROLE = "tiebreak"
-SETTINGS = {"listen_addresses": "", "shared_buffers": "256MB", "random_page_cost": "1.1", "jit": "off"}
+SETTINGS = {
+    "listen_addresses": "",
+    "shared_buffers": "512MB",
+    "maintenance_work_mem": "256MB",
+    "random_page_cost": "1.1",
+    "jit": "off",
+    # A failed statement and its details would quote memories.
+    "log_min_error_statement": "panic",
+    "log_error_verbosity": "terse",
+}
 
 
 class Postgres:

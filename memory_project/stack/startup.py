@@ -7,8 +7,6 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
-from rich.console import Console
-from rich.progress import Progress
 
 from common.errors import Refusal
 from conflicts.judges.base import JudgeError
@@ -31,24 +29,8 @@ def prepare(*, demo: bool) -> str:
     print("Loading the models (the first start downloads and builds them)...", file=sys.stderr)
     load_models()
     vectors.ensure_index()
-    try:
-        vectors.require_one_model()
-    except Refusal as refusal:
-        # The private database runs only as long as this command, so the operator could not run it separately.
-        print(f"{refusal.message}\nRe-embedding now; the memories themselves do not change.", file=sys.stderr)
-        reembed_with_progress()
+    vectors.require_one_model()
     return welcome(demo=demo)
-
-
-def reembed_with_progress() -> int:
-    from memories.services import vectors
-
-    total = vectors.memories_to_reembed().count()
-    with Progress(console=Console(stderr=True)) as progress:
-        task = progress.add_task("Embedding", total=total)
-        for done in vectors.reembed():
-            progress.advance(task, done)
-    return total
 
 
 def _require_pgvector() -> None:

@@ -6,17 +6,14 @@ import signal
 import socket
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from types import FrameType
-
-from filelock import FileLock, Timeout
 
 from memory_project.home import Home
 from memory_project.stack import application
 from memory_project.stack.postgres import Postgres
 from memory_project.stack.processes import Child, StackError
-from memory_project.stack.servers import socket_folder, start_server
+from memory_project.stack.servers import socket_folder, sole_use_of, start_server
 from memory_project.stack.valkey import Valkey, answers_ping
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -28,7 +25,7 @@ def run_stack(*, host: str, port: int, demo: bool) -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, _begin_shutdown)
     with suppress(KeyboardInterrupt), ExitStack() as cleanup:
-        cleanup.enter_context(_sole_use_of(home))
+        cleanup.enter_context(sole_use_of(home))
         _require_free_port(host, port)
         local_url = _url(EVERY_ADDRESS.get(host, host), port)
         os.environ["TIEBREAK_HOME"] = str(home.path)
@@ -45,7 +42,7 @@ def run_stack(*, host: str, port: int, demo: bool) -> None:
 
         welcome = application.prepare(demo=demo)
         children += application.start(home, cleanup, bind=_url(host, port).removeprefix("http://"), url=local_url)
-        print(welcome, flush=True)
+        print(f"\nTiebreak is running. Ctrl-C stops it.\n{welcome}", flush=True)
         _keep_running(children)
 
 
@@ -54,22 +51,6 @@ def _begin_shutdown(number: int, frame: FrameType | None) -> None:
     for stop_signal in STOP_SIGNALS:
         signal.signal(stop_signal, signal.SIG_IGN)
     raise KeyboardInterrupt
-
-
-@contextmanager
-def _sole_use_of(home: Home) -> Iterator[None]:
-    try:
-        lock = FileLock(home.folder("secrets") / "up.lock").acquire(timeout=0)
-    except Timeout:
-        where = home.running_stack().get("TIEBREAK_PUBLIC_URL", "and still starting")
-        raise StackError(
-            f"Tiebreak is already running from {home.path} ({where}). Stop it, or set another TIEBREAK_HOME."
-        ) from None
-    except OSError as error:
-        raise StackError(f"Cannot use {home.path}: {error.strerror}. Set TIEBREAK_HOME to a folder of yours.") from None
-    with lock:
-        home.retract_stack()  # Left by a crash, if it is there.
-        yield
 
 
 def _require_free_port(host: str, port: int) -> None:

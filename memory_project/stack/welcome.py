@@ -36,4 +36,4 @@ def welcome(*, demo: bool) -> str:
         f"-H 'Content-Type: application/json' -d {shlex.quote(json.dumps(SAMPLE_WRITE))}"
     )
     table = "\n".join(f"  {name:<12}{value}" for name, value in rows.items())
-    return f"\nTiebreak is running. Ctrl-C stops it.\n\n{table}\n\nWrite a memory:\n\n  {curl}"
+    return f"\n{table}\n\nWrite a memory:\n\n  {curl}"

@@ -14,13 +14,13 @@ function showTrouble(text, { signIn = false, fromPoll = false } = {}) {
 
 // Signing in again changes the CSRF token, and this page's forms must outlive that to keep what was typed.
 let signInExpired = false;
-function refreshCsrfToken(parameters) {
+function refreshCsrfToken(formData) {
   const token = document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1];
-  if (signInExpired && token && "csrfmiddlewaretoken" in parameters) parameters.csrfmiddlewaretoken = token;
+  if (signInExpired && token && formData.has("csrfmiddlewaretoken")) formData.set("csrfmiddlewaretoken", token);
 }
 
 document.addEventListener("htmx:configRequest", ({ detail }) => {
-  refreshCsrfToken(detail.parameters);
+  refreshCsrfToken(detail.formData);
   // Empty filters stay out of the address.
   if (detail.elt.matches("form.filters")) {
     for (const [name, value] of [...detail.formData]) if (!value) detail.formData.delete(name);

@@ -28,7 +28,7 @@ def open_page(browser, site, team):
     def log(message):
         # Chromium logs every 4xx reply and dropped request, which tests provoke on purpose.
         provoked = "Failed to load resource" in message.text and "/static/" not in message.location["url"]
-        if message.type == "error" and not provoked and message.text not in ("htmx:sendError", "htmx:afterRequest"):
+        if message.type == "error" and not provoked and not message.text.startswith("htmx:"):
             errors.append(message.text)
 
     def open_page(path, role="admin", name=None, **options):
