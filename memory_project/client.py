@@ -1,5 +1,6 @@
 """A small client of the HTTP API, for the command line and the MCP server."""
 
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -52,6 +53,8 @@ class Client:
             base_url=self.url,
             headers={"Authorization": f"Bearer {key}"},
             timeout=TIMEOUT,
+            # Plain HTTP is spared loading the trusted certificates, which takes longer than most requests.
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if address.scheme == "http" else True,
             # A proxy from the environment has no business seeing a key for this machine.
             trust_env=address.host not in LOOPBACK,
         )

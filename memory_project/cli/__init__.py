@@ -16,6 +16,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
+server.commands.command(rich_help_panel=server.PANEL)(evaluate.evaluate)
 for module in (memories, export, mcp, review, daily, policies, transfer, server):
     app.add_typer(module.commands)
-app.command(rich_help_panel=server.PANEL)(evaluate.evaluate)

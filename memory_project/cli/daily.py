@@ -45,7 +45,7 @@ def daily_summary(
     if as_json:
         print_json(summary | {"summary_path": str(output.absolute()), "report_path": str(report)})
         return
-    console.print(plain(summary["text"]), soft_wrap=True)
+    console.print(plain(summary["text"]), soft_wrap=not console.is_terminal)
     say(f"Summary: {output}", "dim")
     say(f"Conflict report: {report}", "dim")
     _warn_of_gaps(summary["scan"])

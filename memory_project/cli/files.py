@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from memory_project.cli.display import warn
 from memory_project.cli.options import Selection
@@ -44,11 +45,12 @@ class Files:
 
     def save_memories(self, path: Path, selection: Selection, *, force: bool = False) -> bool:
         """Write a MEMORY.md, and say whether it changed. Text that someone else put there is kept unless `force`."""
-        with _writing(path):
-            path = Path(os.path.realpath(path))
-            if path.exists() and not path.is_file():
-                raise FileError(f"{path} is not a plain file. Name one, or - for standard output.")
-            record = self._record_of(path)
+        from filelock import FileLock
+
+        path = _plain_file(path)
+        record = self._record_of(path, "exports")
+        # Without the lock, a watcher could take another command's refresh for a user's edit.
+        with _writing(path), FileLock(self.folder / ".saved" / "lock"):
             last = Export(**json.loads(record.read_text())) if record.exists() else None
             before = _digest(path) if path.exists() else None
             untouched = last if last and last.digest == before else None
@@ -72,7 +74,7 @@ class Files:
         return self.folder / "summaries" / f"{_stem(day, selection)}.md"
 
     def save_text(self, path: Path, text: str) -> None:
-        with _writing(path), _replacing(path) as draft:
+        with _writing(path), _replacing(_plain_file(path)) as draft:
             draft.write_text(text, encoding="utf-8")
 
     def refresh(self, selection: Selection, *, memory_ids: Collection[str] | None = None) -> Iterator[Path]:
@@ -93,11 +95,10 @@ class Files:
             except FileError as error:
                 warn(str(error))
 
-    def _record_of(self, path: Path, kind: str = "exports") -> Path:
-        # A record for each file, so that commands running side by side need no lock.
+    def _record_of(self, path: Path, kind: str) -> Path:
         return self.folder / ".saved" / kind / hashlib.sha256(bytes(path)).hexdigest()
 
-    def _records(self, kind: str) -> list[dict]:
+    def _records(self, kind: str) -> list[dict[str, Any]]:
         """Deleting a file is how a user ends its refreshing."""
         records = (json.loads(each.read_text()) for each in (self.folder / ".saved" / kind).glob("[!.]*"))
         return sorted((record for record in records if Path(record["path"]).is_file()), key=lambda each: each["path"])
@@ -111,6 +112,14 @@ class Files:
             with _replacing(path) as draft, draft.open("wb") as file:
                 file.writelines(response.iter_bytes())
             return response.headers.get("ETag", "")
+
+
+def _plain_file(path: Path) -> Path:
+    """Where the path leads. Replacing a link, a folder or a device would be a nasty surprise."""
+    with _writing(path):
+        if path.exists() and not path.is_file():
+            raise FileError(f"{path} is not a plain file.")
+        return Path(os.path.realpath(path))
 
 
 @contextmanager

@@ -24,6 +24,9 @@ def mcp(
     org: Org = None,
 ) -> None:
     """Serve an agent's memory tools over MCP, on standard input and output."""
+    # To the API, an admin key that names no agent is asking for everyone's notices.
+    if not (agent := agent.strip()):
+        raise typer.BadParameter("Name the agent.", param_hint="--agent")
     from memory_project.mcp_server import build_server
 
     build_server(partial(open_client, org), agent=agent, workflow=workflow, role=role).run()

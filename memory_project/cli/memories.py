@@ -1,6 +1,5 @@
 """`tiebreak remember` and `tiebreak recall`."""
 
-import math
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,7 +12,7 @@ from rich.table import Table
 
 from memory_project import vocabulary
 from memory_project.cli.display import console, heading, line, memory_view, plain, say, show_indented
-from memory_project.cli.options import AsAgent, ForWorkflow, InWorkflow
+from memory_project.cli.options import AsAgent, ForWorkflow, InWorkflow, choice
 from memory_project.cli.support import AsJson, ExitCode, Org, connected, fail, print_json
 from memory_project.client import ApiError
 
@@ -26,11 +25,13 @@ commands = typer.Typer()
 @commands.command(rich_help_panel=PANEL)
 def remember(
     content: Annotated[str, typer.Argument(metavar="TEXT", help="What to remember, or - to read standard input.")],
-    type: Annotated[vocabulary.MemoryType | None, typer.Option("--type", "-t", help="By default, fact.")] = None,
+    type: Annotated[vocabulary.MemoryType, choice("--type", "-t", among=vocabulary.MemoryType)] = "fact",
     confidence: Annotated[float | None, typer.Option("--confidence", "-c", min=0, max=1)] = None,
     source: Annotated[str | None, typer.Option("--source", "-s", help="The tool or person that it came from.")] = None,
-    provenance: Annotated[vocabulary.Provenance | None, typer.Option("--provenance", "-p")] = None,
-    role: Annotated[vocabulary.AgentRole | None, typer.Option(help="Counts under planner_wins.")] = None,
+    provenance: Annotated[
+        vocabulary.Provenance | None, choice("--provenance", "-p", among=vocabulary.Provenance)
+    ] = None,
+    role: Annotated[vocabulary.AgentRole | None, choice("--role", among=vocabulary.AgentRole)] = None,
     scope: Annotated[vocabulary.Scope, typer.Option(help="Only its agent recalls a private memory.")] = "team",
     tags: Annotated[str, typer.Option(metavar="A,B", show_default=False)] = "",
     stated_at: Annotated[str | None, typer.Option(metavar="TIME", help="When it was said. By default, now.")] = None,
@@ -42,8 +43,6 @@ def remember(
     as_json: AsJson = False,
 ) -> None:
     """Write a memory. Exits with 3 if the policy blocks it."""
-    if confidence is not None and math.isnan(confidence):
-        raise typer.BadParameter("Give a number from 0 to 1.", param_hint="--confidence")
     memory = {
         "content": _standard_input() if content == "-" else content,
         "type": type,

@@ -2,9 +2,14 @@
 
 from dataclasses import asdict, dataclass
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Any, get_args
 
 import typer
+
+
+def choice(*flags: str, among: Any) -> object:
+    """Lists the choices in the help text, where they wrap better than in Typer's own column."""
+    return typer.Option(*flags, metavar="NAME", help=f"One of {', '.join(get_args(among))}.")
 
 
 def _day(text: str) -> str:

@@ -13,7 +13,7 @@ from memory_project import vocabulary
 from memory_project.cli import display
 from memory_project.cli.display import console, count, line, say, warn
 from memory_project.cli.files import Files
-from memory_project.cli.options import Day, Note, OnlyAgent, OnlyWorkflow, Selection
+from memory_project.cli.options import Day, Note, OnlyAgent, OnlyWorkflow, Selection, choice
 from memory_project.cli.support import AsJson, Org, connected, print_json
 from memory_project.cli.walk import Walk, show_resolution
 from memory_project.client import Client, ClientError
@@ -62,9 +62,9 @@ def conflicts(
 @commands.command(rich_help_panel=PANEL)
 def resolve(
     conflict_id: Annotated[UUID, typer.Argument(metavar="CONFLICT_ID")],
-    action: Annotated[vocabulary.Choice, typer.Argument()],
+    action: Annotated[vocabulary.Choice, typer.Argument(metavar="ACTION")],
     content: Annotated[str | None, typer.Option(metavar="TEXT", help="For manual: replaces both memories.")] = None,
-    type: Annotated[vocabulary.MemoryType | None, typer.Option(help="For manual. By default, the new one's.")] = None,
+    type: Annotated[vocabulary.MemoryType | None, choice("--type", among=vocabulary.MemoryType)] = None,
     note: Note = None,
     org: Org = None,
     as_json: AsJson = False,

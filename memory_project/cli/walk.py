@@ -20,7 +20,7 @@ ACTIONS = {
     "2": ("keep_new", "Keep B (new)"),
     "3": ("keep_both", "Keep both"),
     "4": ("remove_both", "Remove both"),
-    "5": ("manual", "Write a replacement"),
+    "5": ("manual", "Replace both"),
 }
 LABELS = dict(ACTIONS.values())
 
@@ -96,10 +96,7 @@ class Walk:
             others["u"] = "Undo the last"
         console.print()
         for row in (decisions, others):
-            # No-break spaces keep each entry on one line in a narrow terminal.
-            entries = (
-                Text.assemble((key, "bold cyan"), f" {label}".replace(" ", "\xa0")) for key, label in row.items()
-            )
+            entries = (Text.assemble((key, "bold cyan"), " ", label) for key, label in row.items())
             console.print(Text("  ").join(entries))
         keys = decisions | others
         while (key := typer.prompt("Choose", default="s").strip().lower()) not in keys:

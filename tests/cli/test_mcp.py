@@ -123,6 +123,11 @@ def test_even_an_admin_key_shows_the_agent_no_private_text_of_another(ada, api):
     assert "is 4242" not in json.dumps(seen)
 
 
+def test_the_agent_must_be_named(offline):
+    assert "--agent" in offline("mcp", code=2)
+    assert "--agent" in offline("mcp --agent ' '", code=2)
+
+
 def test_failures_are_errors_in_words_and_the_server_carries_on(ada, monkeypatch, site):
     assert "content: This field may not be blank" in ada.error("remember", content=" ")
     assert "memory_id" in ada.error("write_status", memory_id="../keys")
