@@ -1,0 +1,70 @@
+"""AgentMem's request bodies, read into the arguments of our services."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from accounts.models import AgentRole
+from common.api.fields import Input, Label, Moment, Text
+from common.links import require_http_url
+from conflicts.serializers import MAX_BATCH
+from memories.reach import Scope
+from memories.serializers import Content
+from policies.models import Rule
+from webhooks.models import MAX_URL_LENGTH
+
+SCOPES = {"private": Scope.PRIVATE, "user": Scope.PRIVATE, "team": Scope.TEAM, "global": Scope.TEAM}
+
+
+class ScopeField(serializers.ChoiceField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(list(SCOPES), **options)
+
+    def to_internal_value(self, data: Any) -> Scope:
+        return SCOPES[super().to_internal_value(data)]
+
+
+class AgentInput(Input):
+    agentId = Text(source="agent", max_length=200)
+    workflowId = Label(source="workflow")
+
+
+class CheckInput(AgentInput):
+    content = Content()
+    scope = ScopeField(default=Scope.PRIVATE)
+
+
+class WriteInput(CheckInput):
+    role = serializers.ChoiceField(AgentRole.choices, required=False)
+    expiresAt = Moment(source="expires_at", required=False)
+    factKey = Label(source="fact_key", max_length=1000)
+
+
+class SearchInput(AgentInput):
+    query = Content()
+    topK = serializers.IntegerField(source="limit", min_value=1, max_value=50, default=5)
+    scope = ScopeField(required=False)
+    atTime = Moment(source="as_of", required=False)
+
+
+class BatchWriteInput(Input):
+    writes = serializers.ListField(max_length=MAX_BATCH)
+
+
+class BatchSearchInput(Input):
+    searches = serializers.ListField(max_length=MAX_BATCH)
+
+
+class PolicyInput(Input):
+    policy = serializers.ChoiceField(Rule.choices, source="rule")
+    workflowId = Label(source="workflow")
+    webhookUrl = Label(source="webhook_url", max_length=MAX_URL_LENGTH)
+
+    def validate_webhookUrl(self, url: str) -> str:
+        if url:  # The service would refuse it too, but under a name that this client did not use.
+            require_http_url("webhookUrl", url)
+        return url
+
+
+class ActiveInput(Input):
+    active = serializers.BooleanField()

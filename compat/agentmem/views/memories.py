@@ -1,0 +1,119 @@
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.encoders import JSONEncoder
+
+from accounts.actors import Actor
+from common.api.errors import as_refusal, error_body
+from common.errors import NotFound, Refusal, WrongState
+from common.lookups import find
+from compat.agentmem import inputs, shapes
+from compat.agentmem.facts import write_fact
+from compat.agentmem.shapes import Shape
+from compat.agentmem.views.base import AgentMemView
+from conflicts.api.writes import STATUSES
+from conflicts.services.lifecycle import delete_memory
+from conflicts.services.results import WriteResult
+from conflicts.services.writing import check_memory, write_memory
+from memories.models import Memory
+from memories.services.recall import recall
+
+
+def write(actor: Actor, body: Any) -> WriteResult:
+    fields = inputs.WriteInput.read(body)
+    if fact_key := fields.pop("fact_key", ""):
+        return write_fact(actor=actor, fact_key=fact_key, **fields)
+    return write_memory(actor=actor, **fields)
+
+
+def search(actor: Actor, body: Any) -> list[Shape]:
+    fields = inputs.SearchInput.read(body)
+    hits = recall(actor=actor.as_agent(fields.pop("agent")), **fields)
+    return [shapes.hit(hit.memory, hit.similarity) for hit in hits]
+
+
+def answer_each(items: list[Any], answer: Callable[[Any], Any]) -> Response:
+    """A bad item does not stop the rest."""
+    results = []
+    for item in items:
+        try:
+            results.append(answer(item))
+        except ValidationError as error:
+            results.append(error_body(as_refusal(error)))
+        except Refusal as refusal:
+            results.append(error_body(refusal))
+    return Response({"results": results})
+
+
+def json_array(items: Iterable[Shape]) -> Iterator[str]:
+    yield "["
+    for n, item in enumerate(items):
+        yield ("," if n else "") + json.dumps(item, cls=JSONEncoder)
+    yield "]"
+
+
+class WriteView(AgentMemView):
+    def post(self, request: Request) -> Response:
+        result = write(self.actor, request.data)
+        return Response(shapes.write_reply(result), status=STATUSES[result.outcome])
+
+
+class BatchWriteView(AgentMemView):
+    def post(self, request: Request) -> Response:
+        items = inputs.BatchWriteInput.read(request.data)["writes"]
+        return answer_each(items, lambda item: shapes.write_reply(write(self.actor, item)))
+
+
+class SearchView(AgentMemView):
+    def post(self, request: Request) -> Response:
+        return Response(search(self.actor, request.data))
+
+
+class BatchSearchView(AgentMemView):
+    def post(self, request: Request) -> Response:
+        items = inputs.BatchSearchInput.read(request.data)["searches"]
+        return answer_each(items, lambda item: search(self.actor, item))
+
+
+class CheckView(AgentMemView):
+    def post(self, request: Request) -> Response:
+        return Response(shapes.check_reply(check_memory(actor=self.actor, **inputs.CheckInput.read(request.data))))
+
+
+class MemoryView(AgentMemView):
+    def get(self, request: Request, pk: str) -> Response:
+        return Response(shapes.memory(find(Memory.objects.visible_to(self.actor).active(), pk)))
+
+    def delete(self, request: Request, pk: str) -> Response:
+        with suppress(NotFound, WrongState):  # To AgentMem, a memory that is unknown or already gone is deleted.
+            delete_memory(actor=self.actor, memory_id=pk)
+        return Response(status=204)
+
+
+class HistoryView(AgentMemView):
+    def get(self, request: Request, pk: str) -> Response:
+        memories = shapes.with_deletion_times(Memory.objects.visible_to(self.actor))
+        memory = find(memories, pk)
+        successor = memories.filter(predecessors=memory).first()
+        predecessors = memories.filter(superseded_by=memory).order_by("created_at")
+        return Response(
+            {
+                "memory": shapes.memory(memory),
+                "supersededBy": successor and shapes.memory(successor),
+                "supersedes": [shapes.memory(old) for old in predecessors],
+            }
+        )
+
+
+class WorkflowView(AgentMemView):
+    def get(self, request: Request, workflow: str) -> StreamingHttpResponse:
+        """The format has no paging, so the list is streamed."""
+        memories = Memory.objects.visible_to(self.actor).active().filter(workflow=workflow).order_by("-created_at")
+        hits = (shapes.hit(memory, score=0) for memory in memories.iterator(chunk_size=500))
+        return StreamingHttpResponse(json_array(hits), content_type="application/json")

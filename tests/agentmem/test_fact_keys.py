@@ -1,0 +1,57 @@
+import pytest
+from django.utils import timezone
+
+
+@pytest.mark.parametrize("key", ["deadline", "k" * 500])
+def test_a_fact_key_replaces_the_authors_own_memory_under_any_policy(v1, key):
+    v1("PUT", "policies", {"policy": "human_in_loop"})
+    friday = v1.write("deadline is Friday", factKey=key)["writeId"]
+    between = timezone.now().isoformat()
+    monday = v1.write("deadline is Monday", factKey=key)["writeId"]
+    v1.write("unrelated", factKey=key + "2")
+    assert v1.write("deadline is Monday", factKey=key, status=200)["writeId"] == monday
+
+    assert v1("GET", f"memory/{friday}/history")["supersededBy"]["id"] == monday
+    assert v1.search() == ["deadline is Monday", "unrelated"]
+    assert v1.search(atTime=between) == ["deadline is Friday"]
+
+
+def test_a_fact_key_reaches_one_workflow_one_scope_and_no_other_agents_private_memory(v1):
+    v1.write("first", factKey="k")
+    v1.write("second", factKey="k", workflowId="w")
+    v1.write("third", factKey="k", scope="team")
+    v1.write("fourth", "other", factKey="k")
+    assert v1.search() == ["first", "second", "third"]
+
+
+def test_taking_another_agents_key_is_a_conflict_unless_the_policy_is_ignore(v1, api):
+    fact = {"factKey": "venue", "scope": "team"}
+    v1.write("we meet in Oslo", "ann", **fact)
+    v1.write("we meet in Lima", "bob", **fact)
+    v1("PUT", "policies", {"policy": "human_in_loop"})
+    assert v1.write("we meet in Pune", "cy", status=409, **fact)["conflicts"][0]["content"] == "we meet in Lima"
+    assert v1.search() == ["we meet in Lima"]
+
+    api.resolve(api.open_conflicts()[0], "keep_new")
+    v1.write("we meet in Kyiv", "cy", **fact)
+    assert v1.search() == ["we meet in Kyiv"]
+
+
+def test_repeating_a_memory_with_a_key_gives_it_the_key(v1):
+    v1.write("we meet in Oslo")
+    v1.write("we meet in Oslo", factKey="venue", status=200)
+    v1.write("we meet in Lima", factKey="venue")
+    assert v1.search() == ["we meet in Lima"]
+
+
+def test_a_write_whose_key_changes_hands_meanwhile_replaces_the_new_holder(v1, judge):
+    def overtake(new, candidates):
+        judge.reset()
+        v1.write("we meet in Lima", factKey="venue")
+
+    v1("PUT", "policies", {"policy": "timestamp_wins"})
+    v1.write("a bystander")
+    v1.write("we meet in Oslo", factKey="venue")
+    judge.while_judging = overtake
+    pune = v1.write("we meet in Pune", factKey="venue")["writeId"]
+    assert [old["content"] for old in v1("GET", f"memory/{pune}/history")["supersedes"]] == ["we meet in Lima"]
