@@ -51,7 +51,8 @@ class WebhookQuerySet(models.QuerySet["Webhook"]):
         return self.filter(status=WebhookStatus.ACTIVE)
 
     def idle(self) -> Self:
-        return self.active().filter(Q(busy_until=None) | Q(busy_until__lte=timezone.now()))
+        now = timezone.now()
+        return self.active().exclude(leased_until__gt=now).exclude(resting_until__gt=now)
 
     def locked(self) -> Self:
         """Keeps them from being deleted or changed, which would otherwise fail the write that is queuing an event."""
@@ -78,7 +79,8 @@ class Webhook(UUIDModel):
     failing_since = models.DateTimeField(null=True, help_text="The first failure since the last success.")
     last_error = models.CharField(blank=True)
     last_success_at = models.DateTimeField(null=True)
-    busy_until = models.DateTimeField(null=True, help_text="A worker is sending, or the receiver asked for a rest.")
+    leased_until = models.DateTimeField(null=True, help_text="A worker is sending to it.")
+    resting_until = models.DateTimeField(null=True, help_text="The receiver asked for a rest, with Retry-After.")
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = WebhookQuerySet.as_manager()

@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from celery import shared_task
 
 from common.broker import sweep
@@ -7,7 +9,7 @@ from webhooks.services import sending
 
 @shared_task
 def deliver(webhook_id: str) -> None:
-    sending.deliver(webhook_id)
+    sending.deliver(UUID(webhook_id))
 
 
 @sweep(seconds=5)

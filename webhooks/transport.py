@@ -126,6 +126,8 @@ def _explain(error: Exception) -> str:
             return "The receiver's TLS certificate is not trusted, has expired or names another host."
         case ssl.SSLError():
             return "The TLS handshake failed."
+        case ConnectionRefusedError():
+            return "The connection was refused."
         case OSError():
             return f"The connection failed: {error.strerror or 'it closed without an answer'}."
         case HTTPException():

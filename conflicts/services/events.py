@@ -11,6 +11,7 @@ from common.links import public_url
 from conflicts.models import Conflict, ConflictStatus, Ruling
 from conflicts.services import payloads
 from memories.models import Action, Change, Decision, Memory, Reversal, Status
+from memories.models.decision import REVERSING_ACTIONS
 from policies.models import Policy, Rule
 from webhooks.models import Event
 from webhooks.services import outbox
@@ -20,10 +21,13 @@ from webhooks.services.outbox import Message
 def decision_made(decision: Decision, changes: Sequence[Change]) -> None:
     """Called for every decision, once its conflicts are in step."""
     wanted = outbox.events_listened_for(decision.organisation)
-    if not wanted or _is_about_an_import(decision):
+    if not wanted or decision.action == Action.IMPORT:  # An event for each imported row would flood a receiver.
         return
-    changed = [change for change in changes if change.is_effective]
-    messages = list(_arrivals_and_departures(decision, changed))
+    unannounced = _imports_reverted_by(decision)
+    changed = [change for change in changes if change.is_effective and change.memory_id not in unannounced]
+    messages: list[Message] = []
+    if wanted & {Event.WRITTEN, Event.DELETED, Event.EXPIRED}:
+        messages += _arrivals_and_departures(decision, changed)
     if Event.SUPERSEDED in wanted:
         messages += _supersessions(decision, changed)
     if Event.CONFLICT_RESOLVED in wanted:
@@ -69,18 +73,19 @@ def memory_erased(memory: Memory) -> None:
     outbox.redact(memory.pk)
 
 
-def _is_about_an_import(decision: Decision) -> bool:
-    """An import, or its undoing, would flood a receiver with an event for each row."""
-    if decision.action == Action.UNDO:
-        return decision.reverted.filter(target__action=Action.IMPORT).exists()
-    return decision.action == Action.IMPORT
+def _imports_reverted_by(decision: Decision) -> set[UUID]:
+    """Rows that came without an event leave without one."""
+    if decision.action not in REVERSING_ACTIONS:
+        return set()
+    imported = Change.objects.filter(decision__action=Action.IMPORT, decision__reversals__undo=decision)
+    return set(imported.values_list("memory", flat=True))
 
 
 def _arrivals_and_departures(decision: Decision, changes: Sequence[Change]) -> Iterator[Message]:
     for change in changes:
         before, after = change.status_before, change.status_after
         # A backfill that a later memory beats is stored too, as history.
-        if (after == Status.ACTIVE != before) or (change.is_creation and after == Status.SUPERSEDED):
+        if (after == Status.ACTIVE and before != after) or (change.is_creation and after == Status.SUPERSEDED):
             yield payloads.written(change.memory, decision)
         elif decision.action in (Action.DELETE, Action.ERASE) or (before, after) == (Status.ACTIVE, Status.REMOVED):
             yield payloads.retired(Event.DELETED, change.memory, decision)

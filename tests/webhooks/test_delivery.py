@@ -85,12 +85,12 @@ def test_a_receiver_that_is_down_and_comes_back_misses_nothing(api, receiver, su
     webhook = subscribe("written")
     receiver.stop()
     written = []
-    for n in range(8):
+    for n in range(4):
         written.append(api.write(f"note {n}")["memory"]["id"])
-        for _ in range(8):
+        for _ in range(6):
             deliver_due()
-            travel(minutes=45)
-    assert "Connection refused" in state_of(api, webhook)["last_error"]
+            travel(hours=2)
+    assert state_of(api, webhook)["last_error"] == "The connection was refused."
 
     receiver.start()
     written.append(api.write("the receiver is back")["memory"]["id"])
@@ -162,6 +162,17 @@ def test_retry_after_rests_the_whole_webhook_for_at_most_an_hour(api, receiver, 
     travel(hours=1)
     deliver_due()
     assert not Delivery.objects.pending().exists()
+
+
+def test_an_admins_redelivery_does_not_wait_out_a_rest(api, receiver, subscribe):
+    webhook = subscribe("written")
+    receiver.answers(503, headers={"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"})
+    api.write("first")
+    deliver_due()
+    assert not Webhook.objects.idle().exists()
+    act(api, webhook, "redeliver")
+    deliver_due()
+    assert len(receiver.requests) == 2
 
 
 def test_a_failed_ping_is_logged_once_and_raises_no_alarm(api, receiver, subscribe):

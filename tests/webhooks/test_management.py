@@ -102,7 +102,7 @@ def test_the_overview_warns_while_a_webhook_fails(team, api, receiver, subscribe
     api.write("first")
     deliver_due()
     assert f"127.0.0.1:{receiver.port} is failing.</strong> The receiver answered 503." in admin.get("/overview").text
-    assert "A webhook is failing" in viewer.get("/overview").text
+    assert "1 webhook is failing" in viewer.get("/overview").text
     assert f":{receiver.port}" not in viewer.get("/overview").text
 
     receiver.answers(200)

@@ -38,6 +38,7 @@ def test_messages_stay_within_slacks_limits(team, api, receiver, subscribe):
     conflicts = [api.clash(f"topic {n}", new="long " * (1900 if n == 0 else 1))[2] for n in range(7)]
     Conflict.objects.update(created_at=timezone.now() - timedelta(days=2))
     announce_overdue_reviews()
+    api.hits("topic 0", limit=100)
     api.resolve(conflicts[0], "manual", manual_content="topic 0 is settled")
     scan_finished(team.organisation, scan_id=uuid4(), opened=1200)
     api.post(f"/api/webhooks/{webhook['id']}/ping")
@@ -45,7 +46,11 @@ def test_messages_stay_within_slacks_limits(team, api, receiver, subscribe):
     deliver_due()
 
     headlines = {request.json["text"] for request in receiver.requests}
-    assert headlines >= {"7 reviews are overdue", "A scan found 1,200 conflicts to review", "A conflict was resolved"}
+    assert headlines >= {
+        "7 reviews are overdue",
+        "A scan found 1,200 conflicts to review",
+        "A recalled memory was corrected",
+    }
     for request in receiver.requests:
         assert len(request.json["blocks"]) <= 50
         assert all(0 < len(text) <= 2000 for text in texts(request, "plain_text") + texts(request, "mrkdwn"))

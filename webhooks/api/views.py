@@ -14,11 +14,12 @@ from webhooks.api.serializers import (
     WebhookWithSecretSerializer,
 )
 from webhooks.filters import DeliveryFilter
-from webhooks.models import Delivery
+from webhooks.models import Delivery, Webhook
 from webhooks.services import subscriptions
 
 
 class WebhookListView(ActorAPIView):
+    queryset = Webhook.objects.none()
     serializer_class = WebhookSerializer
 
     @extend_schema(operation_id="webhooks_list", responses=WebhookSerializer(many=True))

@@ -126,9 +126,10 @@ class Migration(migrations.Migration):
                 ),
                 ("last_error", models.CharField(blank=True)),
                 ("last_success_at", models.DateTimeField(null=True)),
+                ("leased_until", models.DateTimeField(help_text="A worker is sending to it.", null=True)),
                 (
-                    "busy_until",
-                    models.DateTimeField(help_text="A worker is sending, or the receiver asked for a rest.", null=True),
+                    "resting_until",
+                    models.DateTimeField(help_text="The receiver asked for a rest, with Retry-After.", null=True),
                 ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (

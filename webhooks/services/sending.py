@@ -39,22 +39,24 @@ def wake_due_webhooks() -> None:
         wake(webhook_id)
 
 
-def deliver(webhook_id: UUID | str) -> None:
+def deliver(webhook_id: UUID) -> None:
     """Send what is due, oldest first, until the turn is over or the receiver fails."""
     lease = timezone.now() + LEASE
-    if not Webhook.objects.idle().filter(pk=webhook_id).update(busy_until=lease):
+    if not Webhook.objects.idle().filter(pk=webhook_id).update(leased_until=lease):
         return
-    due = Delivery.objects.filter(webhook=webhook_id, webhook__status=WebhookStatus.ACTIVE).select_related("webhook")
+    outbox = Delivery.objects.filter(webhook=webhook_id, webhook__status=WebhookStatus.ACTIVE)
     turn_ends = time.monotonic() + TURN_SECONDS
     reply = Reply()
     while not reply.error and time.monotonic() < turn_ends:
-        if not (delivery := due.due().order_by("due_at", "created_at").first()):
+        if not (delivery := outbox.due().select_related("webhook").order_by("due_at", "created_at").first()):
             break
         reply = _attempt(delivery)
-    Webhook.objects.filter(pk=webhook_id, busy_until=lease).update(busy_until=_rest_asked_for(reply))
+    Webhook.objects.filter(pk=webhook_id, leased_until=lease).update(
+        leased_until=None, resting_until=_rest_asked_for(reply)
+    )
     # After a failure the rest is left to the sweep, which spares a struggling receiver its whole backlog at once.
-    if not reply.error and (waiting := due.due().first()):
-        wake(waiting.webhook_id)
+    if not reply.error and outbox.due().exists():
+        wake(webhook_id)
 
 
 def purge_old_deliveries() -> None:
@@ -115,7 +117,7 @@ def _note_failure(webhook: Webhook, delivery: Delivery, reply: Reply) -> None:
     delivery.failures += 1
     if reply.status == HTTPStatus.GONE:
         _disable(webhook, WebhookStatus.GONE)
-    elif now >= delivery.retry_until and delivery.failures > 1:
+    elif now >= delivery.retry_until and delivery.failures > 1:  # Even one that was first tried late gets a retry.
         delivery.status = DeliveryStatus.FAILED
         if not webhook.last_success_at or webhook.last_success_at < now - RETRY_PERIOD:
             _disable(webhook, WebhookStatus.UNREACHABLE)

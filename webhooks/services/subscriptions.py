@@ -15,7 +15,7 @@ from common.errors import Invalid, WrongState
 from common.links import require_http_url
 from common.lookups import find
 from webhooks.bodies import format_for
-from webhooks.models import PING, Delivery, DeliveryStatus, Event, Webhook, WebhookQuerySet, WebhookStatus
+from webhooks.models import PING, Delivery, Event, Webhook, WebhookQuerySet, WebhookStatus
 from webhooks.services import outbox
 from webhooks.signing import new_secret
 
@@ -72,7 +72,7 @@ def update_webhook(*, actor: Actor, webhook_id: UUID | str, active: bool | None 
 def delete_webhook(*, actor: Actor, webhook_id: UUID | str) -> None:
     webhook = get_webhook(actor, webhook_id)
     # Writes wait on the lock below, so the bulk of a long log goes first.
-    outbox.discard(webhook.deliveries.filter(created_at__lte=timezone.now()))
+    outbox.discard(webhook.deliveries.all())
     with transaction.atomic():
         webhook = find(list_webhooks(actor).locked(), webhook_id)
         audit(actor, "webhook.deleted", f"Deleted {webhook}.")
@@ -92,26 +92,23 @@ def rotate_secret(*, actor: Actor, webhook_id: UUID | str) -> Webhook:
 
 @transaction.atomic
 def ping(*, actor: Actor, webhook_id: UUID | str) -> Delivery:
-    webhook = _ready(actor, webhook_id)
+    webhook = _rouse(actor, webhook_id)
     return outbox.send_to(webhook, [outbox.Message(PING, {"webhookId": webhook.pk})])[0]
 
 
 @transaction.atomic
 def redeliver(*, actor: Actor, webhook_id: UUID | str, delivery_id: UUID | str) -> Delivery:
     """Send it again, with the same id and a full set of retries."""
-    webhook = _ready(actor, webhook_id)
+    webhook = _rouse(actor, webhook_id)
     delivery = find(webhook.deliveries.all(), delivery_id)
     Delivery.objects.filter(pk=delivery.pk).start_over()
-    outbox.wake(webhook.pk)
     return get_delivery(actor, webhook.pk, delivery.pk)
 
 
 @transaction.atomic
 def redeliver_missed(*, actor: Actor, webhook_id: UUID | str) -> int:
     """Send now all that has failed or is waiting for a retry, and say how many that is."""
-    webhook = _ready(actor, webhook_id)
-    outbox.wake(webhook.pk)
-    return Delivery.objects.filter(webhook=webhook).missed().start_over()
+    return Delivery.objects.filter(webhook=_rouse(actor, webhook_id)).missed().start_over()
 
 
 def _change(actor: Actor, webhook: Webhook, fields: dict[str, Any]) -> None:
@@ -129,15 +126,19 @@ def _change(actor: Actor, webhook: Webhook, fields: dict[str, Any]) -> None:
 
 def _start_afresh(webhook: Webhook) -> None:
     """Past failures say nothing about a receiver that was repaired or replaced."""
-    webhook.failing_since, webhook.last_error, webhook.busy_until = None, "", None
-    Delivery.objects.filter(webhook=webhook, status=DeliveryStatus.PENDING).start_over()
+    webhook.failing_since, webhook.last_error, webhook.resting_until = None, "", None
+    webhook.deliveries.pending().start_over()
     outbox.wake(webhook.pk)
 
 
-def _ready(actor: Actor, webhook_id: UUID | str) -> Webhook:
+def _rouse(actor: Actor, webhook_id: UUID | str) -> Webhook:
+    """An admin who asks for something to be sent means now, even if the receiver has asked for a rest."""
     webhook = find(list_webhooks(actor).locked(), webhook_id)
     if not webhook.is_active:
         raise WrongState("This webhook is not active. Resume it first.")
+    webhook.resting_until = None
+    webhook.save(update_fields=["resting_until"])
+    outbox.wake(webhook.pk)
     return webhook
 
 

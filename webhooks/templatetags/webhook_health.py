@@ -9,4 +9,4 @@ register = template.Library()
 
 @register.filter
 def failing_webhooks(actor: Actor) -> QuerySet[Webhook]:
-    return actor.organisation.webhooks.in_trouble().order_by("failing_since")
+    return actor.organisation.webhooks.in_trouble()
