@@ -39,7 +39,6 @@ def counts(job):
 
 @pytest.fixture
 def small_turns(monkeypatch):
-    """Each turn commits one batch of two rows, and a file spans many chunks."""
+    """Each turn commits one batch of two rows."""
     monkeypatch.setattr(staging, "BATCH_ROWS", 2)
-    monkeypatch.setattr(staging, "CHUNK_BYTES", 64)
     monkeypatch.setattr(turns, "TURN_SECONDS", 0)

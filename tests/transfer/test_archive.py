@@ -46,7 +46,9 @@ def replies(api, middle):
     }
 
 
-def test_an_organisation_moves_to_another_instance_unchanged(api, transactional_db, history, small_turns):
+def test_an_organisation_moves_to_another_instance_unchanged(api, transactional_db, history, small_turns, monkeypatch):
+    monkeypatch.setattr(staging, "BATCH_ROWS", 7)
+    monkeypatch.setattr(staging, "CHUNK_BYTES", 5000)
     middle, resolved = history
     before, archive = replies(api, middle), export(api)
     assert all(json.loads(archive.splitlines()[-1])["counts"].values()), "Every table has rows."

@@ -12,7 +12,8 @@ HEADING = re.compile(r"\s{0,3}(?P<level>#{1,6})\s+(?P<text>.*)")
 RULE = re.compile(r"\s*([-*_])(\s*\1){2,}")
 FENCE = re.compile(r"\s*(```|~~~)(?!markdown|md)")
 FRONT_MATTER = re.compile(r"---[ \t]*\n\w[\w-]*:.*?\n---[ \t]*\n", re.DOTALL)
-TITLE = re.compile(r"#\s+Memory\s+[—–-]+\s+(?P<agent>.+)", re.IGNORECASE)
+LEAD_IN = re.compile(r".{1,200}:[*_]*")
+TITLE = re.compile(r"#\s+Memory\s+[—–-]+\s+(?P<agent>.{1,200})", re.IGNORECASE)
 DETAILS = re.compile(r"[*_](?P<details>(?:Confidence|Status|Created):.*)[*_]", re.IGNORECASE)
 SECTION_TYPES = {
     "instructions": "instruction",
@@ -62,7 +63,7 @@ def read_bullets(source: Source) -> Iterator[Row]:
     for entry, following in _with_next(_bullets(source)):
         lead_ins = [(indent, text) for indent, text in lead_ins if indent < entry.indent]
         text = " ".join(entry.lines).strip()
-        if following and following.indent > entry.indent and text.rstrip("*_").endswith(":"):
+        if following and following.indent > entry.indent and LEAD_IN.fullmatch(text):
             lead_ins.append((entry.indent, text))
         elif text:
             yield Row(entry.line, entry.cells | {"content": " ".join([*(lead for _, lead in lead_ins), text])})
