@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import F, OuterRef, QuerySet, Subquery
 
 from common.api.fields import Label
-from conflicts.serializers import BlockedSerializer
+from conflicts.serializers import BLOCKED_ERROR
 from conflicts.services import payloads
 from conflicts.services.results import CheckResult, Outcome, WriteResult
 from memories.models import Change, CheckState, Memory
@@ -40,7 +40,7 @@ def memory(memory: Memory) -> Shape:
 def write_reply(result: WriteResult) -> Shape:
     if result.outcome == Outcome.BLOCKED:
         return {
-            "error": BlockedSerializer().fields["error"].default,
+            "error": BLOCKED_ERROR,
             "policy": result.policy,
             "conflicts": payloads.rivals_of(result.memory, result.conflicts),
             "webhookFired": result.webhook_fired,
