@@ -73,7 +73,7 @@ class Schedule(models.Model):
     last_run_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
-        return f"every day at {self.time:%H:%M}, {self.time_zone} time" if self.enabled else "off"
+        return f"every day at {self.time:%H:%M} ({self.time_zone})" if self.enabled else "off"
 
     @property
     def enabled(self) -> bool:

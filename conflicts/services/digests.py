@@ -10,6 +10,7 @@ from django.utils.text import Truncator
 from conflicts.judges.base import Severity
 from conflicts.models import Conflict, Summary
 from conflicts.services.coverage import Coverage
+from conflicts.services.scans import arrived_since
 from memories.models import Change, Memory, Status
 from memories.models.decision import REVERSING_ACTIONS, stands
 from memories.services.export import inline
@@ -91,6 +92,8 @@ def as_markdown(summary: Summary) -> str:
     blocks += _section("Learned", digest.learned, _learned, empty="Nothing new.")
     blocks += _section("Changed", digest.changed, _changed, empty="Nothing changed.")
     blocks += _section("Disputed", digest.disputed, _disputed, empty="No conflict from this day is open.")
+    if late := arrived_since(summary.scan).count():
+        blocks.append(f"{late:,} of the day's memories arrived after its scan.")
     if unread := summary.scan.unsupported:
         blocks.append(f"The judge cannot read the language of {unread:,} of the day's memories, so they are unchecked.")
     return "\n\n".join(blocks) + "\n"

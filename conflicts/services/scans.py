@@ -71,7 +71,7 @@ def carry_on(scan: Scan) -> Scan:
     now = timezone.now()
     scan.until = min(now, day_bounds(scan.date)[1]) if scan.date else now
     scan.total = scan.done + len(scan.unjudged) + still_ahead(scan).count()
-    if not scan.is_under_way:
+    if not scan.is_under_way or scan.error:
         scan.status, scan.attempts, scan.error = ScanStatus.QUEUED, 0, ""
         scan.due_at, scan.finished_at = now, None
     scan.save()
@@ -87,9 +87,9 @@ def finish(scan: Scan, status: ScanStatus) -> None:
     nudge("conflicts.tasks.write_due_summaries")
 
 
-def is_behind(scan: Scan) -> bool:
-    """It stopped short, or more has arrived than it set out to cover."""
-    return scan.is_stopped or Coverage.of(scan).arrivals().filter(created_at__gt=scan.until).exists()
+def arrived_since(scan: Scan) -> MemoryQuerySet:
+    """What came too late for it."""
+    return Coverage.of(scan).arrivals().active().filter(created_at__gt=scan.until)
 
 
 def covered_by(scan: Scan) -> MemoryQuerySet:

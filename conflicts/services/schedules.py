@@ -11,7 +11,7 @@ from accounts.actors import Actor
 from accounts.services.audit import audit
 from common.errors import Invalid
 from conflicts.models import Scan, Schedule
-from conflicts.services.scans import carry_on, is_behind
+from conflicts.services.scans import arrived_since, carry_on
 from conflicts.services.summaries import request_summary, summarise_after
 from memories.services import log
 
@@ -76,5 +76,5 @@ def _cover(actor: Actor, day: datetime.date) -> None:
     scan = scans.select_for_update(of=["self"]).first()
     if not scan:
         request_summary(actor=actor, date=day)
-    elif is_behind(scan):
+    elif scan.is_stopped or arrived_since(scan).exists():
         summarise_after(carry_on(scan))

@@ -16,6 +16,7 @@ from conflicts.models import Summary
 from conflicts.services import schedules, summaries
 from conflicts.services.coverage import Coverage
 from conflicts.services.digests import digest_of
+from conflicts.services.scans import arrived_since
 from conflicts.views.scans import PAGE_SIZE, CoverageForm, NarrowingForm, queue_url
 
 
@@ -46,8 +47,12 @@ def summary_list(request: PageRequest) -> HttpResponse:
 def summary_detail(request: PageRequest, pk: UUID) -> HttpResponse:
     summary = summaries.get_summary(request.actor, pk)
     coverage = Coverage.of(summary)
-    digest = digest_of(coverage) if summary.is_done else None
-    context = {"summary": summary, "digest": digest, "queue_url": queue_url(coverage)}
+    context = {
+        "summary": summary,
+        "digest": digest_of(coverage) if summary.is_done else None,
+        "late": arrived_since(summary.scan).count(),
+        "queue_url": queue_url(coverage),
+    }
     return render(request, "summaries/detail.html", context)
 
 
@@ -62,7 +67,7 @@ def edit_schedule(request: PageRequest) -> HttpResponse:
             request, f"The schedule is {schedules.set_schedule(actor=request.actor, **form.cleaned_data)}."
         )
         return redirect("summaries")
-    return render(request, "summaries/schedule.html", {"form": form, "schedule": schedule})
+    return render(request, "summaries/schedule.html", {"form": form})
 
 
 @require_safe

@@ -68,7 +68,10 @@ def memory_markdown(*, actor: Actor, workflow: str = "", disputed: Disputed) -> 
 def _entry(memory: Memory, *, is_disputed: bool) -> str:
     # Quoting every line keeps a memory from posing as a section, or as another memory.
     quote = "\n".join(f"> {_escaped(line)}".rstrip() for line in memory.content.strip().splitlines())
-    facts = [f"Confidence: {memory.confidence:g}", f"Stated: {memory.stated_at:%Y-%m-%d}", f"Agent: {memory.agent}"]
+    stated = f"{memory.stated_at:%Y-%m-%dT%H:%M:%SZ}"
+    facts = [f"Confidence: {memory.confidence:g}", f"Stated: {stated}", f"Agent: {memory.agent}"]
+    if memory.scope == Scope.PRIVATE:
+        facts.append(f"Scope: {memory.scope}")
     if memory.workflow:
         facts.append(f"Workflow: {memory.workflow}")
     if memory.tags:

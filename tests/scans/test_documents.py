@@ -14,8 +14,8 @@ def report(api, **query):
 
 
 def test_the_memory_file_follows_a_resolution(api):
-    api.write("deadline is Friday")
-    api.write("deadline is Monday", type="decision", tags=["q3"])
+    api.write("deadline is Friday", scope="private")
+    api.write("deadline is Monday", type="decision", tags=["q3"], scope="private", stated_at="2026-05-08T15:00Z")
     scan(api)
     assert download(api, MEMORY_FILE, agent="bot").count("Disputed") == 2
     version = api.get(MEMORY_FILE)["ETag"]
@@ -26,7 +26,8 @@ def test_the_memory_file_follows_a_resolution(api):
     assert api.get(MEMORY_FILE, headers={"If-None-Match": version}).status_code == 200
     assert download(api, MEMORY_FILE, agent="bot") == (
         "# Memory — bot\n\n> Total memories: **1**\n> Breakdown: decision: 1\n\n## Decisions\n\n"
-        f"> deadline is Monday\n\n*Confidence: 0.8 | Stated: {days_ago(0)} | Agent: bot | Tags: q3*\n"
+        "> deadline is Monday\n\n"
+        "*Confidence: 0.8 | Stated: 2026-05-08T15:00:00Z | Agent: bot | Scope: private | Tags: q3*\n"
     )
 
 

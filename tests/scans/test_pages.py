@@ -48,7 +48,7 @@ def test_an_admin_sets_the_schedule(team, api):
     assert 'value="23:55"' in client.get("/summaries/schedule").text
 
     fields = {"enabled": "on", "time": "06:00", "time_zone": "Europe/Berlin"}
-    assert "every day at 06:00, Europe/Berlin time" in client.post("/summaries/schedule", fields, follow=True).text
+    assert "every day at 06:00 (Europe/Berlin)" in client.post("/summaries/schedule", fields, follow=True).text
     client.post("/summaries/schedule", {"time": "06:00", "time_zone": "Europe/Berlin"})
     assert not api.read("schedule")["enabled"]
 

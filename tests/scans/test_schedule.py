@@ -50,7 +50,7 @@ def test_only_an_admin_changes_the_schedule_and_that_is_logged(team, api):
     put(team.key("reviewer"), 403, enabled=True)
     put(api, enabled=True)
 
-    assert team.organisation.admin_events.get(action="schedule.set").summary.endswith("every day at 23:55, UTC time.")
+    assert team.organisation.admin_events.get(action="schedule.set").summary.endswith("every day at 23:55 (UTC).")
 
 
 def test_an_evening_write_west_of_greenwich_is_covered_by_the_next_run_and_by_no_later_one(api, judge, set_clock, beat):

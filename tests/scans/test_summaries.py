@@ -5,14 +5,13 @@ import pytest
 from conflicts.gemini import Gemini
 from conflicts.services import digests
 from tests.scans.support import days_ago, start, summarise, work, write_earlier
-from tests.support.gemini import completion, gemini_on_loopback
+from tests.support.gemini import completion
 
 
 @pytest.fixture
-def gemini(settings):
-    with gemini_on_loopback(settings) as server:
-        server.answer(completion({"summary": "The deadline moved.\n\nNothing else did."}))
-        yield server
+def gemini(gemini):
+    gemini.answer(completion({"summary": "The deadline moved.\n\nNothing else did."}))
+    return gemini
 
 
 def sections_of(summary):
@@ -48,6 +47,14 @@ def test_a_summary_stays_current_and_asking_again_renews_it(api):
     api.undo(decision)
     assert summarise(api)["text"] == summary["text"]
     assert [listed["id"] for listed in api.list("summaries", date=days_ago(0))] == [summary["id"]]
+
+
+def test_a_summary_says_what_came_too_late_for_its_scan(team, api):
+    summary = summarise(api)
+    api.write("deadline is Friday")
+
+    assert "1 of the day's memories arrived after its scan" in api.read(f"summaries/{summary['id']}")["text"]
+    assert "1 memory arrived after the scan" in team.client("viewer").get(summary["url"]).text
 
 
 def test_a_long_day_says_how_much_is_left_out_and_markup_stays_text(api, monkeypatch):
