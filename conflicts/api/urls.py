@@ -27,6 +27,6 @@ urlpatterns = [
     path("summaries", summaries.SummaryListView.as_view()),
     path("summaries/<uuid:pk>", summaries.SummaryView.as_view()),
     path("schedule", summaries.ScheduleView.as_view()),
-    path("export/memory.md", documents.MemoryFileView.as_view()),
-    path("reports/conflicts", documents.ConflictReportView.as_view()),
+    path("export/memory.md", documents.MemoryFileView.as_view(), name="api-memory-file"),
+    path("reports/conflicts", documents.ConflictReportView.as_view(), name="api-conflict-report"),
 ]

@@ -1,5 +1,6 @@
 """Changes of status outside a conflict: delete, restore, erase and expiry."""
 
+from collections.abc import Collection
 from uuid import UUID
 
 from django.utils import timezone
@@ -22,14 +23,15 @@ def get_memory(actor: Actor, memory_id: UUID | str) -> Memory:
     return find(Memory.objects.visible_to(actor), memory_id)
 
 
-def delete_memory(*, actor: Actor, memory_id: UUID | str, note: str = "") -> Decision:
+def delete_memory(*, actor: Actor, memory_id: UUID | str, note: str = "", even_if_expired: bool = False) -> Decision:
     """Take an active memory out of recall, or withdraw a held write. Its text is kept."""
-    return _retire(actor, memory_id, Action.DELETE, Status.REMOVED, note)
+    statuses = (*LIVE, Status.EXPIRED) if even_if_expired else LIVE
+    return _retire(actor, memory_id, Action.DELETE, note, among=statuses, to=Status.REMOVED)
 
 
 def expire_memory(*, actor: Actor, memory_id: UUID | str, note: str = "") -> Decision:
     """As `delete_memory`, for something that was true and has run its course."""
-    return _retire(actor, memory_id, Action.EXPIRE, Status.EXPIRED, note)
+    return _retire(actor, memory_id, Action.EXPIRE, note, among=LIVE, to=Status.EXPIRED)
 
 
 def restore_memory(*, actor: Actor, memory_id: UUID | str, note: str = "") -> Decision:
@@ -75,15 +77,17 @@ def expire_due_memories() -> None:
                     _change(Actor.system(organisation), Action.EXPIRE, states)
 
 
-def _retire(actor: Actor, memory_id: UUID | str, action: Action, status: Status, note: str) -> Decision:
+def _retire(
+    actor: Actor, memory_id: UUID | str, action: Action, note: str, *, among: Collection[Status], to: Status
+) -> Decision:
     actor.require_writer(f"{action} memories")
     with log.locked(actor.organisation):
         memory = get_memory(actor, memory_id)
         if actor.is_agent:
             _authorise_agent(actor, action, memory)
-        if not memory.is_live:
+        if memory.status not in among:
             raise WrongState(f"This memory is already {memory.status}.")
-        return _change(actor, action, {memory: memory.state.moved_to(status)}, note)
+        return _change(actor, action, {memory: memory.state.moved_to(to)}, note)
 
 
 def _change(actor: Actor, action: Action, states: dict[Memory, State], note: str = "") -> Decision:

@@ -88,7 +88,7 @@ def plan_keep_one(winner: Memory, losers: Iterable[Memory]) -> dict[Memory, Stat
     losers = list(losers)
     states = {winner: _widened(winner.state.moved_to(Status.ACTIVE), losers)}
     for loser in losers:
-        is_earlier = loser.created_at < winner.created_at
+        is_earlier = loser.arrival < winner.arrival
         states[loser] = loser.state.replaced_by(winner) if is_earlier else loser.state.moved_to(Status.REMOVED)
     return explicit_update(winner, successor=winner) | states
 
