@@ -53,12 +53,10 @@ class SelectionForm(Form):
             # The others never pick a winner.
             return forms.ChoiceField(choices=[(rule, rule.label) for rule in (Rule.TIMESTAMP_WINS, Rule.PLANNER_WINS)])
         if subject == "import":
+            imports = list_imports(actor).select_related("note").order_by("-number")
             choices = [
-                (
-                    parent.pk,
-                    f"{parent.created_at:%Y-%m-%d %H:%M} UTC, by {parent.actor_name} (decision {parent.number})",
-                )
-                for parent in list_imports(actor).order_by("-number")
+                (parent.pk, f"{parent.note_text or 'Import'}, {parent.created_at:%Y-%m-%d %H:%M} UTC")
+                for parent in imports
             ]
             return forms.UUIDField(widget=forms.Select(choices=choices or [("", "Nothing has been imported")]))
         return forms.CharField(max_length=254, widget=forms.TextInput({"list": "names", "autocomplete": "off"}))

@@ -86,15 +86,17 @@ def roll_back(*, actor: Actor, selection: Selection, token: str = "", note: str 
             raise WrongState("These memories have changed since the preview, so nothing was rolled back.")
         if rollback.is_empty:
             return rollback
+        summary = f"Rolled back {selection}."
         decision = reversal.record(
-            actor=actor, action=Action.ROLLBACK, decisions=rollback.reverted, states=states, note=note
+            actor=actor, action=Action.ROLLBACK, decisions=rollback.reverted, states=states, note=note or summary
         )
         settle(decision)
-        audit(actor, "rollback", f"Rolled back {selection}, as decision {decision.number}.")
+        audit(actor, "rollback", summary)
     return replace(rollback, decision=decision)
 
 
 def list_rollbacks(actor: Actor) -> QuerySet[Decision]:
+    actor.require_staff("read the decision log")
     rollbacks = actor.organisation.decisions.filter(action=Action.ROLLBACK).annotate(size=Count("reverted"))
     return rollbacks.select_related("note").prefetch_related("reversals__undo").order_by("-number")
 
