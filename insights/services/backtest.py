@@ -77,7 +77,7 @@ def run_backtest(*, actor: Actor, rule: str, workflow: str = "") -> Backtest:
     return backtest
 
 
-def _history(actor: Actor, workflow: str) -> QuerySet[Conflict, dict[str, Any]]:
+def _history(actor: Actor, workflow: str) -> QuerySet[Conflict, Any]:
     """The conflicts of the memories that the policy would have governed, by memory, newest first."""
     conflicts = (
         Conflict.objects.visible_to(actor)

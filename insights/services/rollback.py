@@ -109,6 +109,7 @@ def _through(token: str) -> int:
 
 
 def _plan(actor: Actor, selection: Selection, through: int) -> tuple[Rollback, dict[Memory, State]]:
+    """The states include those that stay the same, so that the conflicts ruled on are brought in step too."""
     decisions = decisions_in(selection, actor=actor, through=through)
     heads = _heads(decisions)
     rewind = reversal.Rewind(decisions)

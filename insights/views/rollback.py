@@ -53,7 +53,7 @@ def _listing(request: PageRequest, preview: Rollback) -> dict[str, Any]:
         shown = next((name for name, rows in lists.items() if rows), "memories")
     page = Paginator(lists[shown], PAGE_SIZE).get_page(request.GET.get("page"))
     if shown == "decisions":
-        prefetch_related_objects(page.object_list, "note", "reversals__undo", "reverted__target", "rulings__conflict")
+        prefetch_related_objects(list(page), "note", "reversals__undo", "reverted__target", "rulings__conflict")
     else:
         texts = dict(Memory.objects.filter(pk__in=[row.memory.pk for row in page]).values_list("pk", "content"))
         for row in page:

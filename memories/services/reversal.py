@@ -83,11 +83,12 @@ class Rewind:
         """Each change to these memories that cannot be reverted, with the latest decision that depends on it."""
         for memory in memories:
             state = memory.state
-            latest = latest_fresh = None
+            latest: Decision | None = None
+            latest_not_undo: Decision | None = None
             for change in self._timelines[memory]:
                 if change in self.changes:
                     # An undo of something later than this change only put its result back.
-                    blocker = latest_fresh if state == change.after else latest
+                    blocker = latest_not_undo if state == change.after else latest
                     if not blocker:
                         state = change.before
                         continue
@@ -95,7 +96,7 @@ class Rewind:
                 elif change.is_effective:
                     latest = latest or change.decision
                     if change.decision.action not in REVERSING_ACTIONS:
-                        latest_fresh = latest_fresh or change.decision
+                        latest_not_undo = latest_not_undo or change.decision
 
     def latest_blocker(self) -> Decision | None:
         blockers = (blocker for _, blocker in self.obstacles(self._timelines))
