@@ -8,6 +8,7 @@ from conflicts.services.checks import run_due_checks
 from memories.models import Action, Memory
 from memories.services import log
 from tests.support.team import expect
+from tests.transfer.conftest import json_lines, run_import
 
 RIGHT = ["budget is right", "deadline is right", "owner is right"]
 WRONG = ["budget is wrong", "deadline is wrong", "owner is wrong"]
@@ -195,6 +196,14 @@ def test_an_import_is_rolled_back_with_all_its_batches(api, log_import, roll_bac
 
     api.undo(rollback)
     assert len(api.recall()) == 4
+
+
+def test_an_uploaded_file_can_be_rolled_back_and_imported_again(api, roll_back):
+    rows = json_lines("a is 1", "b is 2")
+    roll_back(**{"import": run_import(api, rows, agent="notes")["decision_id"]})
+    assert api.recall() == []
+    run_import(api, rows, agent="notes")
+    assert api.recall() == ["a is 1", "b is 2"]
 
 
 def test_an_imported_memory_that_was_changed_since_keeps_no_other_of_its_batch(api, log_import, roll_back):
