@@ -1,13 +1,13 @@
 """An acknowledged write stays, a decision commits whole or not at all, and only erasure destroys text."""
 
 import pytest
-from django.apps import apps
-from django.db import IntegrityError, connection, transaction
+from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from conflicts.models import Conflict, Ruling
 from conflicts.services import resolution, writing
 from memories.models import Change, Decision, Memory
+from tests.support.database import whole_database
 from tests.support.team import expect
 from webhooks.models import Event
 
@@ -15,15 +15,6 @@ from webhooks.models import Event
 @pytest.fixture(autouse=True)
 def subscribed(api, receiver):
     expect(api.post("/api/webhooks", {"url": receiver.url, "events": [*Event.values]}), 201)
-
-
-def whole_database():
-    with connection.cursor() as cursor:
-        rows = []
-        for model in apps.get_models():
-            cursor.execute(f"SELECT t::text FROM {model._meta.db_table} t")
-            rows += cursor.fetchall()
-    return sorted(rows)
 
 
 def test_erasure_reaches_every_row_and_leaves_a_log_without_text(api):

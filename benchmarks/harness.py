@@ -1,0 +1,130 @@
+"""Runs a real `tiebreak up` for a benchmark, and times calls to it."""
+
+import os
+import socket
+import statistics
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import httpx2
+import psutil
+
+ROOT = Path(__file__).parents[1]
+TIEBREAK = str(Path(sys.executable).with_name("tiebreak"))
+
+T = TypeVar("T")
+
+
+def wait_for(probe: Callable[[], T], *, seconds: float = 600, every: float = 0.25) -> T:
+    deadline = time.monotonic() + seconds
+    while not (value := probe()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Still waiting after {seconds} seconds.")
+        time.sleep(every)
+    return value
+
+
+@dataclass(frozen=True)
+class Installation:
+    url: str
+    environment: dict[str, str]
+    supervisor: psutil.Process
+
+    def client(self, key: str) -> httpx2.Client:
+        return httpx2.Client(
+            base_url=self.url, headers={"Authorization": f"Bearer {key}"}, timeout=120, trust_env=False
+        )
+
+    def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run([TIEBREAK, *arguments], env=self.environment, capture_output=True, text=True)
+
+    def child(self, word: str) -> psutil.Process:
+        """The supervisor's own child whose command line has `word`."""
+        return next(child for child in self.supervisor.children() if word in " ".join(child.cmdline()))
+
+    def megabytes(self) -> float:
+        """Resident memory of all its processes, with shared pages counted once."""
+        total = 0
+        for process in [self.supervisor, *self.supervisor.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_full_info().pss
+        return total / 2**20
+
+
+def environment_for(home: Path, **variables: str) -> dict[str, str]:
+    """A benchmark must never reach the operator's own database, broker or Gemini account."""
+    ours = ("TIEBREAK_", "GEMINI_", "GOOGLE_", "DATABASE_URL", "REDIS_URL")
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+    return inherited | {"TIEBREAK_HOME": str(home), "PYTHONPATH": str(ROOT), **variables}
+
+
+@contextmanager
+def running(home: Path, **variables: str) -> Iterator[Installation]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    environment = environment_for(home, **variables)
+    with subprocess.Popen([TIEBREAK, "up", f"--port={port}"], env=environment, stdout=subprocess.PIPE, text=True) as up:
+        try:
+            if not (up.stdout and any("is running" in line for line in up.stdout)):
+                raise RuntimeError("Tiebreak did not start.")
+            yield Installation(f"http://127.0.0.1:{port}", environment, psutil.Process(up.pid))
+        finally:
+            up.terminate()
+
+
+@dataclass(frozen=True)
+class Timings:
+    milliseconds: list[float]
+
+    @property
+    def p50(self) -> float:
+        return statistics.median(self.milliseconds)
+
+    def __str__(self) -> str:
+        p95 = statistics.quantiles(self.milliseconds, n=20)[-1]
+        return f"p50 {self.p50:.0f} ms, p95 {p95:.0f} ms (n={len(self.milliseconds)})"
+
+
+def stopwatch(call: Callable[[], httpx2.Response]) -> float:
+    started = time.perf_counter()
+    response = call()
+    if response.status_code not in (200, 201, 409):
+        raise RuntimeError(f"{response.url} answered {response.status_code}: {response.text[:200]}")
+    return (time.perf_counter() - started) * 1000
+
+
+def time_each(items: Iterable[T], call: Callable[[T], httpx2.Response], *, warm_up: int = 5) -> Timings:
+    return Timings([stopwatch(lambda item=item: call(item)) for item in items][warm_up:])  # type: ignore[misc]
+
+
+@contextmanager
+def sampling(measure: Callable[[], float]) -> Iterator[list[float]]:
+    """Samples `measure` until the block ends."""
+    samples, stop = [measure()], threading.Event()
+
+    def sample() -> None:
+        while not stop.wait(0.2):
+            samples.append(measure())
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    try:
+        yield samples
+    finally:
+        stop.set()
+        sampler.join()
+
+
+def everything(client: httpx2.Client, path: str, **query: str) -> Iterator[dict[str, Any]]:
+    url: str | None = str(httpx2.URL(path, params={"limit": "500", **query}))
+    while url:
+        page = client.get(url).raise_for_status().json()
+        yield from page["results"]
+        url = page["next"]

@@ -1,0 +1,35 @@
+"""What the speed benchmark's stores hold."""
+
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.texts import facts
+from memories.embedder import Vectors, load_embedder
+
+LARGE_WORKFLOW = "operations"
+# Beside the large one: a workflow that is searched exactly, and one just big enough to go through the shared index.
+SMALL_WORKFLOWS = {"tiny": 200, "small": 2000}
+SMALL_TOTAL = sum(SMALL_WORKFLOWS.values())
+# The last memories belong to agents of their own, so that a scan can be limited to them.
+SCANNED_AGENTS = {"scan-large": 1000, "scan-small": 100}
+QUEUES = (100, 10_000)
+
+
+def layout(size: int) -> dict[str, range]:
+    """Which of `facts()` each workflow holds."""
+    ranges, start = {}, 0
+    for workflow, count in {**SMALL_WORKFLOWS, LARGE_WORKFLOW: size}.items():
+        ranges[workflow] = range(start, start + count)
+        start += count
+    return ranges
+
+
+def vectors_of(count: int, folder: Path) -> Vectors:
+    """The vectors of the first `count` facts, kept in `folder` since they take minutes to compute."""
+    path = folder / "vectors.npy"
+    if not path.exists() or len(np.load(path, mmap_mode="r")) < count:
+        texts = [fact.text for fact in facts(count)]
+        by_length = np.argsort([len(text) for text in texts])  # Less padding.
+        np.save(path, load_embedder().embed([texts[n] for n in by_length])[np.argsort(by_length)])
+    return np.load(path, mmap_mode="r")[:count]

@@ -1,0 +1,116 @@
+"""Walks every route, with every method, as each kind of caller. A new route is covered without being listed."""
+
+from typing import NamedTuple
+
+import pytest
+from django.db import transaction
+from django.test import Client
+
+from tests.support.database import whole_database
+from tests.support.routes import address_of, all_routes, furnish, is_api
+
+ROUTES = [route for route in all_routes() if route != "/sign-out"]
+API_ROUTES = [route for route in ROUTES if is_api(route) and route not in ("/api/schema", "/api/docs")]
+PAGE_ROUTES = [route for route in ROUTES if not is_api(route)]
+# Changed by merely calling: who is signed in, and who has read what.
+INCIDENTAL = ["django_session", "accounts_failedsignin", "memories_reading"]
+
+
+@pytest.fixture
+def ids(team, receiver):
+    return furnish(team, receiver)
+
+
+def body_for(route, ids, receiver):
+    """One body that suits nearly every route, so that a refusal is about the caller and not about the input."""
+    body = {
+        **dict.fromkeys(["content", "query", "name"], "something new"),
+        **dict.fromkeys(["agent", "agentId", "agent_id"], "stranger"),
+        **dict.fromkeys(["policy", "rule"], "ignore"),
+        **{name: [ids["notices" if "notices" in route else "conflicts"]] for name in ("ids", "conflict_ids")},
+        "action": "keep_both",
+        "keep": ids["memories"],
+        "retire": [ids["memories"]],
+        "confirm": "1",
+        "email": "new@invited.example",
+        "type": "fact",
+        "scope": "team",
+        "enabled": True,
+        "active": False,
+        "url": receiver.url,
+        "events": ["memory.written"],
+        "time": "07:00",
+        "time_zone": "UTC",
+    }
+    if any(word in route for word in ("keys", "members", "invitations")):
+        return body | {"role": "admin", "agent": ""}
+    return {"agent": "bot"} if "rollback" in route else body
+
+
+def walk(client, routes, ids, receiver):
+    """Each allowed call's method, route, status and text, with the rows that it changed or added."""
+    before = whole_database(without=INCIDENTAL)
+    for route in routes:
+        for method in ("get", "post", "put", "patch", "delete") if is_api(route) else ("get", "post"):
+            with transaction.atomic():
+                body = {} if method == "get" else body_for(route, ids, receiver)
+                response = getattr(client, method)(address_of(route, ids), body)
+                text = response.getvalue().decode(errors="replace")
+                if response.status_code != 405:
+                    after = whole_database(without=INCIDENTAL)
+                    assert response.status_code < 500 or route == "/readyz", (method, route)
+                    yield Call(f"{method.upper()} {route}", response.status_code, text, before - after, after - before)
+                transaction.set_rollback(True)
+
+
+class Call(NamedTuple):
+    name: str
+    status: int
+    text: str
+    altered: set
+    added: set
+
+
+def use_once(key):
+    """So that a key's first use, which is recorded, does not count as a change."""
+    key.get("/api/memories")
+    return key
+
+
+def test_an_admin_gets_through_where_the_others_will_not(team, ids, receiver):
+    calls = [*walk(team.api, API_ROUTES, ids, receiver), *walk(team.client("admin"), PAGE_ROUTES, ids, receiver)]
+    assert sum(bool(call.altered or call.added) for call in calls) >= 50
+    assert sum("Acmeish" in call.text for call in calls) >= 35
+
+
+def test_a_stranger_gets_nothing(ids, receiver):
+    calls = list(walk(Client(), ROUTES, ids, receiver))
+    assert [call.name for call in calls if call.altered or call.added or "Acmeish" in call.text] == []
+    assert {call.name.split()[1] for call in calls if call.status == 200} <= {
+        "/healthz",
+        "/readyz",
+        "/api/schema",
+        "/api/docs",
+        "/sign-in",
+    }
+
+
+def test_an_outsider_finds_nothing_and_changes_nothing(outsiders, ids, receiver):
+    key, browser = use_once(outsiders.api), outsiders.client("admin")
+    calls = [*walk(key, API_ROUTES, ids, receiver), *walk(browser, PAGE_ROUTES, ids, receiver)]
+    assert [call.name for call in calls if call.altered or "Acmeish" in call.text] == []
+    # AgentMem's contract has a delete answer 204 whatever the id.
+    answered = [call for call in calls if "pk>" in call.name and call.status not in (401, 404)]
+    assert [call[:2] for call in answered if not call.name.startswith("DELETE /v1/")] == []
+
+
+def test_a_viewer_changes_nothing(team, ids, receiver):
+    calls = list(walk(team.client("viewer"), PAGE_ROUTES, ids, receiver))
+    assert [call.name for call in calls if call.altered or call.added] == []
+    assert [call.name for call in calls if receiver.url in call.text or "acmeish@invited" in call.text] == []
+
+
+def test_an_agent_key_only_writes_and_reads_what_is_shared(team, ids, receiver):
+    calls = list(walk(use_once(team.key(agent="stranger")), API_ROUTES, ids, receiver))
+    assert [call.name for call in calls if call.altered or "diary" in call.text or receiver.url in call.text] == []
+    assert {call.name for call in calls if call.added} == {"POST /api/memories", "POST /v1/memory/write"}
