@@ -35,6 +35,7 @@ MAX_UNJUDGED = 10
 FIRST_RETRY = timedelta(seconds=5)
 MAX_ATTEMPTS = 5
 JUDGE_FAILED = "The judge failed, so some memories have not been compared. The worker's log has the cause."
+WORKER_FAILED = "The worker stopped at the same place several times. Its log has the cause."
 
 # One turn at a time in each worker leaves its other threads to the checks that writes are waiting for.
 _taking_turn = threading.Lock()
@@ -131,9 +132,15 @@ def _rivals(scan: Scan, memory: Memory) -> QuerySet[Memory]:
 def _claim(among: QuerySet[Scan]) -> Scan | None:
     due = among.filter(status__in=UNDER_WAY, due_at__lte=timezone.now()).select_related("organisation")
     scan = due.select_for_update(skip_locked=True, of=["self"]).order_by("due_at").first()
-    if scan:
-        scan.status, scan.due_at = ScanStatus.RUNNING, timezone.now() + LEASE
-        scan.save(update_fields=["status", "due_at"])
+    if not scan:
+        return None
+    if scan.attempts >= MAX_ATTEMPTS:
+        scan.error = scan.error or WORKER_FAILED
+        finish(scan, ScanStatus.FAILED)
+        return None
+    # Counted beforehand, so that a turn which kills its worker is not repeated for ever.
+    scan.status, scan.due_at, scan.attempts = ScanStatus.RUNNING, timezone.now() + LEASE, scan.attempts + 1
+    scan.save(update_fields=["status", "due_at", "attempts"])
     return scan
 
 
@@ -164,7 +171,7 @@ def _record(scan: Scan, inspections: list[ScanInspection]) -> None:
 
 
 def _end_turn(scan: Scan, *, got_nowhere: bool) -> None:
-    scan.attempts = scan.attempts + 1 if got_nowhere else 0
+    scan.attempts = scan.attempts if got_nowhere else 0
     scan.error = _why_stuck() if got_nowhere else ""
     scan.due_at = timezone.now() + (FIRST_RETRY * 2 ** (scan.attempts - 1) if got_nowhere else timedelta())
     if scan.attempts >= MAX_ATTEMPTS:

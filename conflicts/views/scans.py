@@ -43,9 +43,11 @@ def queue_url(coverage: Coverage) -> str:
 def scan_list(request: PageRequest) -> HttpResponse:
     form = CoverageForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        whole_store = {"all": True, "date": None} if "all" in request.POST else {}
+        fields = form.cleaned_data
+        if "all" in request.POST:
+            fields |= {"all": True, "date": None}
         with form.catching_refusals():
-            return redirect(scans.start_scan(actor=request.actor, **form.cleaned_data | whole_store))
+            return redirect(scans.start_scan(actor=request.actor, **fields))
     page = Paginator(scans.list_scans(request.actor), PAGE_SIZE).get_page(request.GET.get("page"))
     context = {"form": form, "page": page, "is_busy": any(scan.is_under_way for scan in page)}
     return render(request, "scans/list.html", context)

@@ -143,6 +143,21 @@ def test_the_turn_of_a_killed_worker_is_taken_again(api, judge):
     assert (now_of(api, started)["status"], len(open_pairs(api))) == ("done", 1)
 
 
+def test_a_scan_that_keeps_killing_its_worker_fails(api, judge):
+    write_clashes(api, "door")
+    started = start(api)
+    judge.failure = SystemExit()
+    for _ in range(scanning.MAX_ATTEMPTS):
+        with pytest.raises(SystemExit):
+            scanning.run_due_scans()
+        let_time_pass()
+
+    work()
+
+    failed = now_of(api, started)
+    assert (failed["status"], failed["error"]) == ("failed", scanning.WORKER_FAILED)
+
+
 def test_a_failing_judge_fails_the_scan_and_resuming_misses_nothing(api, judge, monkeypatch):
     monkeypatch.setattr(scanning, "MAX_UNJUDGED", 2)
     write_clashes(api, "door", "roof", "gate")

@@ -46,7 +46,7 @@ class SessionAuthentication(BaseAuthentication):
 
 
 class MemantoView(ActorAPIView):
-    schema = None  # type: ignore[assignment]
+    schema = None
     authentication_classes: list[type[BaseAuthentication]] = [KeyAuthentication]
 
     def get_exception_handler(self) -> Callable[..., Response]:

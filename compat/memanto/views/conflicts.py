@@ -35,8 +35,8 @@ LOSERS = {
 
 
 class DayView(SessionView):
-    def day(self, date: Any) -> Coverage:
-        return Coverage.asked_by(self.actor, date=inputs.read_day(date))
+    def day(self, fields: Any) -> Coverage:
+        return Coverage.asked_by(self.actor, date=inputs.read_day(fields.get("date")))
 
     def address(self, route: str, **query: Any) -> str:
         """Where Memanto names a file on its server, this is the address that gives that file."""
@@ -52,7 +52,7 @@ class DayView(SessionView):
 
 class DailySummaryView(DayView):
     def post(self, request: Request, agent: str) -> Response:
-        day = self.day(request.data.get("date"))
+        day = self.day(request.data)
         if not day.arrivals().exists():
             return self.reply(date=day.date, summary=NOTHING_WRITTEN, conflicts=NOTHING_WRITTEN, export=self._export())
         summary = request_summary(actor=self.actor, date=day.date)
@@ -78,7 +78,7 @@ class DailySummaryView(DayView):
 
 class GenerateView(DayView):
     def post(self, request: Request, agent: str) -> Response:
-        day = self.day(request.data.get("date"))
+        day = self.day(request.data)
         if not day.arrivals().exists():
             return self.reply(date=day.date, conflicts=NOTHING_WRITTEN)
         see_through(start_scan(actor=self.actor, date=day.date))
@@ -87,7 +87,7 @@ class GenerateView(DayView):
 
 class ConflictListView(DayView):
     def get(self, request: Request, agent: str) -> Response:
-        day = self.day(request.query_params.get("date"))
+        day = self.day(request.query_params)
         entries = list(reports.report_entries(day, only_open=True))
         return self.reply(date=day.date, conflicts=entries, count=len(entries))
 
@@ -95,7 +95,7 @@ class ConflictListView(DayView):
 class ResolveView(DayView):
     def post(self, request: Request, agent: str) -> Response:
         fields = inputs.Resolution.read(request.data)
-        day = self.day(request.data.get("date"))
+        day = self.day(request.data)
         conflict, action = reports.conflict_at(day, fields.pop("conflict_index")), fields.pop("action")
         if conflict.settled_by_policy:
             raise WrongState("A policy has settled this conflict. A reviewer can overturn that on its review page.")
