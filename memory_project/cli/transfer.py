@@ -86,7 +86,7 @@ def _upload(client: Client, path: Path, options: dict[str, Any], progress: "Prog
             return client.post(
                 "/api/imports",
                 content=pieces(),
-                params={"filename": safe(path.name), **options},
+                params={"filename": "standard input" if str(path) == "-" else safe(path.name), **options},
                 headers={"Content-Length": str(size), "Content-Type": "application/octet-stream"},
             )
     except TooLarge as refusal:

@@ -59,9 +59,8 @@ def embed_restored(job: Import) -> Iterator[None]:
     unerased = job.organisation.memories.exclude(status=Status.ERASED)
     waiting = unerased.filter(~Exists(Embedding.objects.filter(memory=OuterRef("pk")))).order_by("pk")
     left, after = waiting.count(), UUID(int=0)
-    while batch := next(
-        staging.in_batches(waiting.filter(pk__gte=after)[: staging.BATCH_ROWS], lambda memory: len(memory.content)), []
-    ):
+    while candidates := list(waiting.filter(pk__gte=after)[: staging.BATCH_ROWS]):
+        batch = next(staging.in_batches(candidates, lambda memory: len(memory.content)))
         embedded = dict(zip(batch, vectors.embed_each([memory.content for memory in batch]), strict=True))
         left, after = left - len(batch), batch[-1].pk
         with log.locked(job.organisation), leases.step(job):
@@ -102,8 +101,8 @@ class _Restoration:
                 staged = self.job.staged_rows.filter(table=table.name).order_by("number").iterator(staging.BATCH_ROWS)
                 for rows in staging.in_batches(staged, lambda row: len(row.body)):
                     self._insert(table, {row: json.loads(row.body) for row in rows})
-            with connection.cursor() as cursor:
-                cursor.execute("SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED")
+            staging.refresh_statistics(*(table.model for table in TABLES.values()))
+            connection.check_constraints()  # Now, because a dry run never reaches its commit.
         except (IntegrityError, DataError) as error:
             # The error's own text would quote the row.
             rule = getattr(getattr(error.__cause__, "diag", None), "constraint_name", None)

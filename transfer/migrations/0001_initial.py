@@ -223,4 +223,10 @@ class Migration(migrations.Migration):
             model_name="stagedrow",
             constraint=models.UniqueConstraint(fields=("job", "number"), name="staged_rows_are_numbered"),
         ),
+        # The planner's statistics would keep samples of the text after the rows are gone.
+        migrations.RunSQL(
+            "ALTER TABLE transfer_stagedrow ALTER body SET STATISTICS 0; "
+            "ALTER TABLE transfer_chunk ALTER data SET STATISTICS 0",
+            migrations.RunSQL.noop,
+        ),
     ]

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
@@ -104,13 +104,13 @@ def _draft_into(batch: Batch, job: Import, row: StagedRow, rules: WriteSerialize
 
 
 def _commit(job: Import, batch: Batch) -> None:
-    new = _first_of_each(list(batch.drafts), unless=set(_twins(job, list(batch.drafts))))
-    embedded = dict(zip(new, vectors.embed_each([draft.content for draft in new]), strict=True)) if new else {}
-    if new:
+    drafts, embedded = list(batch.drafts), {}
+    if new := _first_of_each(drafts, unless=_twins(job, drafts)):
         vectors.require_one_model()
+        embedded = dict(zip(new, vectors.embed_each([draft.content for draft in new]), strict=True))
     with log.locked(job.organisation), leases.step(job):
-        twins = _twins(job, list(batch.drafts))  # An agent may have written one while the model ran.
-        if new := _first_of_each(new, unless=set(twins)):
+        twins = _twins(job, drafts)  # An agent may have written one while the model ran.
+        if new := _first_of_each(new, unless=twins):
             states = {draft: draft.state for draft in new}
             decision = log.record(actor=job.actor, action=Action.IMPORT, states=states, cause=_parent(job))
             vectors.store({draft: embedded[draft] for draft in new})
@@ -162,7 +162,7 @@ def _identity(memory: Memory) -> UUID:
     return UUID(bytes=hashlib.sha256(json.dumps([memory.content, memory.workflow, owner]).encode()).digest()[:16])
 
 
-def _first_of_each(drafts: list[Memory], *, unless: set[UUID | None]) -> list[Memory]:
+def _first_of_each(drafts: list[Memory], *, unless: Container[UUID | None]) -> list[Memory]:
     firsts: dict[UUID, Memory] = {}
     for draft in drafts:
         firsts.setdefault(_identity(draft), draft)

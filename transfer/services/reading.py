@@ -40,6 +40,7 @@ def read_file(job: Import) -> Iterator[None]:
     if not job.rows:
         raise Invalid(f"This file was read as {job.get_format_display()}, and holds no memories.")
     job.date_order = job.date_order or dates.order()
+    staging.refresh_statistics(StagedRow)
     with leases.step(job):
         job.chunks.all().delete()
         job.stage, job.progress = Stage.RESTORING if job.is_archive else Stage.LOADING, 0

@@ -5,6 +5,9 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any, TypeVar
 
+from django.db import connection
+from django.db.models import Model
+
 from common.errors import Invalid
 from transfer.limits import MEGABYTE
 from transfer.models import Chunk, Import
@@ -32,6 +35,12 @@ def open_file(job: Import) -> IO[bytes]:
 def discard(job: Import) -> None:
     job.chunks.all().delete()
     job.staged_rows.all().delete()
+
+
+def refresh_statistics(*models: type[Model]) -> None:
+    """Until autovacuum comes round, PostgreSQL plans as if a table that was just filled were still empty."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(model._meta.db_table for model in models)}")
 
 
 def as_json(value: Any) -> str:
