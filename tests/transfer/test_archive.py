@@ -41,7 +41,9 @@ def replies(api, middle):
     return {
         "memories": memories,
         "histories": [api.read(f"memories/{memory['id']}/history") for memory in memories],
-        **{name: api.list(name) for name in ("conflicts", "decisions", "policies")},
+        # Who has recalled what is not exported, and the recalls below add to it.
+        "conflicts": [conflict | {"readers": None} for conflict in api.list("conflicts")],
+        **{name: api.list(name) for name in ("decisions", "policies")},
         **{moment: [hit["id"] for hit in api.hits("deadline", "ada", as_of=moment)] for moment in (None, middle)},
     }
 

@@ -39,7 +39,8 @@ class ImportListView(ActorAPIView):
         if request.content_type.startswith("multipart/form-data"):
             if not (upload := request.FILES.get("file")):
                 raise Invalid.field("file", "This field is required.")
-            file, size, options = upload, upload.size, {"filename": upload.name} | request.POST.dict() | options
+            file, size = upload, upload.size or 0
+            options = {"filename": upload.name or ""} | request.POST.dict() | options
         job = imports.start_import(actor=self.actor, file=file, size=size, **ImportOptionsSerializer.read(options))
         return Response(self.get_serializer(job).data, status=202)
 

@@ -130,7 +130,7 @@ class _Restoration:
             raise damaged(f"Its {column} is not in the export.", line)
 
     def _values(self, table: Table, row: dict[str, Any]) -> dict[str, Any]:
-        values = {name: self._id(value) if name in ("id", "ruled_by") else value for name, value in row.items()}
+        values: dict[str, Any] = row | {name: self._id(row[name]) for name in ("id", "ruled_by") if name in row}
         for column in table.references:
             values[f"{column}_id"] = self._id(values.pop(column))
         if table.owner == "organisation":

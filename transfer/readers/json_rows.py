@@ -88,7 +88,8 @@ class _Parser:
             raise Invalid(f"Line {self.source.line}: expected a list of memories.")
 
     def _rows_in_object(self, depth: int) -> Iterator[Row]:
-        line, cells = self.source.line, {}
+        line = self.source.line
+        cells: dict[str, Any] = {}
         for event, key in self.events:
             if event == "end_map":
                 break

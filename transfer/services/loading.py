@@ -74,7 +74,10 @@ def _write_rules() -> WriteSerializer:
     rules = WriteSerializer()
     for rule in rules.fields.values():
         if isinstance(rule, ChoiceField):
-            rule.error_messages["invalid_choice"] = f"Must be one of: {', '.join(rule.choices)}."
+            rule.error_messages = {
+                **rule.error_messages,
+                "invalid_choice": f"Must be one of: {', '.join(rule.choices)}.",
+            }
     return rules
 
 
