@@ -19,7 +19,8 @@ class FormRenderer(TemplatesSetting):
 
 class Form(forms.Form):
     def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, label_suffix="", **options)
+        super().__init__(*args, **options)
+        self.label_suffix = ""
 
     def valid_data(self) -> dict[str, Any]:
         """For a form of buttons and tick boxes, which has no place to show errors."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from conflicts.judges import current_judge
 from conflicts.models import Conflict
@@ -20,10 +20,7 @@ class Entry:
 
     @property
     def url(self) -> str:
-        try:
-            return reverse(self.route)
-        except NoReverseMatch:
-            return "/" + self.route
+        return reverse(self.route)
 
 
 SECTIONS = {

@@ -18,8 +18,8 @@ class Text(serializers.CharField):
 class Label(Text):
     """An optional name: `null` on the wire is the empty string in the database."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**{"max_length": 200, "required": False, "allow_blank": True, "allow_null": True} | options)
+    def __init__(self, *, max_length: int | None = 200, required: bool = False, **options: Any) -> None:
+        super().__init__(max_length=max_length, required=required, allow_blank=True, allow_null=True, **options)
 
     def to_representation(self, value: str) -> str | None:  # type: ignore[override]
         return value or None

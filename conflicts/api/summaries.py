@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -47,9 +47,14 @@ class SummarySerializer(ListedSummarySerializer):
         return Coverage.of(summary).conflicts().open().count()
 
 
+@extend_schema_field({"type": "string", "pattern": r"^([01]\d|2[0-3]):[0-5]\d$"})
+class ClockTime(serializers.TimeField):
+    """OpenAPI's own time format would demand seconds and an offset."""
+
+
 class ScheduleSerializer(Input):
     enabled = serializers.BooleanField(required=False)
-    time = serializers.TimeField(format="%H:%M", input_formats=["%H:%M"], required=False, help_text="HH:MM")
+    time = ClockTime(format="%H:%M", input_formats=["%H:%M"], required=False, help_text="HH:MM")
     time_zone = Text(required=False, help_text="Such as Europe/Berlin.")
     next_run_at = serializers.DateTimeField(read_only=True, allow_null=True)
     last_run_at = serializers.DateTimeField(read_only=True, allow_null=True)

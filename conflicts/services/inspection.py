@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from common.errors import Unavailable
 from conflicts.judges import current_judge
 from conflicts.judges.base import Candidate, Claim, Finding, JudgeError, Severity, UnsupportedLanguage
+from conflicts.services.candidates import find_candidates
 from memories.embedder import Vectors
 from memories.models import CheckState, Memory
 from memories.services import log, vectors
@@ -18,7 +19,6 @@ from memories.services.vectors import Neighbour
 
 logger = logging.getLogger(__name__)
 
-NEIGHBOURS = 10
 MAX_ROUNDS = 12
 
 
@@ -104,7 +104,7 @@ class Inspection:
         if log_number != self._log_number:
             self._log_number = log_number
             try:
-                self.neighbours = vectors.nearest(self.vectors, self._rivals(self.memory), NEIGHBOURS)
+                self.neighbours = find_candidates(self.memory.content, self.vectors, self._rivals(self.memory))
             except Unavailable as error:
                 self._fail(error)
 

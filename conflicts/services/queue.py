@@ -9,7 +9,7 @@ from django.db.models import Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from accounts.actors import Actor
-from conflicts.models import Conflict
+from conflicts.models import Conflict, ConflictQuerySet
 from memories.models import Action, Decision, Reading
 from memories.models.decision import REVERSING_ACTIONS
 
@@ -20,7 +20,7 @@ MAX_CLUSTER = 50
 RECENT_DECISIONS = 10
 
 
-def with_readers(conflicts: QuerySet[Conflict]) -> QuerySet[Conflict]:
+def with_readers(conflicts: ConflictQuerySet) -> ConflictQuerySet:
     """Adds `readers`: how many agents have read either side. Unless they are sorted by it, only a page pays for it."""
     readings = Reading.objects.filter(Q(memory=OuterRef("old")) | Q(memory=OuterRef("new")))
     # Count() would group by reading, and give a row for each.

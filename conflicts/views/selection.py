@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q
 from django.urls import reverse
 from django.utils.http import urlencode
 
@@ -11,7 +11,7 @@ from accounts.actors import ActorKind
 from accounts.sessions import PageRequest
 from conflicts.filters import ConflictFilter
 from conflicts.judges.base import Severity
-from conflicts.models import Conflict, ConflictStatus
+from conflicts.models import Conflict, ConflictQuerySet, ConflictStatus
 from conflicts.services.queue import MOST_READ, QUEUE_ORDER, with_readers
 
 
@@ -56,7 +56,7 @@ class Selection:
         self.by_readers = request.GET.get("sort") == BY_READERS["sort"]
 
     @cached_property
-    def conflicts(self) -> QuerySet[Conflict]:
+    def conflicts(self) -> ConflictQuerySet:
         conflicts = with_readers(self.filter.qs.filter(self.tab.condition))
         order = QUEUE_ORDER if self.tab.is_work else ("-number",)
         return conflicts.order_by(MOST_READ, *order) if self.by_readers else conflicts.order_by(*order)

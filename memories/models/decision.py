@@ -38,9 +38,9 @@ class Action(models.TextChoices):
 REVERSING_ACTIONS = (Action.UNDO, Action.ROLLBACK)
 
 
-def stands(decision_field: str = "pk") -> Exists:
+def stands(decision_field: str = "pk") -> Q:
     """True for rows whose decision has not been undone."""
-    return ~Exists(Reversal.objects.filter(target=OuterRef(decision_field), in_force=True))
+    return Q(~Exists(Reversal.objects.filter(target=OuterRef(decision_field), in_force=True)))
 
 
 class DecisionQuerySet(models.QuerySet["Decision"]):

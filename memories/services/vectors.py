@@ -19,6 +19,8 @@ from memories.passages import split_passages
 # Up to this many memories, comparing with each is exact and about as fast as the index. It also keeps a small
 # workflow from being crowded out of the index that it shares with large ones.
 EXACT_SEARCH_LIMIT = 1500
+# A long memory may take several places among the nearest passages.
+SPARE_PASSAGES = 40
 REEMBED_BATCH = 256
 
 
@@ -104,7 +106,7 @@ def _search_index(vector: Vectors, passages: QuerySet[Embedding], limit: int) ->
     )
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 100")
-        rows = list(ranked[: limit * 4])  # A long memory may take several places.
+        rows = list(ranked[: limit + SPARE_PASSAGES])
     return dict(sorted(rows, key=lambda row: -row[1]))
 
 

@@ -70,7 +70,7 @@ class Postgres:
         password_file.write_text(self._password)
         self._hand_over(draft)
         self._hand_over(password_file)
-        command = [programs_folder() / "initdb", "-D", self._path_for_server(draft), "-U", ROLE]
+        command = [str(programs_folder() / "initdb"), "-D", self._path_for_server(draft), "-U", ROLE]
         command += ["--auth=scram-sha-256", f"--pwfile={password_file}"]
         command += ["--encoding=UTF8", "--locale=C", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
         result = subprocess.run(command, capture_output=True, text=True, **self._process_options(draft))

@@ -64,6 +64,17 @@ def test_a_memory_leaves_recall_when_it_expires_and_can_be_restored(api):
     assert api.recall() == ["parking is free"]
 
 
+def test_a_rival_is_found_behind_a_crowd_that_shares_the_new_value(api, judge):
+    crates = range(1, 21)
+    for number in crates:
+        api.write(f"The colour of crate {number} is red")
+    api.set_policy("timestamp_wins")
+    for number in crates:
+        api.write(f"The colour of crate {number} is blue")
+    assert api.recall() == sorted(f"The colour of crate {number} is blue" for number in crates)
+    assert {len(candidates) for _, candidates in judge.calls} == {10}
+
+
 def crowd(organisation, text, count, **fields):
     """Many memories whose vectors lie close around that of `text`."""
     memories = Memory.objects.bulk_create(

@@ -3,6 +3,7 @@ from django.test.utils import CaptureQueriesContext
 
 from tests.support.routes import address_of, all_routes, furnish, is_api
 
+NOT_LISTS = ["/api/schema", "/conflicts/start"]
 EXTRA = ["/conflicts?tab=all", "/conflicts?tab=policy", "/conflicts?tab=doubtful", "/memories?q=deadline"]
 
 
@@ -17,7 +18,7 @@ def test_no_pages_query_count_grows_with_its_rows(team, receiver):
         return len(queries)
 
     def counts():
-        addresses = [address_of(route, ids) for route in all_routes() if route != "/api/schema"]
+        addresses = [address_of(route, ids) for route in all_routes() if route not in NOT_LISTS]
         return {address: count(address) for address in addresses + EXTRA}
 
     few = counts()

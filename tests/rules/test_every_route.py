@@ -8,12 +8,13 @@ from django.test import Client
 
 from tests.support.database import whole_database
 from tests.support.routes import address_of, all_routes, furnish, is_api
+from tests.support.team import expect
 
 ROUTES = [route for route in all_routes() if route != "/sign-out"]
 API_ROUTES = [route for route in ROUTES if is_api(route) and route not in ("/api/schema", "/api/docs")]
 PAGE_ROUTES = [route for route in ROUTES if not is_api(route)]
 # Changed by merely calling: who is signed in, and who has read what.
-INCIDENTAL = ["django_session", "accounts_failedsignin", "memories_reading"]
+INCIDENTAL = ["django_session", "accounts_failedsignin", "memories_reading", "memanto_agent", "memanto_session"]
 
 
 @pytest.fixture
@@ -71,9 +72,11 @@ class Call(NamedTuple):
     added: set
 
 
-def use_once(key):
-    """So that a key's first use, which is recorded, does not count as a change."""
-    key.get("/api/memories")
+def with_session(key, agent):
+    """Memanto's routes want a session as well as a key."""
+    expect(key.post("/api/v2/agents", {"agent_id": agent}), 201)
+    token = expect(key.post(f"/api/v2/agents/{agent}/activate"), 200)["session_token"]
+    key.credentials(HTTP_AUTHORIZATION=f"Bearer {key.secret}", HTTP_X_SESSION_TOKEN=token)
     return key
 
 
@@ -96,11 +99,11 @@ def test_a_stranger_gets_nothing(ids, receiver):
 
 
 def test_an_outsider_finds_nothing_and_changes_nothing(outsiders, ids, receiver):
-    key, browser = use_once(outsiders.api), outsiders.client("admin")
+    key, browser = with_session(outsiders.api, ids["agents"]), outsiders.client("admin")
     calls = [*walk(key, API_ROUTES, ids, receiver), *walk(browser, PAGE_ROUTES, ids, receiver)]
     assert [call.name for call in calls if call.altered or "Acmeish" in call.text] == []
     # AgentMem's contract has a delete answer 204 whatever the id.
-    answered = [call for call in calls if "pk>" in call.name and call.status not in (401, 404)]
+    answered = [call for call in calls if "pk>" in call.name and call.status != 404]
     assert [call[:2] for call in answered if not call.name.startswith("DELETE /v1/")] == []
 
 
@@ -111,6 +114,9 @@ def test_a_viewer_changes_nothing(team, ids, receiver):
 
 
 def test_an_agent_key_only_writes_and_reads_what_is_shared(team, ids, receiver):
-    calls = list(walk(use_once(team.key(agent="stranger")), API_ROUTES, ids, receiver))
+    key = with_session(team.key(agent="stranger"), "stranger")
+    calls = list(walk(key, API_ROUTES, ids | {"agents": "stranger"}, receiver))
+    calls += walk(key, [route for route in API_ROUTES if "/agents/" in route], ids, receiver)
     assert [call.name for call in calls if call.altered or "diary" in call.text or receiver.url in call.text] == []
-    assert {call.name for call in calls if call.added} == {"POST /api/memories", "POST /v1/memory/write"}
+    added_to = {call.name.rpartition("/")[2] for call in calls if call.added}
+    assert added_to == {"memories", "write", "remember", "scans", "generate", "summaries", "daily-summary"}

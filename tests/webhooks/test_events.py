@@ -18,7 +18,6 @@ from memories.services import log
 from tests.support.receiver import deliver_due
 from tests.support.team import expect, run_checks_now
 from webhooks.models import Delivery
-from webhooks.services import outbox
 
 
 @pytest.fixture
@@ -138,13 +137,6 @@ def test_a_change_that_fails_leaves_no_event(api, subscribe, monkeypatch):
     with pytest.raises(ZeroDivisionError):
         api.write("never stored")
     assert not Delivery.objects.exists()
-
-
-def test_emit_says_whether_anyone_listens(team, subscribe, heard):
-    subscribe("expired")
-    assert not outbox.emit(team.organisation, "memory.deleted", {"n": 1})
-    assert outbox.emit(team.organisation, "memory.expired", {"n": 2})
-    assert (heard("deleted"), heard("expired")) == ([], [{"n": 2}])
 
 
 def test_events_stay_within_their_organisation(outsiders, subscribe):

@@ -26,13 +26,9 @@ class Message:
     """The memories whose text is in the payload."""
 
 
-def emit(organisation: Organisation, event: str, payload: dict[str, Any], *, quotes: Iterable[UUID] = ()) -> bool:
-    """Queue an event for every active webhook that listens for it. True if there is one."""
-    return emit_all(organisation, [Message(event, payload, list(quotes))])
-
-
 @transaction.atomic(savepoint=False)
 def emit_all(organisation: Organisation, messages: Sequence[Message]) -> bool:
+    """Queue each message for every active webhook that listens for it. True if there is one."""
     events = list({message.event for message in messages})
     listeners = organisation.webhooks.active().filter(events__overlap=events).locked()
     for webhook in listeners:
