@@ -14,7 +14,7 @@ class FallbackJudge:
 
     @property
     def label(self) -> str:
-        return f"{self.primary.label}, with the local judge as fallback"
+        return f"{self.primary.label}, with the local one as fallback"
 
     def prepare(self) -> None:
         self.primary.prepare()

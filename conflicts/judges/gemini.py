@@ -54,7 +54,7 @@ class Reply(BaseModel):
 class GeminiJudge:
     @property
     def label(self) -> str:
-        return f"Gemini ({configured_gemini().model})"
+        return f"Gemini judge ({configured_gemini().model})"
 
     def prepare(self) -> None:
         configured_gemini()

@@ -140,7 +140,7 @@ def _with_explicit_clash(judgements: list[Judgement], memory: Memory, target: Me
         kind=Kind.UPDATE,
         severity=Severity.HIGH,
         probability=1.0,
-        title=f"{memory.agent} asks to replace a memory of {target.agent}",
+        title="One agent asks to replace another's memory",
         description=f"{memory.agent} wrote this as a replacement for what {target.agent} had said.",
         recommendation=Recommendation.KEEP_NEW,
         reason="Its author had seen the old memory and meant to correct it.",

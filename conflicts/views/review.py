@@ -122,6 +122,7 @@ def _page(request: PageRequest, conflict: Conflict) -> dict[str, Any]:
     queue.claim(cluster, actor=request.actor)
     group = plans.review_group(conflict)
     versions = sorted({side for member in cluster for side in member.sides}, key=lambda memory: memory.effective_at)
+    options = options_for(conflict, group) if request.actor.can_review else []
     spans = diff_words(conflict.old.content, conflict.new.content)
     return {
         "conflict": conflict,
@@ -129,7 +130,8 @@ def _page(request: PageRequest, conflict: Conflict) -> dict[str, Any]:
             Side(name, memory, words, list(memory.predecessors.order_by("-created_at")[:EARLIER_VERSIONS]))
             for name, memory, words in zip(("Old", "New"), conflict.sides, spans, strict=True)
         ],
-        "options": options_for(conflict, group) if request.actor.can_review else [],
+        "options": options,
+        "widenings": [option.widening for option in options if option.widening],
         "group": group,
         "versions": versions if len(cluster) > 1 else [],
         "shared_reach": shared_reach(versions),

@@ -74,3 +74,11 @@ document.addEventListener("change", ({ target }) => {
     target.form.requestSubmit();
   }
 });
+
+// On a phone the menu and the tabs scroll sideways, and the current entry may start out of sight.
+document.addEventListener("htmx:load", ({ target }) => {
+  for (const current of target.querySelectorAll("nav [aria-current]")) {
+    const nav = current.parentElement;
+    nav.scrollLeft = current.offsetLeft - (nav.clientWidth - current.offsetWidth) / 2;
+  }
+});

@@ -152,7 +152,7 @@ def test_a_429_pauses_calls_at_once(api, gemini):
 
 
 def test_the_dashboard_names_the_judge(team):
-    assert "Gemini (gemini-3.5-flash-lite)" in team.client("viewer").get("/overview").text
+    assert "Gemini judge (gemini-3.5-flash-lite)" in team.client("viewer").get("/overview").text
 
 
 def test_choosing_gemini_without_a_key_says_what_to_set(settings):
