@@ -1,14 +1,13 @@
 """The one way to create a memory or change its state, and the lock that puts all such changes in a row."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
-from uuid import UUID
 
 from django.db import connection, transaction
+from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
 from accounts.actors import Actor
@@ -17,6 +16,7 @@ from memories.models import Action, Change, Decision, Memory, Note, State, Statu
 from memories.models.decision import REVERSING_ACTIONS
 
 TICK = timedelta(microseconds=1)
+STATE_FIELDS = ("status", "superseded_by", "scope", "workflow")
 
 
 @contextmanager
@@ -64,8 +64,7 @@ def record(
         Change.between(_present_state(memory), state, decision=decision, memory=memory)
         for memory, state in states.items()
     ]
-    _apply(changes, decision.created_at)
-    Change.objects.bulk_create(changes, batch_size=1000)
+    _apply(decision, changes)
     if note:
         Note.objects.create(decision=decision, text=note)
     return decision
@@ -75,26 +74,23 @@ def _present_state(memory: Memory) -> State:
     return memory.state if memory.is_stored else replace(memory.state, status="")
 
 
-def _apply(changes: list[Change], now: datetime) -> None:
-    created = []
-    moved: dict[State, list[UUID]] = defaultdict(list)
+def _apply(decision: Decision, changes: list[Change]) -> None:
+    emptied: dict[str, Any] = {"content": "", "tags": [], "source": ""} if decision.action == Action.ERASE else {}
     for change in changes:
-        memory = change.memory
-        for field, value in _columns(change.after).items():
-            setattr(memory, field, value)
+        state = change.after
+        values = {"status": state.status, "superseded_by_id": state.superseded_by, **asdict(state.reach), **emptied}
+        for field, value in values.items():
+            setattr(change.memory, field, value)
         if change.is_creation:
-            memory.created_at = now
-            created.append(memory)
-        elif change.is_effective:
-            moved[change.after].append(memory.pk)
-    Memory.objects.bulk_create(created)
-    for state, ids in moved.items():
-        Memory.objects.filter(pk__in=ids).update(**_columns(state))
+            change.memory.created_at = decision.created_at
+    Memory.objects.bulk_create(change.memory for change in changes if change.is_creation)
+    Change.objects.bulk_create(changes, batch_size=1000)
 
-
-def _columns(state: State) -> dict[str, Any]:
-    columns = {"status": state.status, "superseded_by_id": state.superseded_by, **asdict(state.reach)}
-    return columns | {"content": "", "tags": [], "source": ""} if state.status == Status.ERASED else columns
+    if moved := [change.memory_id for change in changes if change.is_effective and not change.is_creation]:
+        # Copying from the log takes one query, however many different states there are.
+        logged = decision.changes.filter(memory=OuterRef("pk")).order_by()
+        states = {field: Subquery(logged.values(f"{field}_after")) for field in STATE_FIELDS}
+        Memory.objects.filter(pk__in=moved).update(**states, **emptied)
 
 
 def _check_successors(states: Mapping[Memory, State]) -> None:

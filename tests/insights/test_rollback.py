@@ -269,6 +269,22 @@ def test_a_preview_takes_as_many_queries_for_many_decisions_as_for_few(api, over
     assert queries() == few
 
 
+def test_undoing_the_rollback_of_a_long_chain_takes_as_many_queries_as_for_a_short_one(api, roll_back):
+    def queries(agent, length):
+        chain = [api.write("version 0", agent, workflow=agent)]
+        for number in range(1, length):
+            chain.append(api.write(f"version {number}", agent, workflow=agent, supersedes=chain[-1]["memory"]["id"]))
+        rollback = roll_back(agent=agent)
+        with CaptureQueriesContext(connection) as captured:
+            api.undo(rollback)
+        count = len(captured)
+        ids = [reply["memory"]["id"] for reply in chain]
+        assert [api.memory(reply)["superseded_by"] for reply in chain] == [*ids[1:], None]
+        return count
+
+    assert queries("short", 2) == queries("long", 6)
+
+
 def test_only_an_admin_of_the_organisation_rolls_back(api, team, outsiders, overwritten, log_import):
     for role in ("agent", "reviewer"):
         expect(team.key(role).post("/api/rollbacks", {"agent": "bad-bot", "preview": True}), 403)
