@@ -37,7 +37,7 @@ def record(
     """Apply states that have neither a blocker nor a cycle, and mark `decisions` as undone."""
     undo = log.record(actor=actor, action=action, states=states, note=note)
     Reversal.objects.bulk_create((Reversal(undo=undo, target=decision) for decision in decisions), batch_size=1000)
-    _set_in_force([decision.pk for decision in decisions], False)
+    _overturn_undos([decision.pk for decision in decisions])
     return undo
 
 
@@ -136,12 +136,12 @@ def last_to_change(memory_ids: Collection[UUID]) -> Decision:
     return Change.objects.effective().filter(memory__in=memory_ids).latest("decision__number").decision
 
 
-def _set_in_force(undo_ids: list[UUID], in_force: bool) -> None:
+def _overturn_undos(undo_ids: list[UUID]) -> None:
     """Undoing an undo brings its targets back; if those were undos, their targets fall again, and so on."""
-    reversals = Reversal.objects.filter(undo__in=undo_ids)
-    if targets := list(reversals.values_list("target", flat=True)):
+    in_force = False
+    while targets := list(Reversal.objects.filter(undo__in=undo_ids).values_list("target", flat=True)):
         # A decision that changed no memory leaves no trace for a blocker to be found by.
         if in_force and (rival := Reversal.objects.filter(target__in=targets, in_force=True).first()):
             raise blocked_by(rival.undo)
-        reversals.update(in_force=in_force)
-        _set_in_force(targets, not in_force)
+        Reversal.objects.filter(undo__in=undo_ids).update(in_force=in_force)
+        undo_ids, in_force = targets, not in_force
