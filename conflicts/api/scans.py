@@ -1,5 +1,6 @@
 from uuid import UUID
 
+import django_filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -8,7 +9,7 @@ from rest_framework.response import Response
 from accounts.api_view import ActorAPIView
 from common.api.fields import Input, Label
 from common.links import public_url
-from conflicts.models import Scan
+from conflicts.models import Scan, ScanStatus
 from conflicts.services import scans
 
 
@@ -54,10 +55,14 @@ class ScanSerializer(serializers.ModelSerializer):
         return public_url("scan", scan.pk)
 
 
+class ScanFilter(django_filters.FilterSet):
+    status = django_filters.ChoiceFilter(choices=ScanStatus.choices)
+
+
 class ScanListView(ActorAPIView):
     queryset = Scan.objects.none()
     serializer_class = ScanSerializer
-    filterset_fields = ["status"]
+    filterset_class = ScanFilter
 
     @extend_schema(operation_id="scans_list", responses=ScanSerializer(many=True))
     def get(self, request: Request) -> Response:

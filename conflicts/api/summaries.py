@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+import django_filters
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -60,10 +61,16 @@ class ScheduleSerializer(Input):
     last_run_at = serializers.DateTimeField(read_only=True, allow_null=True)
 
 
+class SummaryFilter(django_filters.FilterSet):
+    date = django_filters.DateFilter(input_formats=["%Y-%m-%d"])
+    workflow = django_filters.CharFilter()
+    agent = django_filters.CharFilter()
+
+
 class SummaryListView(ActorAPIView):
     queryset = Summary.objects.none()
     serializer_class = ListedSummarySerializer
-    filterset_fields = ["date", "workflow", "agent"]
+    filterset_class = SummaryFilter
     ordering = ("-date", "pk")
 
     @extend_schema(operation_id="summaries_list", responses=ListedSummarySerializer(many=True))

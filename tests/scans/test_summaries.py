@@ -136,3 +136,10 @@ def test_prose_about_a_memory_that_is_erased_meanwhile_is_dropped(api, gemini, m
 
     assert summary["status"] == "done"
     assert "swordfish" not in summary["text"]
+
+
+def test_summaries_are_listed_by_day_workflow_and_agent(api):
+    narrowings = [{"date": days_ago(1)}, {"workflow": "launch"}, {"agent": "ann"}]
+    ids = [start(api, "summaries", **narrowing)["id"] for narrowing in narrowings]
+    for narrowing, summary_id in zip(narrowings, ids, strict=True):
+        assert [summary["id"] for summary in api.list("summaries", **narrowing)] == [summary_id]

@@ -189,3 +189,10 @@ def test_one_memory_that_the_judge_chokes_on_holds_up_no_other(api, judge, small
 
     assert open_pairs(api) == [("roof is red", "roof is blue")]
     assert (result["status"], result["progress"]["done"], result["progress"]["total"]) == ("running", 3, 4)
+
+
+def test_scans_are_listed_by_status(api):
+    done, queued = scan(api), start(api)
+    for wanted in (done, queued):
+        assert [found["id"] for found in api.list("scans", status=wanted["status"])] == [wanted["id"]]
+    expect(api.get("/api/scans", {"status": "asleep"}), 400)
