@@ -8,20 +8,23 @@ from textwrap import indent
 from typing import Any
 
 from django.http import StreamingHttpResponse
+from django.utils.crypto import salted_hmac
 from django.utils.http import quote_etag
 
 from accounts.actors import Actor
+from conflicts.models import Conflict
 from conflicts.services.coverage import Coverage, today
 from conflicts.services.disputes import disputed_ids
 from conflicts.services.reports import report_entries
-from memories.services.export import memory_markdown, version_of
+from memories.services import log
+from memories.services.export import exported_memories, memory_markdown
 
 
 def memory_file(actor: Actor, *, agent: str = "", workflow: str = "") -> StreamingHttpResponse:
     reader = actor.as_agent(agent) if agent else actor
     pieces = memory_markdown(actor=reader, workflow=workflow, disputed=partial(disputed_ids, actor=reader))
     response = _attachment("MEMORY.md", "text/markdown; charset=utf-8", pieces)
-    response["ETag"] = quote_etag(version_of(reader, workflow=workflow))
+    response["ETag"] = quote_etag(_version_of(reader, workflow))
     return response
 
 
@@ -30,6 +33,14 @@ def report_file(
 ) -> StreamingHttpResponse:
     coverage = Coverage.asked_by(actor, date=date or today(), agent=agent, workflow=workflow)
     return _attachment(f"{coverage.date}_conflicts.json", "application/json", _json_array(report_entries(coverage)))
+
+
+def _version_of(reader: Actor, workflow: str) -> str:
+    """The counts show what changes MEMORY.md without a decision: an expiry before its sweep, and a new dispute."""
+    memories = exported_memories(reader, workflow=workflow).count()
+    disputes = Conflict.objects.readable_by(reader).open().high().count()
+    state = reader.organisation.pk, reader.agent, workflow, log.latest_number(reader.organisation), memories, disputes
+    return salted_hmac("MEMORY.md", repr(state)).hexdigest()
 
 
 def _attachment(name: str, content_type: str, pieces: Iterator[str]) -> StreamingHttpResponse:

@@ -6,12 +6,10 @@ from itertools import islice
 from uuid import UUID
 
 from django.db.models import Count
-from django.utils.crypto import salted_hmac
 
 from accounts.actors import Actor
 from memories.models import Memory, MemoryQuerySet, MemoryType
 from memories.reach import Scope
-from memories.services import log
 
 CHUNK = 500
 # The starts of HTML, and of a link's or an image's address. Emphasis is left alone, to keep snake_case readable.
@@ -42,15 +40,8 @@ def count_by_type(memories: MemoryQuerySet) -> dict[str, int]:
     return {type: counts[type] for type in MemoryType.values if type in counts}
 
 
-def version_of(actor: Actor, *, workflow: str = "") -> str:
-    """While this stays the same, so does the file. The count shows an expiry that no sweep has logged yet."""
-    count = exported_memories(actor, workflow=workflow).count()
-    state = actor.organisation.pk, actor.agent, workflow, log.latest_number(actor.organisation), count
-    return salted_hmac("MEMORY.md", repr(state)).hexdigest()
-
-
 def memory_markdown(*, actor: Actor, workflow: str = "", disputed: Disputed) -> Iterator[str]:
-    """In pieces. It carries no time of its own, so the file changes only when the memories do."""
+    """In pieces. It carries no time of its own, so the file changes only when the store does."""
     memories = exported_memories(actor, workflow=workflow)
     counts = count_by_type(memories)
     subject = " in ".join(filter(None, [actor.agent, workflow])) or actor.organisation.name

@@ -31,6 +31,16 @@ def test_the_memory_file_follows_a_resolution(api):
     )
 
 
+def test_a_dispute_that_a_scan_finds_is_a_new_version_of_the_memory_file(api):
+    api.write("deadline is Friday")
+    api.write("deadline is Monday")
+    version = api.get(MEMORY_FILE)["ETag"]
+
+    scan(api)
+
+    assert api.get(MEMORY_FILE, headers={"If-None-Match": version}).status_code == 200
+
+
 @pytest.mark.parametrize(
     ("query", "expected"),
     [
