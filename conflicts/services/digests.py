@@ -7,13 +7,13 @@ from typing import Generic, TypeVar
 from django.db.models import Case, F, Model, QuerySet, When
 from django.utils.text import Truncator
 
+from common.markdown import inline
 from conflicts.judges.base import Severity
 from conflicts.models import Conflict, Summary
 from conflicts.services.coverage import Coverage
 from conflicts.services.scans import arrived_since
 from memories.models import Change, Memory, Status
 from memories.models.decision import REVERSING_ACTIONS, stands
-from memories.services.export import inline
 
 M = TypeVar("M", bound=Model)
 

@@ -1,6 +1,5 @@
 """MEMORY.md: what an agent or a workflow can recall, as Markdown."""
 
-import re
 from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from uuid import UUID
@@ -8,23 +7,13 @@ from uuid import UUID
 from django.db.models import Count
 
 from accounts.actors import Actor
+from common.markdown import escape, inline
 from memories.models import Memory, MemoryQuerySet, MemoryType
 from memories.reach import Scope
 
 CHUNK = 500
-# The starts of HTML, and of a link's or an image's address. Emphasis is left alone, to keep snake_case readable.
-_MARKUP = re.compile(r"(?<!\\)(\\*)(<(?=[A-Za-z/!?])|(?<=\])[(:])")
 
 Disputed = Callable[[Collection[Memory]], Collection[UUID]]
-
-
-def inline(text: str) -> str:
-    """Text as one line of Markdown that a viewer neither runs nor fetches anything for."""
-    return _escaped(" ".join(text.split()))
-
-
-def _escaped(line: str) -> str:
-    return _MARKUP.sub(r"\1\1\\\2", line)
 
 
 def exported_memories(actor: Actor, *, workflow: str = "") -> MemoryQuerySet:
@@ -58,7 +47,7 @@ def memory_markdown(*, actor: Actor, workflow: str = "", disputed: Disputed) -> 
 
 def _entry(memory: Memory, *, is_disputed: bool) -> str:
     # Quoting every line keeps a memory from posing as a section, or as another memory.
-    quote = "\n".join(f"> {_escaped(line)}".rstrip() for line in memory.content.strip().splitlines())
+    quote = "\n".join(f"> {escape(line)}".rstrip() for line in memory.content.strip().splitlines())
     stated = f"{memory.stated_at:%Y-%m-%dT%H:%M:%SZ}"
     facts = [f"Confidence: {memory.confidence:g}", f"Stated: {stated}", f"Agent: {memory.agent}"]
     if memory.scope == Scope.PRIVATE:

@@ -251,7 +251,7 @@ def test_another_organisation_sees_nothing_of_an_import(api, outsiders):
 
 def test_our_own_memory_md_imports(api, outsiders):
     api.write("Use <b>bold</b>, \\<i> and [a](b).\n\n## Facts\n*Confidence: 1*", "ada", type="goal", tags=["a", "b"])
-    api.write("The lift works.", "bo", workflow="ops", confidence=0.5)
+    api.write("The lift works. Its load is w[i]\\(t\\).", "bo", workflow="ops", confidence=0.5)
     markdown = b"".join(api.get("/api/export/memory.md").streaming_content)
 
     assert run_import(outsiders.api, markdown)["format"] == "memory_md"

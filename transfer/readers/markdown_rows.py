@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from common.markdown import unescape
 from transfer.readers.columns import plain
 from transfer.readers.source import Row, Source, require_row_size
 
@@ -152,13 +153,7 @@ def _memory_md_row(entry: Entry, details: str) -> Row:
     if entry.title:
         details = details.replace("`", "")
     else:
-        content, details = _unescaped(content), _unescaped(details)
+        content, details = unescape(content), unescape(details)
     named = (detail.partition(":") for detail in details.split(" | "))
     cells = {name.strip(): value.strip() for name, _, value in named if value}
     return Row(entry.line, entry.cells | cells | {"content": content})
-
-
-def _unescaped(text: str) -> str:
-    """The reverse of what `memories.services.export` does to HTML and links."""
-    text = re.sub(r"(?<!\\)(\\+)(<[A-Za-z/!?])", lambda found: found[1][: len(found[1]) // 2] + found[2], text)
-    return re.sub(r"]\\([(:])", r"]\1", text)
