@@ -12,6 +12,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.http import quote_etag
 
 from accounts.actors import Actor
+from common.downloads import download
 from conflicts.models import Conflict
 from conflicts.services.coverage import Coverage, today
 from conflicts.services.disputes import disputed_ids
@@ -23,7 +24,7 @@ from memories.services.export import exported_memories, memory_markdown
 def memory_file(actor: Actor, *, agent: str = "", workflow: str = "") -> StreamingHttpResponse:
     reader = actor.as_agent(agent) if agent else actor
     pieces = memory_markdown(actor=reader, workflow=workflow, disputed=partial(disputed_ids, actor=reader))
-    response = _attachment("MEMORY.md", "text/markdown; charset=utf-8", pieces)
+    response = download("MEMORY.md", "text/markdown; charset=utf-8", pieces)
     response["ETag"] = quote_etag(_version_of(reader, workflow))
     return response
 
@@ -32,7 +33,7 @@ def report_file(
     actor: Actor, *, date: datetime.date | None = None, agent: str = "", workflow: str = ""
 ) -> StreamingHttpResponse:
     coverage = Coverage.asked_by(actor, date=date or today(), agent=agent, workflow=workflow)
-    return _attachment(f"{coverage.date}_conflicts.json", "application/json", _json_array(report_entries(coverage)))
+    return download(f"{coverage.date}_conflicts.json", "application/json", _json_array(report_entries(coverage)))
 
 
 def _version_of(reader: Actor, workflow: str) -> str:
@@ -41,12 +42,6 @@ def _version_of(reader: Actor, workflow: str) -> str:
     disputes = Conflict.objects.readable_by(reader).open().high().count()
     state = reader.organisation.pk, reader.agent, workflow, log.latest_number(reader.organisation), memories, disputes
     return salted_hmac("MEMORY.md", repr(state)).hexdigest()
-
-
-def _attachment(name: str, content_type: str, pieces: Iterator[str]) -> StreamingHttpResponse:
-    return StreamingHttpResponse(
-        pieces, content_type, headers={"Content-Disposition": f'attachment; filename="{name}"'}
-    )
 
 
 def _json_array(items: Iterable[Any]) -> Iterator[str]:

@@ -1,10 +1,9 @@
-from collections.abc import Iterator
-
 from django.http import StreamingHttpResponse
 
-JSON_LINES = "application/x-ndjson"
+from accounts.actors import Actor
+from common.downloads import JSON_LINES, download
+from insights.services.scorecard import reviewed_pairs
 
 
-def pairs_download(lines: Iterator[str]) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": 'attachment; filename="reviewed-pairs.jsonl"'}
-    return StreamingHttpResponse(lines, content_type=f"{JSON_LINES}; charset=utf-8", headers=headers)
+def pairs_download(actor: Actor) -> StreamingHttpResponse:
+    return download("reviewed-pairs.jsonl", f"{JSON_LINES}; charset=utf-8", reviewed_pairs(actor))

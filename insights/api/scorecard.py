@@ -7,8 +7,9 @@ from rest_framework.response import Response
 
 from accounts.api_view import ActorAPIView
 from common.api.fields import Label
-from insights.downloads import JSON_LINES, pairs_download
-from insights.services.scorecard import reviewed_pairs, scorecard_of
+from common.downloads import JSON_LINES
+from insights.downloads import pairs_download
+from insights.services.scorecard import scorecard_of
 
 
 class TallySerializer(serializers.Serializer):
@@ -43,4 +44,4 @@ class ReviewedPairsView(ActorAPIView):
     @extend_schema(responses={(200, JSON_LINES): OpenApiTypes.STR})
     def get(self, request: Request) -> StreamingHttpResponse:
         """The reviewed pairs, as JSON Lines for `tiebreak evaluate`."""
-        return pairs_download(reviewed_pairs(self.actor))
+        return pairs_download(self.actor)

@@ -4,7 +4,7 @@ from django.views.decorators.http import require_safe
 
 from accounts.sessions import PageRequest
 from insights.downloads import pairs_download
-from insights.services.scorecard import reviewed_pairs, scorecard_of
+from insights.services.scorecard import scorecard_of
 
 
 @require_safe
@@ -14,4 +14,4 @@ def scorecard(request: PageRequest) -> HttpResponse:
 
 @require_safe
 def pairs(request: PageRequest) -> StreamingHttpResponse:
-    return pairs_download(reviewed_pairs(request.actor))
+    return pairs_download(request.actor)

@@ -1,6 +1,7 @@
-from typing import IO, Any, cast
+from typing import IO, cast
 from uuid import UUID
 
+from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
@@ -9,8 +10,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.api_view import ActorAPIView
+from common.downloads import JSON_LINES
 from common.errors import Invalid
-from transfer.archive.exporting import MEDIA_TYPE, archive_download
+from transfer.archive.exporting import archive_download
 from transfer.models import Import, Problem
 from transfer.serializers import ImportOptionsSerializer, ImportSerializer, ProblemSerializer
 from transfer.services import imports
@@ -80,7 +82,7 @@ class CancelView(ActorAPIView):
 
 
 class ArchiveView(ActorAPIView):
-    @extend_schema(responses={(200, MEDIA_TYPE): OpenApiTypes.BINARY})
-    def get(self, request: Request) -> Any:
+    @extend_schema(responses={(200, JSON_LINES): OpenApiTypes.BINARY})
+    def get(self, request: Request) -> StreamingHttpResponse:
         """Every memory with its whole history, as one file that `POST /api/imports` takes."""
         return archive_download(self.actor)

@@ -6,18 +6,16 @@ from django.db import connection, transaction
 from django.db.models import F
 from django.http import StreamingHttpResponse
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from accounts.actors import Actor
 from accounts.models import Organisation
 from accounts.services.audit import audit
+from common.downloads import JSON_LINES, download
 from conflicts.models import Conflict
 from transfer.archive.tables import END, HEADER, TABLES, VERSION
 from transfer.readers import ARCHIVE_MARK
 from transfer.services.staging import as_json, in_batches
-
-MEDIA_TYPE = "application/x-ndjson"
 
 
 def export_organisation(*, actor: Actor) -> Iterator[str]:
@@ -30,10 +28,7 @@ def export_organisation(*, actor: Actor) -> Iterator[str]:
 
 def archive_download(actor: Actor) -> StreamingHttpResponse:
     filename = f"tiebreak-{slugify(actor.organisation.name) or 'export'}-{timezone.now():%Y-%m-%d}.jsonl"
-    disposition = content_disposition_header(as_attachment=True, filename=filename) or ""
-    return StreamingHttpResponse(
-        export_organisation(actor=actor), content_type=MEDIA_TYPE, headers={"Content-Disposition": disposition}
-    )
+    return download(filename, JSON_LINES, export_organisation(actor=actor))
 
 
 def _records(organisation: Organisation) -> Iterator[dict[str, Any]]:
