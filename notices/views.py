@@ -1,7 +1,6 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
@@ -10,6 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from accounts.sessions import PageRequest, follows_link_to
 from common.forms import Form, IdsField
+from common.paging import requested_page
 from conflicts.services.lifecycle import get_memory
 from memories.models import Memory
 from memories.services.readings import readers_of
@@ -17,8 +17,6 @@ from notices.filters import NoticeFilter
 from notices.services import inbox
 from notices.services.contents import spell_out
 from notices.services.retention import RETENTION
-
-PAGE_SIZE = 50
 
 
 class AcknowledgeForm(Form):
@@ -28,7 +26,7 @@ class AcknowledgeForm(Form):
 @require_safe
 def notice_list(request: PageRequest) -> HttpResponse:
     filters = NoticeFilter(request.GET, inbox.list_notices(request.actor))
-    page = Paginator(filters.qs, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = requested_page(request, filters.qs)
     context = {
         "filter": filters,
         "is_filtered": any(request.GET.get(name) for name in filters.filters if name != "status"),
@@ -50,5 +48,5 @@ def acknowledge(request: PageRequest) -> HttpResponse:
 @follows_link_to(Memory)
 def reader_list(request: PageRequest, pk: UUID) -> HttpResponse:
     memory = get_memory(request.actor, pk)
-    page = Paginator(readers_of(memory, actor=request.actor), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = requested_page(request, readers_of(memory, actor=request.actor))
     return render(request, "notices/reader_list.html", {"memory": memory, "page": page, "retention": RETENTION})

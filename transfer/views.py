@@ -1,22 +1,20 @@
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.sessions import PageRequest, follows_link_to
+from common.paging import requested_page
 from transfer.archive.exporting import archive_download
 from transfer.forms import UploadForm
 from transfer.models import Import
 from transfer.services import imports
 
-PAGE_SIZE = 50
-
 
 @require_http_methods(["GET", "POST"])
 def transfer(request: PageRequest) -> HttpResponse:
-    page = Paginator(imports.list_imports(request.actor), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = requested_page(request, imports.list_imports(request.actor))
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
         file = form.cleaned_data["file"]
@@ -30,7 +28,7 @@ def transfer(request: PageRequest) -> HttpResponse:
 @follows_link_to(Import)
 def import_detail(request: PageRequest, pk: UUID) -> HttpResponse:
     job = imports.get_import(request.actor, pk)
-    page = Paginator(job.problems.order_by("row"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = requested_page(request, job.problems.order_by("row"))
     return render(request, "transfer/import.html", {"job": job, "page": page})
 
 

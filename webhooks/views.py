@@ -2,7 +2,6 @@ import json
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -10,13 +9,12 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.sessions import PageRequest, follows_link_to
+from common.paging import requested_page
 from webhooks.bodies import body_of
 from webhooks.filters import DeliveryFilter
 from webhooks.forms import AddWebhookForm, EditWebhookForm
 from webhooks.models import Event, Webhook
 from webhooks.services import subscriptions
-
-PAGE_SIZE = 50
 
 
 @require_safe
@@ -55,7 +53,7 @@ def webhook_detail(request: PageRequest, pk: UUID) -> HttpResponse:
     context = {
         "webhook": webhook,
         "filter": filters,
-        "page": Paginator(filters.qs, PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": requested_page(request, filters.qs),
         "missed": webhook.deliveries.missed().exclude(failures=0).exists(),
         "is_sending": webhook.is_active and webhook.deliveries.due().exists(),
     }

@@ -2,7 +2,6 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -10,6 +9,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from accounts.sessions import PageRequest, follows_link_to
 from common.forms import Form
+from common.paging import requested_page
 from conflicts.models import Scan
 from conflicts.services import scans
 from conflicts.services.coverage import Coverage, today
@@ -48,7 +48,7 @@ def scan_list(request: PageRequest) -> HttpResponse:
             fields |= {"all": True, "date": None}
         with form.catching_refusals():
             return redirect(scans.start_scan(actor=request.actor, **fields))
-    page = Paginator(scans.list_scans(request.actor), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = requested_page(request, scans.list_scans(request.actor), size=PAGE_SIZE)
     context = {"form": form, "page": page, "is_busy": any(scan.is_under_way for scan in page)}
     return render(request, "scans/list.html", context)
 

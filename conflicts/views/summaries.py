@@ -4,13 +4,13 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from accounts.sessions import PageRequest, follows_link_to
 from common.forms import Form
+from common.paging import requested_page
 from conflicts import documents
 from conflicts.models import Summary
 from conflicts.services import schedules, summaries
@@ -32,7 +32,7 @@ def summary_list(request: PageRequest) -> HttpResponse:
     if form.is_valid():
         with form.catching_refusals():
             return redirect(summaries.request_summary(actor=request.actor, **form.cleaned_data))
-    page = Paginator(summaries.list_summaries(request.actor), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = requested_page(request, summaries.list_summaries(request.actor), size=PAGE_SIZE)
     context = {
         "form": form,
         "page": page,

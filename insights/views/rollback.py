@@ -1,19 +1,18 @@
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from accounts.sessions import PageRequest
+from common.paging import requested_page
 from common.toasts import announce
 from insights.forms import SUBJECTS, ConfirmationForm, SelectionForm
 from insights.services.rollback import Rollback, list_rollbacks, preview_rollback, roll_back
 from insights.services.selection import recent_names
 from memories.models import Memory
 
-PAGE_SIZE = 50
 EARLIER_ROLLBACKS = 5
 
 
@@ -51,7 +50,7 @@ def _listing(request: PageRequest, preview: Rollback) -> dict[str, Any]:
     shown = request.GET.get("show", "")
     if shown not in lists:
         shown = next((name for name, rows in lists.items() if rows), "memories")
-    page = Paginator(lists[shown], PAGE_SIZE).get_page(request.GET.get("page"))
+    page = requested_page(request, lists[shown])
     if shown == "decisions":
         prefetch_related_objects(list(page), "note", "reversals__undo", "reverted__target", "rulings__conflict")
     else:

@@ -1,0 +1,11 @@
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest
+
+PAGE_SIZE = 50
+
+
+def requested_page(request: HttpRequest, rows: Any, *, size: int = PAGE_SIZE) -> Page:
+    """The page of a queryset or a list that the address names, for templates/parts/pager.html."""
+    return Paginator(rows, size).get_page(request.GET.get("page"))
