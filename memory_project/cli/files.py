@@ -2,26 +2,20 @@
 
 import hashlib
 import json
-import os
 import re
-import shutil
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from memory_project.cli.disk import FileError, digest_of, plain_file, replacing, writing
 from memory_project.cli.display import warn
 from memory_project.cli.options import Selection
-from memory_project.client import Client, ClientError
+from memory_project.client import Client
 from memory_project.home import Home
 
 MEMORY_ROUTE = "/api/export/memory.md"
 REPORT_ROUTE = "/api/reports/conflicts"
-
-
-class FileError(ClientError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -40,32 +34,32 @@ class Files:
     def __init__(self, client: Client) -> None:
         self._client = client
         home = Home.locate()
-        with _writing(home.path):
+        with writing(home.path):
             self.folder = home.folder("files") / _file_name(client.label)
 
     def save_memories(self, path: Path, selection: Selection, *, force: bool = False) -> bool:
         """Write a MEMORY.md, and say whether it changed. Text that someone else put there is kept unless `force`."""
         from filelock import FileLock
 
-        path = _plain_file(path)
+        path = plain_file(path)
         record = self._record_of(path, "exports")
         # Without the lock, a watcher could take another command's refresh for a user's edit.
-        with _writing(path), FileLock(self.folder / ".saved" / "lock"):
+        with writing(path), FileLock(self.folder / ".saved" / "lock"):
             last = Export(**json.loads(record.read_text())) if record.exists() else None
-            before = _digest(path) if path.exists() else None
+            before = digest_of(path) if path.exists() else None
             untouched = last if last and last.digest == before else None
             if before and not (untouched or force) and path.stat().st_size:
                 raise FileError(f"{path} has text that Tiebreak did not write. To replace it, export with --force.")
             known = untouched.etag if untouched and untouched.filters == selection.filters else ""
             etag = self._download(MEMORY_ROUTE, selection.filters, path, unless=known)
-            export = Export(str(path), selection.filters, _digest(path), etag)
+            export = Export(str(path), selection.filters, digest_of(path), etag)
             self.save_text(record, json.dumps(asdict(export)))
         return export.digest != before
 
     def save_report(self, day: str, selection: Selection) -> Path:
         path = self.folder / "conflicts" / f"{_stem(day, selection)}_conflicts.json"
         filters = {"date": day, **selection.filters}
-        with _writing(path):
+        with writing(path):
             self._download(REPORT_ROUTE, filters, path)
             self.save_text(self._record_of(path, "reports"), json.dumps({"path": str(path), "filters": filters}))
         return path
@@ -74,7 +68,7 @@ class Files:
         return self.folder / "summaries" / f"{_stem(day, selection)}.md"
 
     def save_text(self, path: Path, text: str) -> None:
-        with _writing(path), _replacing(_plain_file(path)) as draft:
+        with writing(path), replacing(plain_file(path)) as draft:
             draft.write_text(text, encoding="utf-8")
 
     def refresh(self, selection: Selection, *, memory_ids: Collection[str] | None = None) -> Iterator[Path]:
@@ -83,7 +77,7 @@ class Files:
             path = Path(report["path"])
             before = path.read_text(encoding="utf-8")
             if memory_ids is None or any(memory_id in before for memory_id in memory_ids):
-                with _writing(path):
+                with writing(path):
                     self._download(REPORT_ROUTE, report["filters"], path)
                 if path.read_text(encoding="utf-8") != before:
                     yield path
@@ -109,46 +103,9 @@ class Files:
         with self._client.stream("GET", route, params=filters, headers=headers) as response:
             if response.status_code == 304:
                 return unless
-            with _replacing(path) as draft, draft.open("wb") as file:
+            with replacing(path) as draft, draft.open("wb") as file:
                 file.writelines(response.iter_bytes())
             return response.headers.get("ETag", "")
-
-
-def _plain_file(path: Path) -> Path:
-    """Where the path leads. Replacing a link, a folder or a device would be a nasty surprise."""
-    with _writing(path):
-        if path.exists() and not path.is_file():
-            raise FileError(f"{path} is not a plain file.")
-        return Path(os.path.realpath(path))
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise FileError(f"Cannot write {path}: {error.strerror}.") from error
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    """A draft that takes the file's place in one step, so that an agent never reads half of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".tiebreak-{os.getpid()}.draft")
-    try:
-        draft.touch()
-        if path.exists():
-            shutil.copymode(path, draft)
-        yield draft
-        if not path.exists() or _digest(draft) != _digest(path):
-            draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _stem(day: str, selection: Selection) -> str:

@@ -9,17 +9,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from enum import StrEnum
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated, Any
+from typing import IO, Annotated, Any
 
 import typer
+from rich.progress import Progress
 
 from common.errors import TooLarge
+from memory_project.cli.disk import plain_file, replacing, writing
+from memory_project.cli.display import count, errors
 from memory_project.cli.support import AsJson, ExitCode, Org, connected, fail, print_json, safe
 from memory_project.client import Client
 from transfer.limits import require_importable_size
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 PANEL = "Import and export"
 POLL_SECONDS = 0.5
@@ -47,7 +47,7 @@ def import_file(
     """Import JSON Lines, JSON, CSV, a Markdown list, a MEMORY.md, a mem0 export or a full export."""
     options = {"agent": agent, "workflow": workflow, "dry_run": dry_run, "date_order": date_order, "encoding": encoding}
     with connected(org) as client:
-        with _progress_bar() as progress:
+        with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
             job = _follow(client, _upload(client, file, options, progress), progress)
         problems = list(client.each(f"/api/imports/{job['id']}/problems", limit=500)) if job["rejected"] else []
     if as_json:
@@ -60,15 +60,7 @@ def import_file(
         raise typer.Exit(ExitCode.FAILED)
 
 
-def _progress_bar() -> "Progress":
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    return Progress(console=console, transient=True, disable=not console.is_terminal)
-
-
-def _upload(client: Client, path: Path, options: dict[str, Any], progress: "Progress") -> dict[str, Any]:
+def _upload(client: Client, path: Path, options: dict[str, Any], progress: Progress) -> dict[str, Any]:
     # The server refuses a key before reading the body, which a large upload would see as a broken connection.
     client.get("/api/imports", params={"limit": 1})
     try:
@@ -107,7 +99,7 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
                 yield copy
 
 
-def _follow(client: Client, job: dict[str, Any], progress: "Progress") -> dict[str, Any]:
+def _follow(client: Client, job: dict[str, Any], progress: Progress) -> dict[str, Any]:
     task = progress.add_task("Queued", total=1)
     try:
         while not job["finished_at"]:
@@ -116,7 +108,7 @@ def _follow(client: Client, job: dict[str, Any], progress: "Progress") -> dict[s
             doing = "Waiting for a worker" if job["status"] == "queued" else job["stage"].capitalize()
             progress.update(task, description=doing, completed=job["progress"])
     except KeyboardInterrupt:
-        fail(f"The import goes on. Follow or cancel it at {job['url']}")
+        fail(f"The import goes on. Follow or cancel it at {job['url']}", ExitCode.INTERRUPTED)
     return job
 
 
@@ -128,9 +120,8 @@ def _report(job: dict[str, Any], problems: list[dict[str, Any]]) -> None:
         typer.echo(safe(f"{job['rejected'] - LISTED_PROBLEMS:,} more rows were rejected: {job['url']}"), err=True)
     if job["status"] != "done" and not job["imported"]:
         return
-    noun = "memory" if job["imported"] == 1 else "memories"
     others = {"already known": job["known"], "no longer current": job["retired"], "rejected": job["rejected"]}
-    counts = [f"{job['imported']:,} {noun}", *(f"{count:,} {label}" for label, count in others.items() if count)]
+    counts = [count(job["imported"], "memory", "memories"), *(f"{n:,} {label}" for label, n in others.items() if n)]
     lines = [f"{'Would import' if job['dry_run'] else 'Imported'} {'; '.join(counts)}."]
     if not job["encoding"].startswith("utf"):
         lines.append(f"The file was read as {job['encoding']}; --encoding names another.")
@@ -151,16 +142,8 @@ def export_all(
         if file is None or str(file) == "-":
             _download(client, sys.stdout.buffer)
             return
-        try:
-            # Renamed once it is whole, so that a failed export never replaces a good one.
-            with tempfile.TemporaryDirectory(dir=file.parent) as folder:
-                draft = Path(folder, "export")
-                draft.touch(mode=0o600)
-                with draft.open("wb") as output:
-                    counts = _download(client, output)
-                draft.replace(file)
-        except OSError as error:
-            fail(f"Cannot write {file}: {error.strerror}.")
+        with writing(file), replacing(plain_file(file), private=True) as draft, draft.open("wb") as output:
+            counts = _download(client, output)
     typer.echo(safe(f"Exported {counts['memory']:,} memories and {counts['decision']:,} decisions to {file}."))
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 from types import SimpleNamespace
 
 import pytest
@@ -50,3 +51,24 @@ def test_export_all_writes_a_file_that_import_takes(tiebreak, api, outsiders, tm
     assert (job["status"], job["imported"], len(outsiders.api.open_conflicts())) == ("done", 2, 1)
     assert tiebreak("export-all", path, key="wrong").exit_code == 5
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_export_all_writes_a_private_file_through_a_link_and_replaces_no_pipe(tiebreak, tmp_path):
+    path, link, pipe = (tmp_path / name for name in ("acme.jsonl", "latest", "pipe"))
+    link.symlink_to(path)
+    os.mkfifo(pipe)
+
+    assert tiebreak("export-all", link).exit_code == 0
+    assert (link.is_symlink(), path.stat().st_mode & 0o777) == (True, 0o600)
+    assert "is not a plain file" in tiebreak("export-all", pipe).stderr
+    assert pipe.is_fifo()
+
+
+def test_ctrl_c_leaves_the_import_running(tiebreak, api, monkeypatch):
+    def interrupt(seconds):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(commands.time, "sleep", interrupt)
+
+    assert tiebreak("import", SAMPLES / "notes.md").exit_code == 130
+    assert api.list("imports")[0]["status"] == "queued"
