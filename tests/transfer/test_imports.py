@@ -1,5 +1,6 @@
 import io
 import sys
+from itertools import product
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -121,6 +122,23 @@ def test_a_second_run_adds_only_what_is_new_and_brings_back_nothing(api):
 
     assert counts(job) == {"imported": 4, "known": 3}
     assert "rejected" not in api.recall()
+
+
+def test_an_import_and_a_write_agree_on_what_is_a_repeat(api, outsiders):
+    rows = [
+        {"content": content, "agent": agent, "scope": scope, "workflow": workflow}
+        for content, agent, scope, workflow in product(["tea", "Tea"], ["ada", "bo"], ["team", "private"], ["", "w"])
+    ]
+    for row in rows:
+        expect(api.post("/api/memories", row), 200, 201)
+
+    run_import(outsiders.api, json_lines(*rows))
+
+    written, imported = (
+        sorted(str([m[name] for name in rows[0]]) for m in side.list("memories")) for side in (api, outsiders.api)
+    )
+    assert written == imported
+    assert counts(run_import(api, json_lines(*rows))) == {"known": len(rows)}
 
 
 def test_a_later_repeat_makes_a_memory_more_recent(api):

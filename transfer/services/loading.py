@@ -160,7 +160,7 @@ def _parent(job: Import) -> Decision:
 
 
 def _identity(memory: Memory) -> UUID:
-    """Equal for the same text in the same reach."""
+    """Equal for two memories that `twins_of` would pair. A batch needs it as a key, since its rows are not stored."""
     owner = memory.agent if memory.scope == Scope.PRIVATE else ""
     return UUID(bytes=hashlib.sha256(json.dumps([memory.content, memory.workflow, owner]).encode()).digest()[:16])
 
