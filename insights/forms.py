@@ -5,7 +5,7 @@ from django import forms
 
 from accounts.actors import Actor
 from common.forms import Form
-from insights.services.selection import Selection, list_imports
+from insights.services.selection import Selection, import_decisions
 from memories.models import MAX_NOTE_LENGTH
 from policies.models import Rule
 
@@ -53,7 +53,7 @@ class SelectionForm(Form):
             # The others never pick a winner.
             return forms.ChoiceField(choices=[(rule, rule.label) for rule in (Rule.TIMESTAMP_WINS, Rule.PLANNER_WINS)])
         if subject == "import":
-            imports = list_imports(actor).select_related("note").order_by("-number")
+            imports = import_decisions(actor).select_related("note").order_by("-number")
             choices = [
                 (parent.pk, f"{parent.note_text or 'Import'}, {parent.created_at:%Y-%m-%d %H:%M} UTC")
                 for parent in imports

@@ -23,7 +23,7 @@ CATCH_UP_WINDOW = timedelta(hours=1)
 
 
 def send_notices(decision: Decision, changes: Sequence[Change]) -> None:
-    """Called for every decision, once its conflicts are in step."""
+    """Tell the authors and readers of what the decision changed. Its conflicts must be in step already."""
     send(decision, _news_of(decision, changes))
 
 

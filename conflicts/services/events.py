@@ -19,7 +19,7 @@ from webhooks.services.outbox import Message
 
 
 def decision_made(decision: Decision, changes: Sequence[Change]) -> None:
-    """Called for every decision, once its conflicts are in step."""
+    """Announce what the decision did to memories and conflicts. Its conflicts must be in step already."""
     wanted = outbox.events_listened_for(decision.organisation)
     if not wanted or decision.action == Action.IMPORT:  # An event for each imported row would flood a receiver.
         return
@@ -36,7 +36,7 @@ def decision_made(decision: Decision, changes: Sequence[Change]) -> None:
 
 
 def write_blocked(memory: Memory, policy: Policy) -> bool:
-    """Called when a policy holds or refuses a write, at once or after a background check. True if anyone is told."""
+    """Announce a write that the policy held or refused. True if anyone is told."""
     organisation = memory.organisation
     if not (policy.webhook_url or outbox.events_listened_for(organisation)):
         return False
@@ -53,7 +53,7 @@ def write_blocked(memory: Memory, policy: Policy) -> bool:
 
 
 def reviews_opened(conflicts: Sequence[Conflict]) -> None:
-    """Called with the conflicts that a write, a check or a decision has just made open and `high`."""
+    """Announce, in one event, conflicts that have just become open and `high`."""
     if conflicts:
         message = payloads.reviews(Event.CONFLICT_OPENED, conflicts, count=len(conflicts))
         outbox.emit_all(conflicts[0].organisation, [message])
@@ -69,7 +69,7 @@ def scan_finished(organisation: Organisation, *, scan_id: UUID, opened: int) -> 
 
 
 def memory_erased(memory: Memory) -> None:
-    """Called once the memory's text is gone."""
+    """Take the memory's text out of the events that quote it, sent or not."""
     outbox.redact(memory.pk)
 
 

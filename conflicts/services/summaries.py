@@ -65,7 +65,7 @@ def write_next(among: QuerySet[Summary]) -> bool:
 
 
 def forget(memory: Memory) -> None:
-    """Called in the transaction that erases `memory`. Prose that may tell of it is written again without it."""
+    """Delete the prose that may tell of an erased memory, and have it written again. The caller holds the lock."""
     telling = Summary.objects.filter(organisation=memory.organisation_id, quoted__contains=[memory.pk])
     if telling.update(prose="", prose_model="", quoted=[], due_at=timezone.now(), finished_at=None):
         nudge("conflicts.tasks.write_due_summaries")

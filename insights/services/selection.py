@@ -44,7 +44,8 @@ class Selection:
         return f"{subject} in the workflow {self.workflow}" if self.workflow else subject
 
 
-def list_imports(actor: Actor) -> DecisionQuerySet:
+def import_decisions(actor: Actor) -> DecisionQuerySet:
+    """One for each import: the decision that its batches follow from."""
     return Decision.objects.filter(organisation=actor.organisation, action=Action.IMPORT, cause=None)
 
 
@@ -84,7 +85,7 @@ def _matching(selection: Selection, actor: Actor) -> DecisionQuerySet:
 def _made_by(selection: Selection, actor: Actor) -> DecisionQuerySet:
     decisions = Decision.objects.filter(organisation=actor.organisation)
     if selection.import_id:
-        parent = find(list_imports(actor), selection.import_id)
+        parent = find(import_decisions(actor), selection.import_id)
         return decisions.filter(Q(pk=parent.pk) | Q(cause=parent))
     if selection.policy:
         return decisions.filter(actor_kind=ActorKind.POLICY, actor_name=selection.policy)

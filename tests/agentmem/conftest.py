@@ -1,7 +1,6 @@
 import pytest
 from dinomem_py import MemoryStore
 
-from tests.support.receiver import receiver, start_receiver  # noqa: F401
 from tests.support.team import expect
 
 

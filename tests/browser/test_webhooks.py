@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
-from tests.support.receiver import deliver_due, receiver, start_receiver  # noqa: F401
+from tests.support.receiver import deliver_due
 
 
-def test_an_admin_adds_a_webhook_and_watches_a_test_arrive(open_page, receiver):  # noqa: F811
+def test_an_admin_adds_a_webhook_and_watches_a_test_arrive(open_page, receiver):
     page = open_page("/webhooks")
     page.get_by_role("link", name="Add a webhook").click()
     page.get_by_label("URL", exact=True).fill(receiver.url)

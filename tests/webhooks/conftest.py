@@ -1,6 +1,5 @@
 import pytest
 
-from tests.support.receiver import receiver, start_receiver  # noqa: F401
 from tests.support.team import expect
 from webhooks.models import Event
 
