@@ -5,7 +5,7 @@ from webhooks.models import Event
 
 
 @pytest.fixture
-def subscribe(api, receiver):  # noqa: F811
+def subscribe(api, receiver):
     """Subscribes the receiver to the named events, or to all."""
 
     def subscribe(*names, **fields):
