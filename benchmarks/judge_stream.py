@@ -21,9 +21,9 @@ from platformdirs import user_cache_path
 from conflicts.judges.base import Candidate, Claim, Finding, Judge, Severity, UnsupportedLanguage
 from conflicts.judges.evaluation import EARLIER
 from conflicts.judges.local import LocalJudge
-from conflicts.judges.local.adapter import SHIPPED_ADAPTER
-from memories.embedder import load_embedder
+from memories.embedder import Vectors, load_embedder
 from memories.passages import split_passages
+from training.untuned import UntunedJudge
 
 NEAREST = 10
 
@@ -53,7 +53,7 @@ def read_store(path: Path) -> list[Write]:
 def replay(judge: Judge, writes: Sequence[Write]) -> Iterator[Check]:
     embedder = load_embedder()
     claims = [Claim(write.text, EARLIER + timedelta(minutes=place)) for place, write in enumerate(writes)]
-    stored = []
+    stored: list[Vectors] = []
     for write, claim in zip(writes, claims, strict=True):
         vectors = embedder.embed(split_passages(write.text))
         similarities = np.array([(vectors @ earlier.T).max() for earlier in stored])
@@ -94,9 +94,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("store", type=Path, metavar="STORE")
     parser.add_argument("--limit", type=int, help="stop after this many writes")
-    parser.add_argument("--adapter", type=Path, default=SHIPPED_ADAPTER)
+    parser.add_argument("--untuned", action="store_true", help="use the base model as it was published")
     parser.add_argument("--float32", action="store_true", help="do not quantise the model")
-    parser.add_argument("--unscreened", action="store_true", help="read all ten candidates with the whole model")
+    parser.add_argument("--unscreened", action="store_true", help="read all ten candidates with the large model")
     parser.add_argument("--verbose", action="store_true", help="print each false alarm")
     options = parser.parse_args()
     try:
@@ -105,12 +105,11 @@ def main() -> None:
         parser.error(f"could not read {options.store}: {error!r}")
     if not writes:
         parser.error(f"{options.store} holds no memories")
-    judge = LocalJudge(
-        cache_dir=user_cache_path("tiebreak") / "models",
-        adapter=options.adapter,
-        int8=not options.float32,
-        screened=not options.unscreened,
-    )
+    cache_dir = user_cache_path("tiebreak") / "models"
+    if options.untuned:
+        judge: Judge = UntunedJudge()
+    else:
+        judge = LocalJudge(cache_dir=cache_dir, int8=not options.float32, screened=not options.unscreened)
     judge.prepare()
     print(judge.label)
     report(list(replay(judge, writes)), verbose=options.verbose)

@@ -1,49 +1,52 @@
-"""Sets an adapter's temperature, thresholds and screens from the validation families, on the model as it is run."""
+"""Sets the judge's temperature, thresholds and floors on the validation families, with the models as they are run."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
+from platformdirs import user_cache_path
 
-from conflicts.judges.local.adapter import Adapter
+from conflicts.judges.local.adapter import SHIPPED_ADAPTERS, Adapter, Calibration
 from conflicts.judges.local.build import built_model
-from conflicts.judges.local.classifier import Classifier, Reading
 from conflicts.judges.local.graph import Array
-from training.families import load_stores
-from training.pairs import measuring_pairs, store_neighbours
+from conflicts.judges.local.network import Network, Reading, encode, load_tokenizer, odds_of_mattering
+from training.pairs import measuring_pairs
 
-HIGH_PRECISION = 0.97
+HIGH_PRECISION = 0.98
 MEDIUM = 0.3
-SCREEN_LOSS = 0.005
-"""The share of the conflicts that the whole model finds which each screen may lose."""
-SCREEN_MARGIN = 0.3
-"""Log-odds of slack, for text that is unlike the corpus."""
+DUPLICATE = 0.8
+MIN_SIMILARITY = 0.1
+EXIT_LOSS = 0.005
+"""Of the conflicts that the reader finds, the share that each of the screener's exits may lose."""
 
 
-def calibrate(adapter: Adapter) -> Adapter:
-    pairs = [(row["old"], row["new"], row["label"] == "conflict") for row in measuring_pairs("validation")]
-    pairs += [(pair.old, pair.new, False) for store in load_stores() for pair in store_neighbours(store, "validation")]
-    with TemporaryDirectory() as cache:
-        classifier = Classifier(
-            built_model(Path(cache), adapter.settings.base_model, adapter, int8=True), adapter.settings
-        )
-        *screens, logits = zip(*(classifier.stage_logits(old, new) for old, new, _ in pairs), strict=True)
-    clashes = np.array([clash for _, _, clash in pairs])
-
-    temperature = min(np.arange(0.5, 3, 0.05), key=lambda t: log_loss(probabilities(logits, t), clashes))
-    calibrated = probabilities(logits, temperature)
-    found = clashes & (calibrated >= MEDIUM)
-    settings = replace(
-        adapter.settings,
+def calibrate(folder: Path) -> None:
+    pairs = measuring_pairs("validation")
+    clashes = np.array([pair["label"] == "conflict" for pair in pairs])
+    *_, logits = logits_by_exit(Adapter(folder, "reader"), pairs)
+    temperature = min(np.arange(0.5, 3, 0.05), key=lambda value: log_loss(probabilities(logits, value), clashes))
+    predicted = probabilities(logits, temperature)
+    found = clashes & (predicted >= MEDIUM)
+    screens = [
+        np.array([odds_of_mattering(row) for row in rows])
+        for rows in logits_by_exit(Adapter(folder, "screener"), pairs)
+    ]
+    calibration = Calibration(
+        min_similarity=MIN_SIMILARITY,
+        floors=[round(float(np.quantile(odds[found], EXIT_LOSS)), 2) for odds in screens],
         temperature=round(float(temperature), 2),
-        high=round(max(0.5, threshold_for(HIGH_PRECISION, calibrated, clashes)), 3),
+        high=round(max(0.5, threshold_for(HIGH_PRECISION, predicted, clashes)), 3),
         medium=MEDIUM,
-        screens=[round(float(np.quantile(np.array(odds)[found], SCREEN_LOSS)) - SCREEN_MARGIN, 2) for odds in screens],
+        duplicate=DUPLICATE,
     )
-    print(settings)
-    return Adapter.save(adapter.path, adapter.tensors(), settings)
+    calibration.save(folder)
+    print(calibration)
+
+
+def logits_by_exit(adapter: Adapter, pairs: Sequence[dict[str, str]]) -> list[Sequence[Array]]:
+    folder = built_model(user_cache_path("tiebreak") / "models", adapter.base_model, adapter, int8=True)
+    tokenizer, network = load_tokenizer(folder / "tokenizer.json"), Network(folder)
+    return list(zip(*(list(network.exits(encode(tokenizer, pair["old"], pair["new"]))) for pair in pairs), strict=True))
 
 
 def probabilities(logits: Sequence[Array], temperature: float) -> Array:
@@ -59,3 +62,7 @@ def threshold_for(precision: float, predicted: Array, truth: Array) -> float:
     order = np.argsort(-predicted)
     precisions = truth[order].cumsum() / np.arange(1, len(order) + 1)
     return float(predicted[order][precisions >= precision].min(initial=1.0))
+
+
+if __name__ == "__main__":
+    calibrate(SHIPPED_ADAPTERS)

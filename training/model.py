@@ -14,11 +14,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from conflicts.judges.local import graph
+from conflicts.judges.local.adapter import RELATIONS
 from conflicts.judges.local.build import WORD_VECTORS
 from memories.hub import model_file
+from training.untuned import relation_head
 
-RANK = 16
-ADAPTER_SCALE = 2.0
+ALPHA = 32
 SCREEN_WIDTH = 128
 
 
@@ -50,21 +51,23 @@ class FrozenProduct(torch.autograd.Function):
 
 
 class Linear(nn.Module):
-    def __init__(self, base: dict[str, Tensor], name: str, *, tuned: bool) -> None:
+    """A frozen layer, plus a trained change of low rank unless `rank` is 0."""
+
+    def __init__(self, base: dict[str, Tensor], name: str, *, rank: int) -> None:
         super().__init__()
-        self.name, self.tuned = name, tuned
+        self.name, self.rank = name, rank
         weight, self.bias = base[f"{name}.weight"], base[f"{name}.bias"]
         self.forwards = Int8Matrix(weight)
-        if tuned:
+        if rank:
             self.backwards = Int8Matrix(weight.T)
-            self.down = nn.Parameter(torch.randn(RANK, weight.shape[1]) / (3 * weight.shape[1]) ** 0.5)
-            self.up = nn.Parameter(torch.zeros(weight.shape[0], RANK))
+            self.down = nn.Parameter(torch.randn(rank, weight.shape[1]) / (3 * weight.shape[1]) ** 0.5)
+            self.up = nn.Parameter(torch.zeros(weight.shape[0], rank))
 
     def forward(self, x: Tensor) -> Tensor:
         return self.adapt(FrozenProduct.apply(x, self), x)
 
     def adapt(self, frozen: Tensor, x: Tensor) -> Tensor:
-        return frozen.addmm_(x @ self.down.T, self.up.T, alpha=ADAPTER_SCALE) if self.tuned else frozen
+        return frozen.addmm_(x @ self.down.T, self.up.T, alpha=ALPHA / self.rank) if self.rank else frozen
 
 
 def norm(base: dict[str, Tensor], name: str) -> nn.LayerNorm:
@@ -74,14 +77,14 @@ def norm(base: dict[str, Tensor], name: str) -> nn.LayerNorm:
 
 
 class Layer(nn.Module):
-    def __init__(self, base: dict[str, Tensor], name: str, positions: Tensor, *, tuned: bool) -> None:
+    def __init__(self, base: dict[str, Tensor], name: str, positions: Tensor, *, rank: int) -> None:
         super().__init__()
         self.query, self.key, self.value = (
-            Linear(base, f"{name}.attention.self.{part}_proj", tuned=tuned) for part in ("query", "key", "value")
+            Linear(base, f"{name}.attention.self.{part}_proj", rank=rank) for part in ("query", "key", "value")
         )
-        self.mix = Linear(base, f"{name}.attention.output.dense", tuned=tuned)
-        self.widen = Linear(base, f"{name}.intermediate.dense", tuned=tuned)
-        self.narrow = Linear(base, f"{name}.output.dense", tuned=tuned)
+        self.mix = Linear(base, f"{name}.attention.output.dense", rank=rank)
+        self.widen = Linear(base, f"{name}.intermediate.dense", rank=rank)
+        self.narrow = Linear(base, f"{name}.output.dense", rank=rank)
         self.attention_norm = norm(base, f"{name}.attention.output.LayerNorm")
         self.output_norm = norm(base, f"{name}.output.LayerNorm")
         self.positions = positions
@@ -127,26 +130,21 @@ class Screen(nn.Module):
 
 
 class Model(nn.Module):
-    def __init__(self, base_model: str, stages: Sequence[int], frozen_layers: int, labels: dict[str, int]) -> None:
+    def __init__(self, base_model: str, exits: Sequence[int], frozen_layers: int, rank: int) -> None:
         super().__init__()
         base = {name: tensor.float() for name, tensor in load_file(model_file(base_model, "model.safetensors")).items()}
         self.words = base[WORD_VECTORS]
         self.word_norm = norm(base, "deberta.embeddings.LayerNorm")
         positions = norm(base, "deberta.encoder.LayerNorm")(base["deberta.encoder.rel_embeddings.weight"])
         self.layers = nn.ModuleList(
-            Layer(base, f"deberta.encoder.layer.{number}", positions, tuned=number >= frozen_layers)
-            for number in range(stages[-1])
+            Layer(base, f"deberta.encoder.layer.{number}", positions, rank=rank if number >= frozen_layers else 0)
+            for number in range(exits[-1])
         )
         width = self.words.shape[1]
-        self.screens = nn.ModuleDict({str(stop): Screen(width) for stop in stages[:-1]})
+        self.screens = nn.ModuleDict({str(stop): Screen(width) for stop in exits[:-1]})
         self.pooler = base["pooler.dense.weight"], base["pooler.dense.bias"]
-        # Untrained, the head answers as the base model does, its "contradiction" shared between the three clashes.
-        rows = [labels["neutral"], labels["entailment"], *[labels["contradiction"]] * 3]
-        shares = torch.tensor([1, 1, 0.5, 0.4, 0.1])
-        self.relation = nn.Linear(width, len(rows))
-        self.relation.load_state_dict(
-            {"weight": base["classifier.weight"][rows], "bias": base["classifier.bias"][rows] + shares.log()}
-        )
+        self.relation = nn.Linear(width, len(RELATIONS))
+        self.relation.load_state_dict({part: torch.from_numpy(x) for part, x in relation_head(base_model).items()})
 
     def forward(self, batch: Sequence[Sequence[int]]) -> tuple[Tensor, list[Tensor]]:
         """The logits of each relation, and each screen's log-odds."""
@@ -163,7 +161,7 @@ class Model(nn.Module):
     def adapter_tensors(self) -> dict[str, graph.Array]:
         tensors = {name: value for name, value in self.named_parameters() if name.startswith(("screens", "relation"))}
         for module in self.modules():
-            if isinstance(module, Linear) and module.tuned and module.up.any():
+            if isinstance(module, Linear) and module.rank:
                 tensors[f"{module.name}.weight.down"] = module.down
-                tensors[f"{module.name}.weight.up"] = module.up * ADAPTER_SCALE
+                tensors[f"{module.name}.weight.up"] = module.up * ALPHA / module.rank
         return {name: tensor.detach().numpy().astype(np.float16) for name, tensor in tensors.items()}

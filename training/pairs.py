@@ -29,10 +29,13 @@ class Pair:
     old: str
     new: str
     relation: str
+    look_alike: bool = True
+    """Written to be confused with the other, unlike two memories that only happen to be near."""
 
     def reversed(self) -> "Pair":
         """A stale fact that is stated after its update mentions no change, and so is a plain contradiction."""
-        return Pair(self.new, self.old, "contradiction" if self.relation == "update" else self.relation)
+        relation = "contradiction" if self.relation == "update" else self.relation
+        return replace(self, old=self.new, new=self.old, relation=relation)
 
 
 class Sampler:
@@ -45,10 +48,10 @@ class Sampler:
         for family in families:
             self.registers.setdefault(family.register, []).append(family)
 
-    def draw(self) -> list[Pair]:
+    def draw(self, bystanders: float) -> list[Pair]:
         """Every line of the corpus at least once, with partners, order and padding drawn anew."""
         pairs = [self._vary(pair, family) for family in self.families for pair in self._family_pairs(family)]
-        for pool, share in ((self.neighbours, 0.6), (self.strangers, 0.3)):
+        for pool, share in ((self.neighbours, 0.7 * bystanders), (self.strangers, 0.3 * bystanders)):
             drawn = self.random.sample(pool, min(len(pool), int(share * len(self.families))))
             pairs += [self._either_way(pair, 0.5) for pair in drawn]
         return pairs
@@ -58,7 +61,7 @@ class Sampler:
         anchors = [family.says, *family.texts("same")]
         for label, text in family.lines:
             if label in CLASHES:
-                for anchor in self.random.sample(anchors, min(len(anchors), 1 + (chance() < 0.4))):
+                for anchor in self.random.sample(anchors, min(len(anchors), 1 + (chance() < 0.6))):
                     yield self._either_way(Pair(anchor, text, label), 0.2 if label == "update" else 0.5)
             elif label == "same":
                 yield self._either_way(Pair(family.says, text, "duplicate"), 0.5)
@@ -111,7 +114,8 @@ def store_neighbours(store: Sequence[str], split: str, count: int = 3) -> list[P
     vectors = load_embedder().embed(store)
     nearest = np.argsort(-(vectors @ vectors.T), axis=1)[:, 1 : count + 1]
     places = sorted({(min(row, column), max(row, column)) for row, columns in enumerate(nearest) for column in columns})
-    return [Pair(store[old], store[new], "compatible") for old, new in places if split_of(store[new]) == split]
+    pairs = [Pair(store[old], store[new], "compatible", look_alike=False) for old, new in places]
+    return [pair for pair in pairs if split_of(pair.new) == split]
 
 
 def _strangers(families: Sequence[Family]) -> Iterator[Pair]:
@@ -120,7 +124,7 @@ def _strangers(families: Sequence[Family]) -> Iterator[Pair]:
     for family, similarities in zip(families, vectors @ vectors.T, strict=True):
         other = families[int(np.where(similarities < 0.45, similarities, -1).argmax())]
         for text in other.texts("same", *CLASHES):
-            yield Pair(family.says, text, "compatible")
+            yield Pair(family.says, text, "compatible", look_alike=False)
 
 
 def measuring_pairs(split: str) -> list[dict[str, str]]:

@@ -26,6 +26,7 @@ NOW = datetime(2026, 5, 1, tzinfo=UTC)
         ("$2.5M", "$2,500,000"),
         ("40k", "forty thousand"),
         ("a dozen", "12"),
+        ("a hundred and fifty", "150"),
         ("half an hour", "30 minutes"),
         ("two years", "24 months"),
         ("1.75 m", "175 cm"),
@@ -124,7 +125,7 @@ def test_any_two_texts_get_a_short_title(kind, texts):
 def advice_for(kind, old, new):
     old = Claim(**{"content": "Rent is 900.", "stated_at": NOW, **old})
     new = Claim(**{"content": "Rent is 950.", "stated_at": NOW + timedelta(days=3), **new})
-    return advise(kind, old, new, PassagePair(0, Passage(old.content), Passage(new.content)))
+    return advise(kind, old, new, PassagePair(Passage(old.content), Passage(new.content)))
 
 
 @pytest.mark.parametrize(

@@ -1,53 +1,73 @@
-"""What training adds to the published base model: low-rank changes to its weights, new heads, and thresholds."""
+"""What training adds to the two published models: an adapter for each, and the thresholds that join them."""
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from numpy.typing import NDArray
 from safetensors import safe_open
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
-SHIPPED_ADAPTER = Path(__file__).with_name("adapter.safetensors")
+SHIPPED_ADAPTERS = Path(__file__).with_name("adapters")
 
 RELATIONS = ("compatible", "duplicate", "contradiction", "update", "conflict")
-"""The classifier's outputs, in order. The last three are the ways in which two memories clash."""
-
-
-@dataclass(frozen=True)
-class Settings:
-    base_model: str
-    stages: list[int]
-    """The number of layers that have run by the end of each stage."""
-    screens: list[float] = field(default_factory=list)
-    """For each stage but the last, the log-odds under which a pair is dismissed as compatible."""
-    min_similarity: float = 0.1
-    temperature: float = 1.0
-    high: float = 0.5
-    medium: float = 0.5
-    duplicate: float = 0.9
+"""Each model's outputs, in order. The last three are the ways in which two memories clash."""
 
 
 @dataclass(frozen=True)
 class Adapter:
-    path: Path
+    """Low-rank changes to a base model's weights, and new heads."""
 
-    @cached_property
-    def settings(self) -> Settings:
-        with safe_open(self.path, "np") as file:
-            return Settings(**json.loads(file.metadata()["settings"]))
+    folder: Path
+    role: str
+    """`screener` or `reader`."""
+
+    @property
+    def path(self) -> Path:
+        return self.folder / f"{self.role}.safetensors"
+
+    @property
+    def base_model(self) -> str:
+        return self._metadata["base_model"]
+
+    @property
+    def exits(self) -> list[int]:
+        """The numbers of layers after which a head gives an answer. The last is the whole model."""
+        return self._metadata["exits"]
 
     @cached_property
     def digest(self) -> str:
-        return hashlib.sha256(self.path.read_bytes()).hexdigest()[:12]
+        return hashlib.sha256(self.path.read_bytes()).hexdigest()
+
+    @cached_property
+    def _metadata(self) -> dict[str, Any]:
+        with safe_open(self.path, "np") as file:
+            return json.loads(file.metadata()["model"])
 
     def tensors(self) -> dict[str, NDArray[Any]]:
         return load_file(self.path)
 
+    def save(self, tensors: dict[str, NDArray[Any]], *, base_model: str, exits: list[int]) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.path.write_bytes(save(tensors, {"model": json.dumps({"base_model": base_model, "exits": exits})}))
+
+
+@dataclass(frozen=True)
+class Calibration:
+    min_similarity: float
+    floors: list[float]
+    """For each of the screener's exits, the log-odds under which a pair is dismissed as compatible."""
+    temperature: float
+    high: float
+    medium: float
+    duplicate: float
+
     @classmethod
-    def save(cls, path: Path, tensors: dict[str, NDArray[Any]], settings: Settings) -> "Adapter":
-        save_file(tensors, path, metadata={"settings": json.dumps(asdict(settings))})
-        return cls(path)
+    def load(cls, folder: Path) -> Self:
+        return cls(**json.loads((folder / "calibration.json").read_text()))
+
+    def save(self, folder: Path) -> None:
+        (folder / "calibration.json").write_text(json.dumps(asdict(self), indent=2) + "\n")

@@ -13,17 +13,19 @@ from conflicts.judges.local import graph
 from conflicts.judges.local.adapter import Adapter
 from memories.hub import model_file
 
-FORMAT = 1
+FORMAT = 2
 """Raise this with any change to the files that a build writes."""
 
 WORD_VECTORS = "deberta.embeddings.word_embeddings.weight"
 WORDS_AT_A_TIME = 4096
+LAYERS_AT_A_TIME = 3
+"""Writing or opening a graph takes several times its size in memory, so a model is kept in parts."""
 
 
 def built_model(cache_dir: Path, base_model: str, adapter: Adapter, *, int8: bool) -> Path:
-    """The folder that holds the tokenizer, the word vectors and a graph for each stage. Builds it if need be."""
+    """The folder that holds the tokenizer, the word vectors and the graphs. Builds it if need be."""
     key = hashlib.sha256(repr((FORMAT, _identity(base_model), adapter.digest, int8)).encode()).hexdigest()[:16]
-    folder = cache_dir / f"judge-{key}"
+    folder = cache_dir / f"{adapter.role}-{key}"
     if folder.is_dir():
         return folder
     cache_dir.mkdir(parents=True, exist_ok=True)
@@ -32,8 +34,11 @@ def built_model(cache_dir: Path, base_model: str, adapter: Adapter, *, int8: boo
             draft = cache_dir / "judge-draft"
             shutil.rmtree(draft, ignore_errors=True)  # Left by a build that was killed.
             draft.mkdir()
-            _build(draft, base_model, adapter, int8=int8)
-            draft.rename(folder)
+            try:
+                _build(draft, base_model, adapter, int8=int8)
+                draft.rename(folder)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
     return folder
 
 
@@ -63,7 +68,7 @@ def _build(folder: Path, base_model: str, adapter: Adapter, *, int8: bool) -> No
         parts = (words[start : min(start + WORDS_AT_A_TIME, count)] for start in range(0, count, WORDS_AT_A_TIME))
         np.save(folder / "words.npy", np.concatenate([graph.quantise(p.astype(np.float32), 127)[0] for p in parts]))
 
-        stages = adapter.settings.stages
-        for start, stop in pairwise([0, *stages]):
-            stage = graph.build_stage(weights, range(start, stop), last=stop == stages[-1], int8=int8)
-            (folder / f"stage-{stop}.onnx").write_bytes(stage.SerializeToString())
+        exits = adapter.exits
+        for start, stop in pairwise(sorted({*range(0, exits[-1], LAYERS_AT_A_TIME), *exits})):
+            part = graph.build_part(weights, range(start, stop), exits, int8=int8)
+            (folder / f"layers-{start:02}.onnx").write_bytes(part.SerializeToString())

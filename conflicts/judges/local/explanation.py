@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import groupby, product
+from itertools import groupby, product, takewhile
 
 from conflicts.judges.base import Kind
 from conflicts.judges.local.values import MONTH_NUMBERS, find_values
@@ -14,12 +14,13 @@ DESCRIPTION_QUOTE = 160
 MAX_EDIT_WORDS = 5
 
 WORD = re.compile(r"[$€£#]?\w+(?:[-.,:/@+'’]\w+)*%?")
+ACRONYM = re.compile(r"[A-Z]{1,3}s?")
 NEGATION = re.compile(r"not|no|never|cannot|\w+n['’]t", re.IGNORECASE)
 FILLER = frozenset(
     re.findall(
         r"\S+",
         """a about after all also always am an and any are as at be because been before being but by can could did do
-        does each every for from had has have he her his i i'd i'll i'm i've if in into is it it's its just last may me
+        does each every for from had has have he her his i i'd i'll i'm i've if in into is it its just last may me
         more must my never new no not now of on only or our really she should since so still than that the their them
         then there they this to too up us use used uses very was we we're we've were what when which while who will
         with would you your""",
@@ -37,7 +38,7 @@ class Sentence:
     def __init__(self, text: str) -> None:
         self.text = text
         self.words = list(WORD.finditer(text))
-        self.keys = [word[0].lower().replace("’", "'") for word in self.words]
+        self.keys = [word[0].lower().replace("’", "'").removesuffix("'s") for word in self.words]
         self.stems = {_stem(key) for key in self.keys if key not in FILLER}
 
     def quote(self, start: int, stop: int) -> str:
@@ -61,7 +62,8 @@ class Sentence:
 
     def _is_value(self, place: int) -> bool:
         word = self.words[place][0]
-        named = not word[1:].islower() and len(word) > 1 if place == 0 else word[0].isupper()
+        # The first word has a capital anyway, and a short acronym such as CI or API is seldom the point.
+        named = (not word[1:].islower() if place == 0 else word[0].isupper()) and not ACRONYM.fullmatch(word)
         return (named or any(character.isdigit() for character in word)) and self.keys[place] not in FILLER
 
 
@@ -79,10 +81,11 @@ def explain(kind: Kind, old: str, new: str, *, backfill: bool = False) -> Explan
     link = {Kind.UPDATE: "reports a change:", Kind.CONFLICT: "pulls the other way:"}.get(kind, "says")
     says += f"; the new one {'says' if backfill else link} {_quoted(after.text, DESCRIPTION_QUOTE)}."
     if not edits:
-        if topic and kind == Kind.UPDATE:
-            latest = before if backfill else after
-            return Explanation(f"{topic}: now {_quoted(latest.text, 2 * TITLE_QUOTE)}", says)
-        return Explanation(f"{_quoted(before.text, TITLE_QUOTE + 10)} or {_quoted(after.text, TITLE_QUOTE + 10)}", says)
+        earlier, later = (after, before) if backfill else (before, after)
+        if kind == Kind.UPDATE and " " in topic:
+            return Explanation(f"{topic}: {_quoted(later.text, 2 * TITLE_QUOTE)}", says)
+        first, second = (_quoted(text, TITLE_QUOTE + 10) for text in _from_where_they_part(earlier, later))
+        return Explanation(f"{first}, then {second}" if kind == Kind.UPDATE else f"{first} or {second}", says)
     quoted = [(_quoted(was, TITLE_QUOTE), _quoted(now, TITLE_QUOTE)) for was, now in edits]
     changes = [f"{now} became {was}" if backfill else f"{was} became {now}" for was, now in quoted]
     headline = changes[0] if kind == Kind.UPDATE else " or ".join(quoted[0])
@@ -94,7 +97,18 @@ def _closest_sentences(old: str, new: str) -> tuple[Sentence, Sentence]:
     olds, news = split_sentences(old), split_sentences(new)
     befores = [Sentence(text) for text in [text for text in olds if text not in news] or [old]]
     afters = [Sentence(text) for text in [text for text in news if text not in olds] or [new]]
-    return max(product(befores, afters), key=lambda pair: len(pair[0].stems & pair[1].stems))
+    return max(
+        product(befores, afters),
+        key=lambda pair: (len(pair[0].stems & pair[1].stems), len(pair[0].stems | pair[1].stems)),
+    )
+
+
+def _from_where_they_part(first: Sentence, second: Sentence) -> tuple[str, str]:
+    """Without a long shared opening, which would fill a short quotation."""
+    shared = sum(1 for _ in takewhile(lambda keys: keys[0] == keys[1], zip(first.keys, second.keys, strict=False)))
+    if shared < MAX_EDIT_WORDS:
+        return first.text, second.text
+    return "…" + first.text[first.words[shared - 2].start() :], "…" + second.text[second.words[shared - 2].start() :]
 
 
 def _edits(before: Sentence, after: Sentence) -> list[tuple[str, str]]:
@@ -106,13 +120,15 @@ def _edits(before: Sentence, after: Sentence) -> list[tuple[str, str]]:
             continue
         if max(i_stop - i, j_stop - j) > MAX_EDIT_WORDS:
             return []
-        changed = before.keys[i:i_stop] + after.keys[j:j_stop]
-        negated = any(NEGATION.fullmatch(key) for key in changed)
-        if operation == "replace" and (negated or not FILLER.issuperset(changed) or len(changed) == 2):
+        was, now = before.keys[i:i_stop], after.keys[j:j_stop]
+        if any(NEGATION.fullmatch(key) for key in was + now):
+            # A negation says little alone: "may" and "may not", "a car" and "no car".
+            left = 1 if operation != "replace" and i and j else 0
+            right = 1 if not left and i_stop < len(before.keys) and j_stop < len(after.keys) else 0
+            if left or right or operation == "replace":
+                edits.append((before.quote(i - left, i_stop + right), after.quote(j - left, j_stop + right)))
+        elif operation == "replace" and not FILLER.issuperset(was) and not FILLER.issuperset(now):
             edits.append((before.quote(i, i_stop), after.quote(j, j_stop)))
-        elif negated and i and j:  # A "not" that came or went shows best beside the word before it.
-            edits.append((before.quote(i - 1, i_stop), after.quote(j - 1, j_stop)))
-    edits.sort(key=lambda edit: all(word.lower() in FILLER for word in " ".join(edit).split()))
     return list(dict.fromkeys(edits)) if matcher.ratio() >= 0.5 and len(edits) <= 2 else []
 
 
@@ -128,7 +144,8 @@ def _topic(before: Sentence, after: Sentence, edits: list[tuple[str, str]]) -> s
     edited = " ".join(was for was, _ in edits)
     runs = [run for run in before.shared_with(after) if run not in edited]
     topic = _shortened(max(runs[:2], key=lambda run: len(run.split()), default=""), TITLE_QUOTE)
-    return topic.capitalize() if topic.replace(" ", "").isalpha() and topic.islower() else topic
+    topic = re.sub(r"['’]s$", "", topic)
+    return topic[0].upper() + topic[1:] if re.match(r"[a-z']+( |$)", topic) else topic
 
 
 def _is_number(text: str) -> bool:
@@ -136,7 +153,7 @@ def _is_number(text: str) -> bool:
 
 
 def _stem(word: str) -> str:
-    return re.sub(r"('s|ing|ed|es|e|s)$", "", word) if len(word) > 3 else word
+    return re.sub(r"(ing|ed|es|e|s)$", "", word) if len(word) > 3 else word
 
 
 def _quoted(text: str, limit: int) -> str:

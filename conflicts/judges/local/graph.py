@@ -93,8 +93,9 @@ class Graph:
     def by_distance(self, x: str, name: str) -> str:
         """Each token of `x` against the position table, as the layer `name` sees it."""
         table = self.positions @ self.weights(f"{name}.weight").T + self.weights(f"{name}.bias")
-        table = table.reshape(-1, self.heads, HEAD_WIDTH).transpose(1, 0, 2)
-        return self.op("FusedMatMul", x, self.op("Gather", table, self.rows, axis=1), transB=1, domain="com.microsoft")
+        table = table.reshape(-1, self.heads, HEAD_WIDTH).transpose(1, 0, 2).astype(np.float16)
+        rows = self.op("Cast", self.op("Gather", table, self.rows, axis=1), to=TensorProto.FLOAT)
+        return self.op("FusedMatMul", x, rows, transB=1, domain="com.microsoft")
 
     def attend(self, x: str, name: str) -> str:
         projected = self.linear(x, f"{name}.query_proj", f"{name}.key_proj", f"{name}.value_proj")
@@ -129,14 +130,17 @@ class Graph:
         return self.linear(self.op("Gelu", self.linear(x, "pooler.dense", exact=True)), "relation", exact=True)
 
 
-def build_stage(weights: Weights, layers: range, *, last: bool, int8: bool) -> onnx.ModelProto:
-    """The first stage reads word vectors as its `state`; each later one reads the `next_state` of the one before."""
+def build_part(weights: Weights, layers: range, exits: list[int], *, int8: bool) -> onnx.ModelProto:
+    """The first part reads word vectors as its `state`; each later one reads the `next_state` of the one before."""
     graph = Graph(weights, int8=int8)
     x = graph.input("state", TensorProto.FLOAT, ["tokens", "width"])
     if layers.start == 0:
         x = graph.norm(x, "deberta.embeddings.LayerNorm")
     for number in layers:
-        x = graph.layer(x, number, last=last and number == layers[-1])
+        x = graph.layer(x, number, last=number + 1 == exits[-1])
     graph.output("next_state", x)
-    graph.output("logits", graph.classify(x) if last else graph.screen(x, f"screens.{layers.stop}"))
+    if layers.stop == exits[-1]:
+        graph.output("logits", graph.classify(x))
+    elif layers.stop in exits:
+        graph.output("logits", graph.screen(x, f"screens.{layers.stop}"))
     return graph.model

@@ -1,23 +1,27 @@
+import hashlib
 import threading
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from conflicts.judges.base import Candidate, Claim, Finding, JudgeError, Kind, Severity, UnsupportedLanguage, Verdict
-from conflicts.judges.local.adapter import SHIPPED_ADAPTER, Adapter
+from conflicts.judges.local.adapter import SHIPPED_ADAPTERS, Adapter, Calibration
 from conflicts.judges.local.advice import advise
 from conflicts.judges.local.build import built_model
-from conflicts.judges.local.classifier import Classifier, Reading
+from conflicts.judges.local.cascade import Cascade, Texts
 from conflicts.judges.local.explanation import explain
 from conflicts.judges.local.language import is_readable, load_identifier
+from conflicts.judges.local.network import Reading
 from conflicts.judges.local.pairing import Passage, PassagePair, pair_passages
+from conflicts.judges.local.values import align_spellings
 from memories.embedder import DEFAULT_MODEL, load_embedder
 from memories.hub import ModelUnavailable
 
 
 class LocalJudge:
-    """`base_model` is another folder or hub repository to read the base weights from.
+    """`base_model` says where else to read the reader's base weights. A folder holds the screener's in `screener/`.
 
-    The last three arguments are for measuring: another adapter, float32 weights, and every candidate read in full.
+    The last three arguments are for measuring: other adapters, float32 weights, and every candidate read in full.
     """
 
     def __init__(
@@ -26,23 +30,28 @@ class LocalJudge:
         cache_dir: Path,
         base_model: str | None = None,
         embedding_model: str = DEFAULT_MODEL,
-        adapter: Path = SHIPPED_ADAPTER,
+        adapters: Path = SHIPPED_ADAPTERS,
         int8: bool = True,
         screened: bool = True,
     ) -> None:
         self._cache_dir = cache_dir
-        self._adapter = Adapter(adapter)
-        self._settings = self._adapter.settings
-        self._base_model = base_model or self._settings.base_model
+        self._base_model = base_model
         self._embedding_model = embedding_model
+        self._reader, self._screener = Adapter(adapters, "reader"), Adapter(adapters, "screener")
+        self._calibration = Calibration.load(adapters)
         self._int8 = int8
         self._screened = screened
         self._lock = threading.Lock()
-        self._classifier: Classifier | None = None
+        self._cascade: Cascade | None = None
 
     @property
     def label(self) -> str:
-        return f"Local judge ({Path(self._settings.base_model).name}, adapter {self._adapter.digest})"
+        return f"Local judge (tuned DeBERTa-v3, version {self.version})"
+
+    @cached_property
+    def version(self) -> str:
+        parts = (self._reader.digest, self._screened and self._screener.digest, self._calibration)
+        return hashlib.sha256(repr(parts).encode()).hexdigest()[:8]
 
     def prepare(self) -> None:
         load_identifier()
@@ -58,64 +67,74 @@ class LocalJudge:
             raise
         except Exception as error:  # ONNX Runtime and the tokenizer raise errors with no narrower common base.
             raise JudgeError(f"The local judge could not compare the memories ({type(error).__name__}).") from error
-        findings = (self._finding(olds[index], new, *readings[index]) for index in sorted(readings))
-        return Verdict([finding for finding in findings if finding], judge="local", version=self._adapter.digest)
+        findings = (self._finding(index, olds[index], new, *readings[index]) for index in sorted(readings))
+        return Verdict([finding for finding in findings if finding], judge="local", version=self.version)
 
-    def _load(self) -> Classifier:
+    def _load(self) -> Cascade:
         with self._lock:
-            if self._classifier is None:
+            if self._cascade is None:
+                reader = self._build(self._reader, self._base_model or self._reader.base_model)
+                screener = self._build(self._screener, self._screener_source()) if self._screened else None
                 try:
-                    folder = built_model(self._cache_dir, self._base_model, self._adapter, int8=self._int8)
-                    self._classifier = Classifier(folder, self._settings)
-                except ModelUnavailable as error:
-                    raise JudgeError(str(error)) from error
+                    self._cascade = Cascade(reader, screener, self._calibration)
                 except Exception as error:
-                    raise JudgeError(
-                        f"Could not load the local judge from {self._base_model} into {self._cache_dir}: {error}. "
-                        f"It needs the weights of {self._settings.base_model} and a cache folder that it can write."
-                    ) from error
-            return self._classifier
+                    advice = "Delete that folder, and the next start will build them again."
+                    raise JudgeError(f"Could not open the models in {self._cache_dir}: {error}. {advice}") from error
+            return self._cascade
+
+    def _screener_source(self) -> str:
+        if not self._base_model or not Path(self._base_model).is_dir():
+            return self._screener.base_model
+        folder = Path(self._base_model, "screener")
+        if not folder.is_dir():
+            raise JudgeError(f"There is no folder {folder}. It should hold a copy of {self._screener.base_model}.")
+        return str(folder)
+
+    def _build(self, adapter: Adapter, source: str) -> Path:
+        try:
+            return built_model(self._cache_dir, source, adapter, int8=self._int8)
+        except ModelUnavailable as error:
+            raise JudgeError(str(error)) from error
+        except Exception as error:  # Damaged or mismatched weights fail in many ways, as does a full disk.
+            raise JudgeError(
+                f"Could not build the local judge from {source} in {self._cache_dir}: {error}. "
+                f"It needs the weights of {adapter.base_model} and a cache folder that it can write."
+            ) from error
 
     def _is_near(self, candidate: Candidate) -> bool:
-        return candidate.similarity >= self._settings.min_similarity or not self._screened
+        return candidate.similarity >= self._calibration.min_similarity or not self._screened
 
     def _read(self, new: Claim, olds: dict[int, Claim]) -> dict[int, tuple[PassagePair, Reading]]:
         """For each candidate, the pair of passages that is likeliest to clash."""
         readings: dict[int, tuple[PassagePair, Reading]] = {}
         different = {}
         for index, old in olds.items():
-            if old.content.split() == new.content.split():
-                readings[index] = PassagePair(index, Passage(old.content), Passage(new.content)), Reading(duplicate=1)
+            if old.content.split() == align_spellings(old.content, new.content).split():
+                readings[index] = PassagePair(Passage(old.content), Passage(new.content)), Reading(duplicate=1)
             elif is_readable(old.content):
                 different[index] = old.content
         pairs = pair_passages(new.content, different, lambda texts: load_embedder(self._embedding_model).embed(texts))
         if not pairs:
             return readings
-        texts = [
-            (pair.new.in_context, pair.old.in_context)
-            if new.stated_at < olds[pair.index].stated_at
-            else (pair.old.in_context, pair.new.in_context)
-            for pair in pairs
-        ]
-        for pair, reading in zip(pairs, self._load().read(texts, screened=self._screened), strict=True):
-            if pair.index not in readings or reading.clash > readings[pair.index][1].clash:
-                readings[pair.index] = pair, reading
+        texts = [[_in_order_stated(pair, olds[index], new) for pair in pairs[index]] for index in pairs]
+        for index, (place, reading) in zip(pairs, self._load().read(texts), strict=True):
+            readings[index] = pairs[index][place], reading
         return readings
 
-    def _finding(self, old: Claim, new: Claim, pair: PassagePair, reading: Reading) -> Finding | None:
+    def _finding(self, index: int, old: Claim, new: Claim, pair: PassagePair, reading: Reading) -> Finding | None:
         # One repeated sentence does not make a long memory a duplicate.
         read_whole = (pair.old.text, pair.new.text) == (old.content, new.content)
-        if reading.clash >= self._settings.medium:
+        if reading.clash >= self._calibration.medium:
             kind, probability = reading.kind, reading.clash
-            severity = Severity.HIGH if probability >= self._settings.high else Severity.MEDIUM
-        elif reading.duplicate >= self._settings.duplicate and read_whole:
+            severity = Severity.HIGH if probability >= self._calibration.high else Severity.MEDIUM
+        elif reading.duplicate >= self._calibration.duplicate and read_whole:
             kind, probability, severity = Kind.DUPLICATE, reading.duplicate, Severity.LOW
         else:
             return None
         explanation = explain(kind, pair.old.text, pair.new.text, backfill=new.stated_at < old.stated_at)
         advice = advise(kind, old, new, pair)
         return Finding(
-            index=pair.index,
+            index=index,
             kind=kind,
             severity=severity,
             probability=probability,
@@ -125,3 +144,8 @@ class LocalJudge:
             reason=advice.reason,
             merge_text=advice.merge_text,
         )
+
+
+def _in_order_stated(pair: PassagePair, old: Claim, new: Claim) -> Texts:
+    first, second = (pair.new, pair.old) if new.stated_at < old.stated_at else (pair.old, pair.new)
+    return first.in_context, second.in_context

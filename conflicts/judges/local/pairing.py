@@ -14,8 +14,8 @@ WHOLE_CHARACTERS = 600
 OPENING_CHARACTERS = 120
 MIN_SENTENCE_SIMILARITY = 0.3
 PAIRS_PER_CANDIDATE = 3
-SPARE_PAIRS = 60
-"""Beyond each candidate's own allowance, one check reads this many pairs, the most similar first."""
+SPARE_PAIRS = 120
+"""Beyond each candidate's own allowance, one check screens this many pairs, the most similar first."""
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,6 @@ class Passage:
 
 @dataclass(frozen=True)
 class PassagePair:
-    index: int
-    """The candidate that `old` comes from."""
     old: Passage
     new: Passage
     similarity: float = 1.0
@@ -42,7 +40,10 @@ def is_long(text: str) -> bool:
     return len(text) > WHOLE_CHARACTERS
 
 
-def pair_passages(new: str, olds: dict[int, str], embed: Callable[[Sequence[str]], Vectors]) -> list[PassagePair]:
+def pair_passages(
+    new: str, olds: dict[int, str], embed: Callable[[Sequence[str]], Vectors]
+) -> dict[int, list[PassagePair]]:
+    """The pairs to read for each of `olds`. One that differs from `new` in no passage is left out."""
     vectors: dict[str, Vectors] = {}
 
     def vectors_of(passages: Sequence[Passage]) -> Vectors:
@@ -50,16 +51,17 @@ def pair_passages(new: str, olds: dict[int, str], embed: Callable[[Sequence[str]
             vectors.update(zip(missing, embed(missing), strict=True))
         return np.stack([vectors[passage.text] for passage in passages])
 
-    chosen: list[PassagePair] = []
-    spare: list[PassagePair] = []
-    for index, old in olds.items():
-        if is_long(old) or is_long(new):
-            pairs = _closest(index, _passages(old, beside=new), _passages(new, beside=old), vectors_of)
-            chosen += pairs[:PAIRS_PER_CANDIDATE]
-            spare += pairs[PAIRS_PER_CANDIDATE:]
-        else:
-            chosen.append(PassagePair(index, Passage(old), Passage(new)))
-    return chosen + sorted(spare, key=lambda pair: -pair.similarity)[:SPARE_PAIRS]
+    found = {
+        index: _closest(_passages(old, beside=new), _passages(new, beside=old), vectors_of)
+        if is_long(old) or is_long(new)
+        else [PassagePair(Passage(old), Passage(new))]
+        for index, old in olds.items()
+    }
+    chosen = {index: pairs[:PAIRS_PER_CANDIDATE] for index, pairs in found.items() if pairs}
+    spare = [(index, pair) for index, pairs in found.items() for pair in pairs[PAIRS_PER_CANDIDATE:]]
+    for index, pair in sorted(spare, key=lambda item: -item[1].similarity)[:SPARE_PAIRS]:
+        chosen[index].append(pair)
+    return chosen
 
 
 def _passages(text: str, *, beside: str) -> list[Passage]:
@@ -79,13 +81,13 @@ def _passages(text: str, *, beside: str) -> list[Passage]:
 
 
 def _closest(
-    index: int, olds: list[Passage], news: list[Passage], vectors_of: Callable[[Sequence[Passage]], Vectors]
+    olds: list[Passage], news: list[Passage], vectors_of: Callable[[Sequence[Passage]], Vectors]
 ) -> list[PassagePair]:
     """Each passage with the nearest one in the other memory, the most similar pair first."""
     if not olds or not news:
         return []
     similarity = vectors_of(olds) @ vectors_of(news).T
     places = {*enumerate(similarity.argmax(axis=1)), *zip(similarity.argmax(axis=0), range(len(news)), strict=True)}
-    pairs = [PassagePair(index, olds[row], news[column], float(similarity[row, column])) for row, column in places]
+    pairs = [PassagePair(olds[row], news[column], float(similarity[row, column])) for row, column in places]
     best, *rest = sorted(pairs, key=lambda pair: -pair.similarity)
     return [best, *(pair for pair in rest if pair.similarity >= MIN_SENTENCE_SIMILARITY)]
