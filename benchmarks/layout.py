@@ -8,7 +8,7 @@ from benchmarks.texts import facts
 from memories.embedder import Vectors, load_embedder
 
 LARGE_WORKFLOW = "operations"
-# Beside the large one: a workflow that is searched exactly, and one just big enough to go through the shared index.
+# These share the index with the large one.
 SMALL_WORKFLOWS = {"tiny": 200, "small": 2000}
 SMALL_TOTAL = sum(SMALL_WORKFLOWS.values())
 # The last memories belong to agents of their own, so that a scan can be limited to them.

@@ -2,6 +2,7 @@ import logging
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from http import HTTPMethod
 from uuid import uuid4
 
@@ -16,11 +17,14 @@ from common.views import error_response
 
 logger = logging.getLogger(__name__)
 
+Handler = Callable[[HttpRequest], HttpResponse]
+
+MAX_DRAINED_BYTES = 64 * 2**20
 REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 REQUEST_SECONDS = Histogram("tiebreak_request_seconds", "Time to answer a request.", ["method", "route", "status"])
 
 
-def observe_requests(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+def observe_requests(get_response: Handler) -> Handler:
     """Gives each request an id, for its log lines and its reply, and times it."""
 
     def observe(request: HttpRequest) -> HttpResponse:
@@ -38,6 +42,21 @@ def observe_requests(get_response: Callable[[HttpRequest], HttpResponse]) -> Cal
         return response
 
     return observe
+
+
+def drain_refused_bodies(get_response: Handler) -> Handler:
+    """gunicorn drops a connection with much of a body unread, after promising to keep it, and the next call fails."""
+
+    def drain(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        length = request.headers.get("Content-Length", "")
+        if response.status_code >= 400 and length.isdecimal() and 0 < int(length) <= MAX_DRAINED_BYTES:
+            with suppress(OSError):
+                while request.read(2**20):
+                    pass
+        return response
+
+    return drain
 
 
 class RefusalMiddleware(MiddlewareMixin):

@@ -3,7 +3,8 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 
 from django.http import StreamingHttpResponse
-from django.utils.http import content_disposition_header
+
+from common.downloads import download
 
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
@@ -13,10 +14,7 @@ def csv_download(filename: str, header: Sequence[str], rows: Iterable[Sequence[o
         yield "\ufeff" + _line(header)  # Excel reads a file as UTF-8 only when it starts with this mark.
         yield from map(_line, rows)
 
-    disposition = content_disposition_header(as_attachment=True, filename=filename) or ""
-    return StreamingHttpResponse(
-        lines(), content_type="text/csv; charset=utf-8", headers={"Content-Disposition": disposition}
-    )
+    return download(filename, "text/csv; charset=utf-8", lines())
 
 
 def _line(cells: Sequence[object]) -> str:

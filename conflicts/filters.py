@@ -16,6 +16,7 @@ class ConflictFilter(django_filters.FilterSet):
     kind = django_filters.ChoiceFilter(choices=Kind.choices, empty_label="Any kind")
     workflow = django_filters.CharFilter(method="on_either_side", label="Workflow")
     agent = django_filters.CharFilter(method="on_either_side", label="Agent")
+    number = django_filters.NumberFilter(min_value=1, max_value=10**15, widget=forms.HiddenInput)
     memory = django_filters.UUIDFilter(method="involving", label="Memory", widget=forms.HiddenInput)
     date = DayFilter("new__created_at", label="Date", help_text="The UTC day on which the new memory arrived.")
 

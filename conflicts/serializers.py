@@ -182,6 +182,8 @@ class KeepOneSerializer(NoteSerializer):
 
 
 class BulkSerializer(NoteSerializer):
+    strict = True  # An ignored `dry_run` would decide for real.
+
     ids = serializers.ListField(
         child=serializers.UUIDField(), min_length=1, max_length=MAX_ITEMS, source="conflict_ids"
     )

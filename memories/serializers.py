@@ -5,7 +5,7 @@ from rest_framework import serializers
 
 from accounts.actors import Actor, ActorKind
 from accounts.models import AgentRole
-from common.api.fields import Fraction, Input, Label, Moment, Text
+from common.api.fields import AsOf, Fraction, Input, Label, Moment, Text
 from memories.models import (
     MAX_CONTENT_LENGTH,
     MAX_NOTE_LENGTH,
@@ -53,7 +53,7 @@ class RecallSerializer(Input):
     agent = Label(help_text="Required unless the key is pinned to an agent.")
     workflow = Label(help_text="Leave it out to span all workflows.")
     limit = serializers.IntegerField(min_value=1, max_value=100, default=10)
-    as_of = Moment(required=False, allow_null=True, help_text="Recall what was active at this time.")
+    as_of = AsOf(required=False, allow_null=True, help_text="Recall what was active at this time, or this day's end.")
 
 
 class NoteSerializer(Input):
@@ -134,4 +134,4 @@ def readable_note(decision: Decision, actor: Actor) -> str:
 
 
 def _may_read(actor: Actor, change: Change) -> bool:
-    return not actor.agent or change.memory.agent == actor.agent or change.memory.scope == Scope.TEAM
+    return not actor.agent or change.memory.is_readable_by(actor.agent)

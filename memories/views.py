@@ -2,12 +2,12 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.sessions import PageRequest, follows_link_to
+from common.paging import PAGE_SIZE, requested_page
 from common.toasts import announce
 from conflicts.models import Conflict
 from conflicts.services import lifecycle
@@ -20,7 +20,6 @@ from memories.models import Memory, Provenance
 from memories.services.history import history_of
 from memories.services.recall import active_at, search
 
-PAGE_SIZE = 50
 MAX_CONFLICTS = 20
 
 
@@ -33,8 +32,7 @@ def memory_list(request: PageRequest) -> HttpResponse:
         memories = active_at(memories, asked["as_of"])
     filters = MemoryFilter(request.GET, memories)
     found = [hit.memory for hit in search(asked["q"], filters.qs, PAGE_SIZE)] if asked.get("q") else None
-    paginator = Paginator(filters.qs.order_by("-created_at") if found is None else found, PAGE_SIZE)
-    page = paginator.get_page(request.GET.get("page"))
+    page = requested_page(request, filters.qs.order_by("-created_at") if found is None else found)
     context = {"form": form, "filter": filters, "page": page, "disputed": disputed_ids(list(page), actor=request.actor)}
     return render(request, "memories/list.html", context | {"as_of": asked.get("as_of")})
 

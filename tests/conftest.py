@@ -1,11 +1,16 @@
 import os
 from contextlib import ExitStack
+from functools import lru_cache
 
 import pytest
 from django.conf import settings as django_settings
+from django.contrib.auth.management import create_permissions
+from django.contrib.contenttypes.management import create_contenttypes
 from django.core.cache import cache, caches
+from django.db.models.signals import post_migrate
 
 from conflicts.judges import build_judge
+from memories.embedder import Embedder
 from memory_project.celery import app as celery_app
 from memory_project.database import database_settings
 from memory_project.stack.postgres import Postgres
@@ -38,6 +43,17 @@ def django_db_modify_db_settings(servers):
     django_settings.CACHES["default"]["LOCATION"] = valkey.url
     caches["default"] = caches.create_connection("default")
     celery_app.conf.update(CELERY_BROKER_URL=valkey.url.replace("unix://", "redis+socket://"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def spare_needless_work():
+    """Tests embed the same few sentences again and again, and never use Django's permissions or content types."""
+    post_migrate.disconnect(create_permissions, dispatch_uid="django.contrib.auth.management.create_permissions")
+    post_migrate.disconnect(create_contenttypes)
+    remembered = lru_cache(maxsize=None)(Embedder.embed)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Embedder, "embed", lambda embedder, texts: remembered(embedder, tuple(texts)).copy())
+        yield
 
 
 @pytest.fixture

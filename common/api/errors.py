@@ -32,7 +32,9 @@ def error_body(refusal: Refusal) -> dict[str, Any]:
     return {"error": refusal.message, **refusal.details}
 
 
-def as_refusal(error: exceptions.ValidationError) -> Invalid:
+def as_refusal(error: exceptions.ValidationError | Refusal) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
     fields: dict[str, list[str]] = {}
     for name, message in _flatten(error.detail):
         fields.setdefault(name or "body", []).append(message)

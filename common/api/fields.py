@@ -1,8 +1,9 @@
 """Serializer fields that refuse what DRF's own would quietly coerce."""
 
 import math
-from collections.abc import Mapping
-from datetime import UTC, datetime
+from collections.abc import Mapping, Set
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
 from typing import Any
 
 from rest_framework import serializers
@@ -48,16 +49,44 @@ class Moment(serializers.DateTimeField):
         return moment
 
 
+class AsOf(Moment):
+    """A time to look back from. A bare date means the end of that UTC day."""
+
+    def to_internal_value(self, value: Any) -> datetime:
+        with suppress(TypeError, ValueError):
+            value = datetime.combine(date.fromisoformat(value), time.max, UTC)
+        return super().to_internal_value(value)
+
+
 class Input(serializers.Serializer):
-    """A request body, in which `null` means the same as leaving the key out."""
+    """A request body, in which `null` means the same as leaving the key out.
+
+    Unknown keys are ignored, unless `strict`. But `workflowId` for `workflow` is refused: ignoring it would quietly
+    do something else than was asked.
+    """
+
+    strict = False
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping):
             data = {name: value for name, value in data.items() if value is not None}
+            self._refuse_mistaken_keys(data.keys())
         return super().to_internal_value(data)
+
+    def _refuse_mistaken_keys(self, given: Set[str]) -> None:
+        missing = {_loosely(name): name for name in self.fields.keys() - given}
+        for name in sorted(given - self.fields.keys()):
+            if meant := missing.get(_loosely(name)):
+                raise serializers.ValidationError({name: [f"Did you mean {meant}?"]})
+            if self.strict:
+                raise serializers.ValidationError({name: [f"The known keys are {', '.join(self.fields)}."]})
 
     @classmethod
     def read(cls, data: Any) -> dict[str, Any]:
         serializer = cls(data=data)
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
+
+
+def _loosely(name: str) -> str:
+    return name.lower().replace("_", "").removesuffix("id")

@@ -1,6 +1,6 @@
 from uuid import UUID
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -10,7 +10,7 @@ from conflicts.filters import ConflictFilter
 from conflicts.models import Conflict
 from conflicts.serializers import ConflictSerializer, context_for
 from conflicts.services.bulk import resolve_in_bulk
-from conflicts.services.queue import with_readers
+from conflicts.services.queue import MOST_READ, with_readers
 from conflicts.services.resolution import get_conflict, keep_one, resolve_conflict
 from memories.reach import Scope
 
@@ -18,9 +18,16 @@ from memories.reach import Scope
 class ConflictListView(ActorAPIView):
     queryset = Conflict.objects.none()
     filterset_class = ConflictFilter
-    ordering = ("-number",)
 
-    @extend_schema(operation_id="conflicts_list", responses=serializers.ListedConflictSerializer(many=True))
+    @property
+    def ordering(self) -> tuple[str, ...]:
+        return (MOST_READ, "-number") if self.request.query_params.get("sort") == "readers" else ("-number",)
+
+    @extend_schema(
+        operation_id="conflicts_list",
+        parameters=[OpenApiParameter("sort", enum=["readers"], description="The most read first.")],
+        responses=serializers.ListedConflictSerializer(many=True),
+    )
     def get(self, request: Request) -> Response:
         """List conflicts of every status, newest first."""
         reader = self.actor

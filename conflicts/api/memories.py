@@ -1,12 +1,13 @@
 from typing import Any
 from uuid import UUID
 
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.api_view import ActorAPIView
-from common.api.fields import Input, Moment
+from common.api.fields import AsOf, Input, Text
+from common.paging import PAGE_SIZE
 from conflicts import serializers
 from conflicts.api import writes
 from conflicts.serializers import ChangedMemorySerializer, context_for
@@ -16,11 +17,12 @@ from memories.models import Decision, Memory
 from memories.reach import Scope
 from memories.serializers import MemorySerializer, NoteSerializer, RecallSerializer, WriteSerializer
 from memories.services.history import history_of
-from memories.services.recall import active_at, recall
+from memories.services.recall import active_at, recall, search
 
 
-class AsOfSerializer(Input):
-    as_of = Moment(required=False)
+class BrowseSerializer(Input):
+    as_of = AsOf(required=False, help_text="List only what was active at this time, or at this day's end.")
+    q = Text(required=False, max_length=1000, help_text="Gives one page of those closest in meaning, best first.")
 
 
 class MemoryListView(ActorAPIView):
@@ -29,7 +31,7 @@ class MemoryListView(ActorAPIView):
 
     @extend_schema(
         operation_id="memories_list",
-        parameters=[OpenApiParameter("as_of", description="List only what was active at this time.")],
+        parameters=[BrowseSerializer],
         responses=MemorySerializer(many=True),
     )
     def get(self, request: Request) -> Response:
@@ -38,12 +40,16 @@ class MemoryListView(ActorAPIView):
         if self.actor.is_agent and not (self.actor.agent or request.query_params.get("agent")):
             # Agents that share a key get private memories only by asking for one agent's.
             memories = memories.filter(scope=Scope.TEAM)
-        if as_of := AsOfSerializer.read(request.query_params.dict()).get("as_of"):
-            memories = active_at(memories, as_of)
-        page = self.page_of(memories)
-        return self.get_paginated_response(
-            MemorySerializer(page, many=True, context=context_for(self.actor, page)).data
-        )
+        asked = BrowseSerializer.read(request.query_params.dict())
+        if "as_of" in asked:
+            memories = active_at(memories, asked["as_of"])
+        if "q" in asked:
+            found = [hit.memory for hit in search(asked["q"], self.filter_queryset(memories), PAGE_SIZE)]
+            return Response({"results": self._shown(found), "next": None})
+        return self.get_paginated_response(self._shown(self.page_of(memories)))
+
+    def _shown(self, memories: list[Memory]) -> Any:
+        return MemorySerializer(memories, many=True, context=context_for(self.actor, memories)).data
 
     @extend_schema(
         request=WriteSerializer,

@@ -54,7 +54,7 @@ class BatchView(ActorAPIView):
         try:
             body, status = write(self.actor, item, idempotency_key)
         except (ValidationError, Refusal) as error:
-            refusal = as_refusal(error) if isinstance(error, ValidationError) else error
+            refusal = as_refusal(error)
             body, status = error_body(refusal), refusal.status
         return {"status": status, **body}
 

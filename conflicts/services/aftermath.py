@@ -16,7 +16,7 @@ def settle(decision: Decision, *, already_checked: Collection[Memory] = ()) -> N
     """Call it once the decision's changes and rulings are saved."""
     changes = list(decision.changes.select_related("memory"))
     conflicts = list(Conflict.objects.involving(change.memory for change in changes).select_related("old", "new"))
-    were_open = [conflict for conflict in conflicts if conflict.is_open]
+    were_open = {conflict for conflict in conflicts if conflict.is_open}
     _bring_in_step(conflicts, decision)
 
     changed = [change for change in changes if change.is_effective]
@@ -62,7 +62,7 @@ def _newly_unchecked(changes: list[Change], conflicts: list[Conflict]) -> set[Me
     return {change.memory for change in changes if change.memory.is_live} - waiting
 
 
-def _left_behind(were_open: list[Conflict]) -> set[Memory]:
+def _left_behind(were_open: set[Conflict]) -> set[Memory]:
     """The live sides of conflicts that died undecided."""
     dead = [conflict for conflict in were_open if not conflict.is_open and not conflict.ruling]
     return {side for conflict in dead for side in conflict.sides if side.is_live}

@@ -42,7 +42,7 @@ def restore_memory(*, actor: Actor, memory_id: UUID | str, note: str = "") -> De
             raise WrongState(
                 f"This memory is {memory.status}. Only a removed, superseded or expired one can be restored."
             )
-        if memory.expires_at and memory.expires_at <= timezone.now():
+        if memory.has_lapsed:
             memory.expires_at = None  # Or the next sweep would take it away again.
             memory.save(update_fields=["expires_at"])
         return _change(actor, Action.RESTORE, {memory: memory.state.moved_to(Status.ACTIVE)}, note)

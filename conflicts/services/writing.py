@@ -41,7 +41,9 @@ def write_memory(*, actor: Actor, idempotency_key: str = "", **fields: Any) -> W
             if result := _answer_again(memory, author, policy, key):
                 return result
 
-    inspection = Inspection(memory, usual_rivals if policy.rule in JUDGED_AT_ONCE else None)
+    # A write that has already expired will never be recalled, so it must not retire anything.
+    is_judged = policy.rule in JUDGED_AT_ONCE and not memory.has_lapsed
+    inspection = Inspection(memory, usual_rivals if is_judged else None)
     with inspection.locked():
         if result := _answer_again(memory, author, policy, key):
             return result

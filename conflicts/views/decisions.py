@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -13,6 +12,7 @@ from accounts.filters import AdminEventFilter
 from accounts.services.audit import list_admin_events
 from accounts.sessions import PageRequest
 from common.lookups import find
+from common.paging import requested_page
 from common.spreadsheets import csv_download
 from common.toasts import announce
 from conflicts.services.undoing import undo_decision
@@ -21,7 +21,6 @@ from memories.filters import DecisionFilter
 from memories.models import Decision
 from memories.services.history import list_decisions
 
-PAGE_SIZE = 50
 DECISION_COLUMNS = ["decision", "time", "actor_kind", "actor", "agent", "action", "undone_by", "note"]
 CHANGE_COLUMNS = ["memory", "before", "after", "content"]
 
@@ -33,7 +32,7 @@ def decision_log(request: PageRequest) -> HttpResponseBase:
         return csv_download(
             "decisions.csv", DECISION_COLUMNS + CHANGE_COLUMNS, _decision_rows(filters.qs.with_details())
         )
-    page = Paginator(filters.qs.with_samples(), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = requested_page(request, filters.qs.with_samples())
     return render(request, "conflicts/decisions.html", {"filter": filters, "page": page})
 
 
@@ -43,7 +42,7 @@ def admin_log(request: PageRequest) -> HttpResponseBase:
     if request.GET.get("format") == "csv":
         rows = ([e.created_at.isoformat(), e.actor_name, e.action, e.summary] for e in filters.qs.iterator())
         return csv_download("admin-changes.csv", ["time", "actor", "action", "summary"], rows)
-    page = Paginator(filters.qs, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = requested_page(request, filters.qs)
     return render(request, "accounts/admin_events.html", {"filter": filters, "page": page})
 
 

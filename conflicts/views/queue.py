@@ -1,17 +1,15 @@
-from django.core.paginator import Paginator
 from django.db.models import Max
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.sessions import PageRequest
+from common.paging import PAGE_SIZE, requested_page
 from conflicts.forms import BulkForm
 from conflicts.services.bulk import BULK_ACTIONS, resolve_in_bulk
 from conflicts.services.queue import recent_decisions
 from conflicts.views.selection import Selection
 from policies.services import checks_nothing
-
-PAGE_SIZE = 50
 
 
 @require_safe
@@ -22,7 +20,7 @@ def queue(request: PageRequest) -> HttpResponse:
     newest = _newest_number(request)
     context = {
         "selection": selection,
-        "page": Paginator(selection.conflicts.with_sides(), PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": requested_page(request, selection.conflicts.with_sides()),
         "loaded": newest,
         "seen": newest,
         "bulk_actions": BULK_ACTIONS,

@@ -12,6 +12,8 @@ from policies.models import Rule
 
 
 class RollBackSerializer(NoteSerializer):
+    strict = True  # An ignored `dry_run` would roll back for real.
+
     agent = Label(help_text="Its writes, with all that a policy did about them, and its deletions.")
     policy = serializers.ChoiceField(Rule.choices, required=False, help_text="The writes in which it picked a winner.")
     reviewer = Label(max_length=254, help_text="A member's email address or a key's name.")

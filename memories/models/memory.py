@@ -181,6 +181,9 @@ class Memory(UUIDModel):
     def get_absolute_url(self) -> str:
         return reverse("memory", args=[self.pk])
 
+    def is_readable_by(self, agent: str) -> bool:
+        return self.scope == Scope.TEAM or self.agent == agent
+
     @property
     def reach(self) -> Reach:
         return Reach(self.scope, self.workflow)
@@ -213,6 +216,10 @@ class Memory(UUIDModel):
     @property
     def is_live(self) -> bool:
         return self.status in LIVE
+
+    @property
+    def has_lapsed(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
 
     @property
     def is_erased(self) -> bool:

@@ -16,9 +16,9 @@ from memories.hub import ModelUnavailable
 from memories.models import Embedding, Memory, Status
 from memories.passages import split_passages
 
-# Up to this many memories, comparing with each is exact and about as fast as the index. It also keeps a small
-# workflow from being crowded out of the index that it shares with large ones.
-EXACT_SEARCH_LIMIT = 1500
+# Up to this many memories, comparing with each is exact, and faster than picking them out of an index that they share
+# with a large workflow.
+EXACT_SEARCH_LIMIT = 4000
 # A long memory may take several places among the nearest passages.
 SPARE_PASSAGES = 40
 REEMBED_BATCH = 256

@@ -2,8 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from datetime import UTC, date, datetime, time
 from functools import partial
 from typing import Annotated, Any
 
@@ -80,9 +78,6 @@ def recall(
     as_json: AsJson = False,
 ) -> None:
     """Search the active memories by meaning, best first."""
-    if as_of:
-        with suppress(ValueError):
-            as_of = datetime.combine(date.fromisoformat(as_of), time.max, UTC).isoformat()
     with connected(org) as client:
         search = {"query": query, "limit": limit, "as_of": as_of, "workflow": workflow}
         reply = _send_as(agent, partial(client.post, "/api/recall"), search)

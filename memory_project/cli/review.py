@@ -14,7 +14,7 @@ from memory_project.cli import display
 from memory_project.cli.display import console, count, line, say, warn
 from memory_project.cli.files import Files
 from memory_project.cli.options import Day, Note, OnlyAgent, OnlyWorkflow, Selection, choice
-from memory_project.cli.support import AsJson, Org, connected, print_json
+from memory_project.cli.support import AsJson, Org, connected, fail, print_json
 from memory_project.cli.walk import Walk, show_resolution
 from memory_project.client import Client, ClientError
 
@@ -61,7 +61,7 @@ def conflicts(
 
 @commands.command(rich_help_panel=PANEL)
 def resolve(
-    conflict_id: Annotated[UUID, typer.Argument(metavar="CONFLICT_ID")],
+    conflict: Annotated[str, typer.Argument(metavar="CONFLICT", help="Its number or its id.")],
     action: Annotated[vocabulary.Choice, typer.Argument(metavar="ACTION")],
     content: Annotated[str | None, typer.Option(metavar="TEXT", help="For manual: replaces both memories.")] = None,
     type: Annotated[vocabulary.MemoryType | None, choice("--type", among=vocabulary.MemoryType)] = None,
@@ -74,7 +74,7 @@ def resolve(
         raise typer.BadParameter("The action manual needs it, and no other takes it.", param_hint="--content")
     with connected(org) as client:
         fields = {"action": action, "manual_content": content, "manual_type": type, "note": note}
-        reply = client.post(f"/api/conflicts/{conflict_id}/resolve", fields)
+        reply = client.post(f"/api/conflicts/{_id_of(client, conflict)}/resolve", fields)
         if as_json:
             print_json(reply)
         else:
@@ -135,3 +135,14 @@ def _refresh(
                 say(f"Refreshed {path}", "dim")
     except ClientError as error:
         warn(f"The saved files were not refreshed. {error}")
+
+
+def _id_of(client: Client, conflict: str) -> UUID:
+    if (number := conflict.removeprefix("#")).isdecimal():
+        if not (found := next(client.each("/api/conflicts", number=number), None)):
+            fail(f"There is no conflict {number}.")
+        conflict = found["id"]
+    try:
+        return UUID(conflict)
+    except ValueError:
+        raise typer.BadParameter("Give a conflict's number or its id.", param_hint="CONFLICT") from None

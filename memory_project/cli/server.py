@@ -67,7 +67,7 @@ def run(part: Part, host: Host = "127.0.0.1", port: Port = 8000) -> None:
     if missing := [name for name in ("DATABASE_URL", "REDIS_URL") if not known.get(name)]:
         fail(f"Set {' and '.join(missing)}, or use `tiebreak up`, which starts servers of its own.")
     command = command_for(part, bind=f"[{host}]:{port}" if ":" in host else f"{host}:{port}")
-    os.execv(command[0], command)
+    os.execvp(command[0], command)
 
 
 @org.command("create")

@@ -12,6 +12,8 @@ PYTHON = [sys.executable, "-P", "-m"]
 CELERY = [*PYTHON, "celery", "--app=memory_project.celery", "--quiet"]
 # Threads share one copy of the models, and ONNX Runtime lets go of the interpreter lock.
 WORKER = [*CELERY, "worker", "--pool=threads", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+# A scan takes every core that it can get, and people and agents are waiting on the web server.
+AFTER_THE_WEB = ["nice", "-n", "5"]
 
 
 class Part(StrEnum):
@@ -33,7 +35,13 @@ def command_for(part: Part, *, bind: str = "") -> list[str]:
             "-c",
             "python:memory_project.gunicorn",
         ],
-        Part.DETECTION: [*WORKER, "--queues=detection", "--concurrency=2", f"--hostname=detection-{os.getpid()}@%h"],
+        Part.DETECTION: [
+            *AFTER_THE_WEB,
+            *WORKER,
+            "--queues=detection",
+            "--concurrency=2",
+            f"--hostname=detection-{os.getpid()}@%h",
+        ],
         # Its threads only wait on receivers, and it loads no model.
         Part.DELIVERY: [*WORKER, "--queues=delivery", "--concurrency=16", f"--hostname=delivery-{os.getpid()}@%h"],
         Part.BEAT: [*CELERY, "beat", "--scheduler=celery.beat:Scheduler"],

@@ -8,7 +8,6 @@ from uuid import UUID
 from django.db import connection
 
 from memories.models import Memory
-from memories.reach import Scope
 from notices.models import Notice
 
 # Each of the given memories, and all that came after it, with its successor.
@@ -46,8 +45,8 @@ def spell_out(notices: Sequence[Notice]) -> list[Correction]:
         corrections.append(
             Correction(
                 notice,
-                notice.memory if _may_read(notice.agent, notice.memory) else _without_text(notice.memory),
-                replacement if replacement and _may_read(notice.agent, replacement) else None,
+                notice.memory if notice.memory.is_readable_by(notice.agent) else _without_text(notice.memory),
+                replacement if replacement and replacement.is_readable_by(notice.agent) else None,
             )
         )
     return corrections
@@ -66,10 +65,6 @@ def _last_in_chain(starts: Collection[UUID]) -> dict[UUID, UUID]:
             end = successor
         last[start] = end
     return last
-
-
-def _may_read(agent: str, memory: Memory) -> bool:
-    return memory.scope == Scope.TEAM or memory.agent == agent
 
 
 def _without_text(memory: Memory) -> Memory:

@@ -63,6 +63,12 @@ def test_a_bad_body_is_explained(api, body, status, cause):
     assert cause in expect(post_raw(api, body), status)["error"]
 
 
+def test_a_key_that_would_be_misread_is_refused(api):
+    assert "Did you mean scope?" in api.write("sky is blue", Scope="private", status=400)["error"]
+    assert "workflowId" in expect(api.put("/api/policies", {"policy": "ignore", "workflowId": "a"}), 400)["fields"]
+    assert "preview" in expect(api.post("/api/rollbacks", {"agent": "bot", "dry_run": True}), 400)["error"]
+
+
 def test_the_limits_themselves_are_allowed(api):
     nested = json.loads('{"a":' * 31 + "1" + "}" * 31)
     assert len(api.write("x" * 10_000, ignored=nested)["memory"]["content"]) == 10_000

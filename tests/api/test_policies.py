@@ -91,6 +91,13 @@ def test_a_backfill_never_displaces_a_newer_fact(api):
     assert api.recall() == ["The office is on Birch Road"]
 
 
+def test_a_write_that_has_already_expired_retires_nothing(api):
+    api.set_policy("timestamp_wins")
+    api.write("room is 2")
+    api.write("room is 6", expires_at="2020-01-01T00:00:00Z")
+    assert api.recall() == ["room is 2"]
+
+
 def test_a_tie_goes_to_the_later_arrival(api):
     api.set_policy("timestamp_wins")
     for day in ("Friday", "Monday"):

@@ -20,6 +20,7 @@ def test_the_best_match_comes_first(api):
     hits = api.hits("when do we bill customers?", limit=2)
     assert (len(hits), hits[0]["content"]) == (2, "Invoices go out on the 5th.")
     assert hits[0]["score"] > hits[1]["score"]
+    assert api.list("memories", q="when do we bill customers?")[0]["id"] == hits[0]["id"]
 
 
 def test_the_current_value_is_not_crowded_out_by_thirty_old_ones(api):
@@ -47,6 +48,7 @@ def test_as_of_shows_what_stood_at_each_moment(api):
 
     friday, monday = ["deadline is Friday"], ["deadline is Monday"]
     assert [api.recall(as_of=moment.isoformat()) for moment in moments] == [[], friday, monday, friday]
+    assert api.recall(as_of=moments[-1].date().isoformat()) == friday
     assert [memory["content"] for memory in api.list("memories", as_of=moments[2].isoformat())] == monday
 
 

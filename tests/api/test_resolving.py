@@ -153,4 +153,7 @@ def test_conflicts_can_be_filtered(api):
 
     assert found(workflow="launch") == found(agent="ann") == found(severity="high") == found(q="A IS") == ["a is 1"]
     assert found(date=api.list("memories")[0]["created_at"][:10]) == ["b is 1", "a is 1"]
+    assert found(number=2) == ["b is 1"]
+    api.recall("a", workflow="launch", limit=1)
+    assert found(sort="readers") == ["a is 1", "b is 1"]
     assert found(date="2020-01-01") == found(kind="duplicate") == found(status="resolved") == []

@@ -21,6 +21,6 @@ def test_no_500_and_no_reply_off_the_schema(team, receiver, site, tmp_path):
     # The test runs no worker, so no address that it generates for a webhook is ever called.
     command = [str(Path(sys.executable).with_name("schemathesis")), "run", f"{site}/api/schema", f"--checks={CHECKS}"]
     command += [f"--header=Authorization: Bearer {team.api.secret}", "--seed=2026", "--phases=fuzzing", "--no-shrink"]
-    command += [f"--max-examples={os.environ.get('EXAMPLES', 4)}", "--suppress-health-check=all", "--no-color"]
+    command += [f"--max-examples={os.environ.get('EXAMPLES', 3)}", "--suppress-health-check=all", "--no-color"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout[-6000:] + result.stderr

@@ -4,8 +4,14 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-# A headless browser has no use for its background traffic.
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# A headless browser has no use for a GPU process or for its background traffic.
+QUIET = [
+    "--disable-gpu",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
 
 
 @pytest.fixture(scope="package")

@@ -109,7 +109,7 @@ def test_a_script_resolves_and_undoes(tiebreak, api):
 
     reply = tiebreak.json("resolve", conflict["id"], "manual", "--content", "a is both", "--note", "Asked Ada")
     assert (api.recall(), reply["resolution"]["note"]) == (["a is both"], "Asked Ada")
-    assert "already chose manual" in tiebreak("resolve", conflict["id"], "keep_old", code=1)
+    assert "already chose manual" in tiebreak("resolve", str(conflict["number"]), "keep_old", code=1)
 
     assert f"{pair[0]['memory']['id']} was superseded and is now active" in tiebreak("undo", reply["decision_id"])
     assert api.recall() == ["a is new", "a is old"]

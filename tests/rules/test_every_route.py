@@ -119,4 +119,4 @@ def test_an_agent_key_only_writes_and_reads_what_is_shared(team, ids, receiver):
     calls += walk(key, [route for route in API_ROUTES if "/agents/" in route], ids, receiver)
     assert [call.name for call in calls if call.altered or "diary" in call.text or receiver.url in call.text] == []
     added_to = {call.name.rpartition("/")[2] for call in calls if call.added}
-    assert added_to == {"memories", "write", "remember", "scans", "generate", "summaries", "daily-summary"}
+    assert added_to == {"memories", "write", "remember", "scans", "summaries"}

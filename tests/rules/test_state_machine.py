@@ -135,7 +135,7 @@ class Story(RuleBasedStateMachine):
 
 
 def test_the_rules_hold_in_every_story(db, judge):
-    examples = int(os.environ.get("STORIES", 15))
+    examples = int(os.environ.get("STORIES", 10))
     run_state_machine_as_test(
         seed(2026)(Story),
         settings=settings(

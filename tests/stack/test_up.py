@@ -4,6 +4,8 @@ import json
 import re
 import signal
 import socket
+import subprocess
+import sys
 
 import httpx2
 import psutil
@@ -65,6 +67,11 @@ def test_the_printed_link_leads_to_a_dozen_varied_conflicts(stack, demo):
 def test_the_printed_write_is_held(stack, demo):
     body = json.loads(re.search(r"-d '(.*)'", stack.first_output)[1])
     assert demo.post("/api/memories", json=body).status_code == 409
+
+
+def test_a_refused_body_does_not_break_the_connection(demo):
+    assert demo.post("/api/memories", content=b"x" * 9 * 2**20).status_code == 413
+    assert demo.get("/api/policies").status_code == 200
 
 
 def test_a_new_organisation_gets_its_conflicts_from_the_worker(stack):
@@ -155,3 +162,10 @@ def test_a_database_without_pgvector_says_what_to_do(tmp_path, servers):
     result = Stack(tmp_path).run("up", "--port", str(free_port()), DATABASE_URL=url, REDIS_URL=valkey.url)
     assert (result.returncode, "CREATE EXTENSION vector" in result.stderr) == (1, True)
     assert "Traceback" not in result.stderr
+
+
+def test_no_network_for_the_models_says_what_to_do(tmp_path):
+    code = "from memories.embedder import load_embedder; load_embedder()"
+    environment = Stack(tmp_path, HF_HUB_CACHE=str(tmp_path), **NO_NETWORK).environment
+    result = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+    assert "the network connection, or name a folder" in result.stderr

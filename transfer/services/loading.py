@@ -87,7 +87,7 @@ def _drafted(job: Import, rows: list[StagedRow], rules: WriteSerializer) -> Batc
         try:
             _draft_into(batch, job, row, rules)
         except (Invalid, ValidationError) as error:
-            refusal = as_refusal(error) if isinstance(error, ValidationError) else error
+            refusal = as_refusal(error)
             batch.problems.append(Problem(job=job, row=row.number, line=row.line, message=refusal.message[:1000]))
     return batch
 

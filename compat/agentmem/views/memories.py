@@ -44,10 +44,8 @@ def answer_each(items: list[Any], answer: Callable[[Any], Any]) -> Response:
     for item in items:
         try:
             results.append(answer(item))
-        except ValidationError as error:
+        except (ValidationError, Refusal) as error:
             results.append(error_body(as_refusal(error)))
-        except Refusal as refusal:
-            results.append(error_body(refusal))
     return Response({"results": results})
 
 
