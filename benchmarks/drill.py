@@ -24,7 +24,7 @@ VICTIMS = {
     "detection worker": "=detection",
     "delivery worker": "=delivery",
     "broker, with its data": "valkey-server",
-    "PostgreSQL": "bin/postgres",
+    "database": "bin/postgres",
 }
 POLICIES = ["flag_for_review", "human_in_loop", "timestamp_wins"]
 FACTS_PER_WRITER = 2000

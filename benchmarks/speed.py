@@ -205,7 +205,7 @@ def main(folder: Path, only: Annotated[list[str] | None, typer.Option(help=", ".
             api = stack.client(keys["store"])
             report(
                 "Baseline write, 100,000 memories",
-                time_each(sentences(LARGE, WRITES)[:45], lambda text: write(api, text)),
+                time_each(sentences(LARGE, WRITES)[:30], lambda text: write(api, text)),
             )
 
 

@@ -7,5 +7,7 @@ workers = int(os.environ.get("TIEBREAK_WEB_WORKERS") or 1)
 worker_class = "gthread"
 threads = 24
 timeout = 120
+# Longer than clients and proxies keep an idle connection, or one could be closed just as a request is sent on it.
+keepalive = 130
 graceful_timeout = 5
 control_socket_disable = True

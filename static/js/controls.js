@@ -55,6 +55,7 @@ document.addEventListener("click", (event) => {
     const panel = document.getElementById(button.dataset.opens);
     panel.hidden = false;
     const text = panel.querySelector("textarea");
+    panel.scrollIntoView({ block: "nearest" });
     text.focus();
     text.setSelectionRange(text.value.length, text.value.length);
   } else if (button?.dataset.closes) {
