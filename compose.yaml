@@ -21,7 +21,7 @@ services:
   postgres:
     image: pgvector/pgvector:pg18
     restart: unless-stopped
-    command: postgres -c shared_buffers=512MB -c random_page_cost=1.1 -c jit=off
+    command: postgres -c shared_buffers=256MB -c random_page_cost=1.1 -c jit=off
     shm_size: 512mb
     environment:
       POSTGRES_USER: tiebreak

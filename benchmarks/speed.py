@@ -12,8 +12,9 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import httpx2
 import numpy as np
@@ -166,13 +167,16 @@ def imports(stack: Installation, key: str) -> None:
         started = time.perf_counter()
         with sampling(lambda: worker.memory_info().rss / 2**20) as megabytes:
             path = "/api/imports/" + api.post("/api/imports", content=rows).raise_for_status().json()["id"]
-            job = wait_for(
-                lambda path=path: (job := api.get(path).json())["status"] not in ("queued", "running") and job
-            )  # type: ignore[misc]
+            job = wait_for(partial(_finished, api, path))
         each = (time.perf_counter() - started) * 1000 / job["imported"]
         report(f"Import of {job['imported']:,}", f"{each:.1f} ms each, worker at most {max(megabytes):.0f} MB")
         for scan in everything(api, "/api/scans"):
             api.post(f"/api/scans/{scan['id']}/cancel")
+
+
+def _finished(api: httpx2.Client, path: str) -> dict[str, Any]:
+    job = api.get(path).json()
+    return {} if job["status"] in ("queued", "running") else job
 
 
 def main(folder: Path, only: Annotated[list[str] | None, typer.Option(help=", ".join(PARTS))] = None) -> None:

@@ -17,7 +17,7 @@ from memories.services import log, vectors
 BATCH = 2000
 
 
-def fill(size: int, folder: Path) -> dict[str, dict[str, str]]:
+def fill(size: int, folder: Path) -> dict[str, str]:
     """Each organisation's admin key, by name."""
     call_command("migrate", verbosity=0)
     known = facts(SMALL_TOTAL + size)

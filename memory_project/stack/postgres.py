@@ -19,7 +19,7 @@ from memory_project.stack.programs import programs_folder
 ROLE = "tiebreak"
 SETTINGS = {
     "listen_addresses": "",
-    "shared_buffers": "512MB",
+    "shared_buffers": "256MB",
     "maintenance_work_mem": "256MB",
     "random_page_cost": "1.1",
     "jit": "off",
