@@ -175,5 +175,5 @@ def test_accuracy_on_a_sample_of_the_test_families(judge):
         outcomes = list(pool.map(lambda pair: next(judge_pairs(judge, load_embedder(), [pair])), pairs))
     scores = summarise(outcomes).overall
     assert scores.high.precision >= 0.93
-    assert scores.high.recall >= 0.7
-    assert scores.high_or_medium.recall >= 0.85
+    assert scores.high.recall >= 0.81
+    assert scores.high_or_medium.recall >= 0.9
