@@ -16,8 +16,8 @@ def test_an_admin_goes_from_nothing_to_a_reviewed_conflict(open_page):
     expect(page.get_by_role("listitem").filter(has_text="Whole organisation")).to_contain_text("flag_for_review")
 
     page.get_by_role("link", name="Add a workflow's policy").click()
-    page.get_by_label("Workflow", exact=True).fill("launch")
     page.get_by_role("radio", name="Human in the loop").check()
+    page.get_by_label("Workflow", exact=True).fill("launch")
     page.get_by_role("button", name="Save policy").click()
     expect(page.get_by_role("listitem").filter(has_text="launch")).to_contain_text("human_in_loop")
 
