@@ -4,13 +4,16 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet --constraint constraints.txt
 NO_NETWORK := { echo "Installing failed. It needs the network once: check the connection, and run make again."; exit 1; }
 
-.PHONY: run test lint
+.PHONY: run test test-slow lint
 
 run: .venv/.installed
 	@exec $(BIN)/tiebreak up --demo --port $(PORT)
 
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
+
+test-slow: .venv/.installed-dev
+	$(BIN)/pytest -m slow
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

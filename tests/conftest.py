@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import ExitStack
 from functools import lru_cache
@@ -48,6 +49,8 @@ def django_db_modify_db_settings(servers):
 @pytest.fixture(scope="session", autouse=True)
 def spare_needless_work():
     """Tests embed the same few sentences again and again, and never use Django's permissions or content types."""
+    gc.freeze()  # Collections need not walk all that the imports made.
+    gc.set_threshold(20_000)
     post_migrate.disconnect(create_permissions, dispatch_uid="django.contrib.auth.management.create_permissions")
     post_migrate.disconnect(create_contenttypes)
     remembered = lru_cache(maxsize=None)(Embedder.embed)

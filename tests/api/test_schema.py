@@ -5,11 +5,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.routes import furnish
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
+@pytest.mark.slow
 def test_no_500_and_no_reply_off_the_schema(team, receiver, site, tmp_path):
     ids = furnish(team, receiver)
     config = []

@@ -45,6 +45,7 @@ def is_up(url):
         return False
 
 
+@pytest.mark.slow
 def test_they_agree_and_do_each_job_once(api, receiver, web_servers):
     expect(api.post("/api/webhooks", {"url": receiver.url, "events": ["memory.written"]}), 201)
     api.set_policy("timestamp_wins", workflow="now")

@@ -16,6 +16,8 @@ from memory_project.home import Home
 from memory_project.stack.servers import database_at_hand
 from tests.support.stack import Stack, eventually, free_port
 
+pytestmark = pytest.mark.slow
+
 NO_NETWORK = {"HF_HUB_OFFLINE": "1", "HTTPS_PROXY": f"http://127.0.0.1:{free_port()}"}
 
 
