@@ -160,7 +160,7 @@ def drill(stack: Installation) -> dict[str, bool]:
         <= {d["id"] for d in everything(api, "/api/decisions")},
         "Every due webhook arrived": delivered,
         "No check is pending": checked,
-        "The doctor finds the rules intact": stack.run("doctor").returncode == 0,
+        "The doctor finds the invariants intact": stack.run("doctor").returncode == 0,
         f"No reply was a 500 or otherwise unexpected {ledger.surprises[:3] or ''}": not ledger.surprises,
     }
 

@@ -12,7 +12,7 @@ from benchmarks.layout import QUEUES, SCANNED_AGENTS, SMALL_TOTAL, layout, vecto
 from benchmarks.texts import Fact, facts
 from conflicts.models import Conflict
 from memories.models import Action, Memory
-from memories.services import log, vectors
+from memories.services import decision_log, vectors
 
 BATCH = 2000
 
@@ -58,8 +58,8 @@ def _record(actor: Actor, texts: list[tuple[str, str]], workflow: str) -> list[M
     memories = [
         Memory(organisation=actor.organisation, content=t, agent=agent, workflow=workflow) for t, agent in texts
     ]
-    with log.locked(actor.organisation):
-        log.record(actor=actor, action=Action.IMPORT, states={memory: memory.state for memory in memories})
+    with decision_log.locked(actor.organisation):
+        decision_log.apply(actor=actor, action=Action.IMPORT, states={memory: memory.state for memory in memories})
     return memories
 
 

@@ -14,10 +14,10 @@ from django.utils.http import quote_etag
 from accounts.actors import Actor
 from common.downloads import download
 from conflicts.models import Conflict
-from conflicts.services.coverage import Coverage, today
 from conflicts.services.disputes import disputed_ids
-from conflicts.services.reports import report_entries
-from memories.services import log
+from conflicts.services.scans.coverage import Coverage, today
+from conflicts.services.summaries.reports import report_entries
+from memories.services import decision_log
 from memories.services.export import exported_memories, memory_markdown
 
 
@@ -40,7 +40,14 @@ def _version_of(reader: Actor, workflow: str) -> str:
     """The counts show what changes MEMORY.md without a decision: an expiry before its sweep, and a new dispute."""
     memories = exported_memories(reader, workflow=workflow).count()
     disputes = Conflict.objects.readable_by(reader).open().high().count()
-    state = reader.organisation.pk, reader.agent, workflow, log.latest_number(reader.organisation), memories, disputes
+    state = (
+        reader.organisation.pk,
+        reader.agent,
+        workflow,
+        decision_log.latest_number(reader.organisation),
+        memories,
+        disputes,
+    )
     return salted_hmac("MEMORY.md", repr(state)).hexdigest()
 
 

@@ -3,7 +3,7 @@ from django.core.validators import MaxLengthValidator
 
 from common.forms import Form, IdsField, LongText
 from conflicts.models import Choice
-from conflicts.services.bulk import BULK_ACTIONS
+from conflicts.services.review.bulk import BULK_ACTIONS
 from memories.models import MAX_CONTENT_LENGTH, MAX_NOTE_LENGTH, MemoryType
 
 

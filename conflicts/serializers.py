@@ -8,8 +8,8 @@ from common.api.fields import Input
 from common.links import public_url
 from conflicts.judges.base import Kind, Recommendation, Severity
 from conflicts.models import Choice, Conflict, Ruling
-from conflicts.services.bulk import BULK_ACTIONS, MAX_ITEMS
 from conflicts.services.disputes import disputed_ids
+from conflicts.services.review.bulk import BULK_ACTIONS, MAX_ITEMS
 from memories.models import CheckState, Memory, MemoryType
 from memories.serializers import (
     ActorSerializer,
@@ -20,7 +20,7 @@ from memories.serializers import (
     NoteSerializer,
     readable_note,
 )
-from policies.models import Rule
+from policies.models import PolicyName
 
 MAX_BATCH = 100
 BLOCKED_ERROR = "Write blocked by conflict resolution policy"
@@ -130,7 +130,7 @@ class StoredSerializer(WriteReplySerializer):
 
 class BlockedSerializer(WriteReplySerializer):
     error = serializers.CharField(default=BLOCKED_ERROR)
-    policy = serializers.ChoiceField(Rule.choices)
+    policy = serializers.ChoiceField(PolicyName.choices)
     webhook_fired = serializers.BooleanField()
 
 
@@ -160,7 +160,7 @@ class JudgementSerializer(serializers.Serializer):
 class CheckResultSerializer(serializers.Serializer):
     conflicts = JudgementSerializer(many=True)
     check = serializers.ChoiceField(CheckState.choices)
-    policy = serializers.ChoiceField(Rule.choices)
+    policy = serializers.ChoiceField(PolicyName.choices)
     would_be = serializers.CharField(source="fate.status", help_text="The status that the policy would give the write.")
 
 

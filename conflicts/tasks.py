@@ -1,10 +1,13 @@
 from common.broker import sweep
-from conflicts.services import checks, lifecycle, scanning, schedules, summaries
+from conflicts.services import lifecycle
+from conflicts.services.detection import background_checks
+from conflicts.services.scans import worker
+from conflicts.services.summaries import daily, schedules
 
 
 @sweep(seconds=10)
 def run_due_checks() -> None:
-    checks.run_due_checks()
+    background_checks.run_due_checks()
 
 
 @sweep(seconds=30)
@@ -14,12 +17,12 @@ def expire_due_memories() -> None:
 
 @sweep(seconds=10)
 def run_due_scans() -> None:
-    scanning.run_due_scans()
+    worker.run_due_scans()
 
 
 @sweep(seconds=30)
 def write_due_summaries() -> None:
-    summaries.write_due_summaries()
+    daily.write_due_summaries()
 
 
 @sweep(seconds=30)

@@ -7,7 +7,7 @@ from accounts.actors import Actor
 from common.forms import Form
 from insights.services.selection import Selection, import_decisions
 from memories.models import MAX_NOTE_LENGTH
-from policies.models import Rule
+from policies.models import PolicyName
 
 SUBJECTS = ("agent", "policy", "reviewer", "import")
 REST_OF_THE_MINUTE = timedelta(minutes=1, microseconds=-1)
@@ -51,7 +51,9 @@ class SelectionForm(Form):
     def _field_for(self, subject: str, actor: Actor) -> forms.Field:
         if subject == "policy":
             # The others never pick a winner.
-            return forms.ChoiceField(choices=[(rule, rule.label) for rule in (Rule.TIMESTAMP_WINS, Rule.PLANNER_WINS)])
+            return forms.ChoiceField(
+                choices=[(rule, rule.label) for rule in (PolicyName.TIMESTAMP_WINS, PolicyName.PLANNER_WINS)]
+            )
         if subject == "import":
             imports = import_decisions(actor).select_related("note").order_by("-number")
             choices = [

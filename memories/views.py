@@ -11,9 +11,9 @@ from common.paging import PAGE_SIZE, requested_page
 from common.toasts import announce
 from conflicts.models import Conflict
 from conflicts.services import lifecycle
+from conflicts.services.detection.results import Outcome
+from conflicts.services.detection.writing import write_memory
 from conflicts.services.disputes import disputed_ids
-from conflicts.services.results import Outcome
-from conflicts.services.writing import write_memory
 from memories.filters import MemoryFilter
 from memories.forms import CorrectionForm, MemoryForm, SearchForm
 from memories.models import Memory, Provenance

@@ -8,6 +8,7 @@ api: list[URLPattern | URLResolver] = [
     path("schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("docs", views.api_docs, name="api-docs"),
     path("", include("accounts.api")),
+    path("", include("memories.api.urls")),
     path("", include("policies.api")),
     path("", include("conflicts.api.urls")),
     path("", include("webhooks.api.urls")),

@@ -11,7 +11,7 @@ from drf_spectacular.views import SpectacularSwaggerSplitView
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from common.errors import Forbidden
-from conflicts.services import health
+from memory_project import health
 from memory_project.metrics import render_metrics
 
 # Swagger UI needs inline styles and images; its scripts still come only from this server.

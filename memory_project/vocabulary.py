@@ -9,7 +9,7 @@ MemoryType = Literal[
 Provenance = Literal["explicit_statement", "inferred", "corrected", "validated", "observed", "imported"]
 AgentRole = Literal["planner", "executor", "observer"]
 Scope = Literal["team", "private"]
-Rule = Literal["ignore", "flag_for_review", "human_in_loop", "timestamp_wins", "planner_wins"]
+PolicyName = Literal["ignore", "flag_for_review", "human_in_loop", "timestamp_wins", "planner_wins"]
 Severity = Literal["high", "medium", "low"]
 Choice = Literal["keep_old", "keep_new", "keep_both", "remove_both", "manual"]
 

@@ -7,7 +7,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memory_project.settings")
 
 application = get_wsgi_application()
 
-from conflicts.services.health import load_models  # noqa: E402  (It needs Django to be set up.)
+from memory_project.health import load_models  # noqa: E402  (It needs Django to be set up.)
 
 try:
     load_models()

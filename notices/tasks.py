@@ -1,11 +1,11 @@
 from common.broker import sweep
-from conflicts.services import corrections
+from conflicts.services.effects import notices
 from notices.services import retention
 
 
 @sweep(seconds=30)
 def notify_late_readers() -> None:
-    corrections.notify_late_readers()
+    notices.notify_late_readers()
 
 
 @sweep(seconds=3600)

@@ -15,7 +15,7 @@ from memories.models import Memory
 from memories.services.readings import readers_of
 from notices.filters import NoticeFilter
 from notices.services import inbox
-from notices.services.contents import spell_out
+from notices.services.contents import contents_of
 from notices.services.retention import RETENTION
 
 
@@ -31,7 +31,7 @@ def notice_list(request: PageRequest) -> HttpResponse:
         "filter": filters,
         "is_filtered": any(request.GET.get(name) for name in filters.filters if name != "status"),
         "page": page,
-        "corrections": spell_out(list(page)),
+        "corrections": contents_of(list(page)),
         "waiting": [notice for notice in page if notice.is_waiting],
     }
     return render(request, "notices/list.html", context)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from accounts.models import AgentRole
 from memories.models import Memory, Status
-from policies.models import Rule
+from policies.models import PolicyName
 
 
 @dataclass(frozen=True)
@@ -24,18 +24,18 @@ class Fate:
 
 
 def may_block(rule: str, role: str) -> bool:
-    return rule == Rule.HUMAN_IN_LOOP or (rule == Rule.PLANNER_WINS and role == AgentRole.EXECUTOR)
+    return rule == PolicyName.HUMAN_IN_LOOP or (rule == PolicyName.PLANNER_WINS and role == AgentRole.EXECUTOR)
 
 
 def decide(rule: str, write: Memory, rivals: Sequence[Memory], *, checked: bool = True) -> Fate:
     """`rivals` are the active memories in `high` conflict with `write`. Unless `checked`, there may be more."""
     if not rivals:
         return Fate(Status.HELD if may_block(rule, write.role) and not checked else Status.ACTIVE)
-    if rule == Rule.HUMAN_IN_LOOP:
+    if rule == PolicyName.HUMAN_IN_LOOP:
         return Fate(Status.HELD)
     if may_block(rule, write.role):
         return Fate(Status.REMOVED, loses_to=rivals)
-    if rule == Rule.TIMESTAMP_WINS:
+    if rule == PolicyName.TIMESTAMP_WINS:
         return _latest_wins(write, rivals)
     return Fate()
 

@@ -3,12 +3,12 @@ from django import forms
 from accounts.models import AgentRole
 from common.forms import Form, LongText
 from memories.models import MAX_CONTENT_LENGTH
-from policies.models import Rule
+from policies.models import PolicyName
 
 
 class PolicyForm(Form):
     workflow = forms.CharField(max_length=200, required=False)
-    rule = forms.ChoiceField(choices=Rule.choices, error_messages={"required": "Choose a policy."})
+    rule = forms.ChoiceField(choices=PolicyName.choices, error_messages={"required": "Choose a policy."})
     webhook_url = forms.CharField(
         label="Webhook URL",
         max_length=2000,

@@ -8,7 +8,7 @@ from accounts.models import Organisation
 from accounts.services.audit import audit
 from common.links import require_http_url
 from common.lookups import find
-from policies.models import Policy, Rule
+from policies.models import Policy, PolicyName
 
 # Some teams start a workflow for every run.
 LISTED_WORKFLOWS = 50
@@ -17,7 +17,7 @@ LISTED_WORKFLOWS = 50
 def policy_for(organisation: Organisation, workflow: str) -> Policy:
     """The workflow's policy, else the organisation's, else an unsaved `ignore`."""
     policy = organisation.policies.filter(workflow__in={workflow, ""}).order_by("-workflow").first()
-    return policy or Policy(organisation=organisation, rule=Rule.IGNORE)
+    return policy or Policy(organisation=organisation, rule=PolicyName.IGNORE)
 
 
 def list_policies(actor: Actor) -> QuerySet[Policy]:
@@ -46,7 +46,7 @@ def delete_policy(*, actor: Actor, policy_id: UUID | str) -> None:
 
 
 def checks_nothing(organisation: Organisation) -> bool:
-    return not organisation.policies.exclude(rule=Rule.IGNORE).exists()
+    return not organisation.policies.exclude(rule=PolicyName.IGNORE).exists()
 
 
 def policies_in_force(actor: Actor) -> dict[str, Policy]:

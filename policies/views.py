@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.sessions import PageRequest
-from conflicts.services.writing import check_memory
+from conflicts.services.detection.writing import check_memory
 from policies import services
 from policies.forms import PolicyForm, TrialForm
 from policies.models import EXPLANATIONS

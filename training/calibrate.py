@@ -9,7 +9,7 @@ from platformdirs import user_cache_path
 from conflicts.judges.local.adapter import SHIPPED_ADAPTERS, Adapter, Calibration
 from conflicts.judges.local.build import built_model
 from conflicts.judges.local.graph import Array
-from conflicts.judges.local.network import Network, Reading, encode, load_tokenizer, odds_of_mattering
+from conflicts.judges.local.network import Network, Scores, encode, load_tokenizer, odds_of_mattering
 from training.pairs import measuring_pairs
 
 HIGH_PRECISION = 0.98
@@ -50,7 +50,7 @@ def logits_by_exit(adapter: Adapter, pairs: Sequence[dict[str, str]]) -> list[Se
 
 
 def probabilities(logits: Sequence[Array], temperature: float) -> Array:
-    return np.array([Reading.from_logits(row, temperature).clash for row in logits])
+    return np.array([Scores.from_logits(row, temperature).clash for row in logits])
 
 
 def log_loss(predicted: Array, truth: Array) -> float:

@@ -3,7 +3,7 @@ from uuid import UUID
 from celery import shared_task
 
 from common.broker import sweep
-from conflicts.services import overdue
+from conflicts.services.effects import overdue
 from webhooks.services import sending
 
 

@@ -9,8 +9,8 @@ from django.db.models import F, Func, Q, Value
 
 from accounts.actors import Actor
 from common.errors import WrongState
-from conflicts.services.results import WriteResult
-from conflicts.services.writing import write_memory
+from conflicts.services.detection.results import WriteResult
+from conflicts.services.detection.writing import write_memory
 from memories.models import Memory
 
 MAX_TAG_LENGTH = 64

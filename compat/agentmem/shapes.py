@@ -6,8 +6,8 @@ from django.db.models import F, OuterRef, QuerySet, Subquery
 
 from common.api.fields import Label
 from conflicts.serializers import BLOCKED_ERROR
-from conflicts.services import payloads
-from conflicts.services.results import CheckResult, Outcome, WriteResult
+from conflicts.services.detection.results import CheckResult, Outcome, WriteResult
+from conflicts.services.effects import payloads
 from memories.models import Change, CheckState, Memory
 from policies.api import PolicySerializer
 from webhooks.models import Webhook

@@ -14,7 +14,7 @@ from compat.memanto.errors import MemantoError
 from compat.memanto.models import Pattern
 from conflicts.models import Choice
 from conflicts.serializers import MAX_BATCH
-from conflicts.services.coverage import today
+from conflicts.services.scans.coverage import today
 from memories.models import MAX_NOTE_LENGTH, MemoryType, Provenance, Status
 from memories.serializers import Content
 

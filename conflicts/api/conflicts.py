@@ -9,9 +9,9 @@ from conflicts import serializers
 from conflicts.filters import ConflictFilter
 from conflicts.models import Conflict
 from conflicts.serializers import ConflictSerializer, context_for
-from conflicts.services.bulk import resolve_in_bulk
-from conflicts.services.queue import MOST_READ, with_readers
-from conflicts.services.resolution import get_conflict, keep_one, resolve_conflict
+from conflicts.services.review.bulk import resolve_in_bulk
+from conflicts.services.review.queue import MOST_READ, with_readers
+from conflicts.services.review.resolution import get_conflict, keep_one, resolve_conflict
 from memories.reach import Scope
 
 

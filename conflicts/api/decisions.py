@@ -7,7 +7,7 @@ from rest_framework.response import Response
 from accounts.api_view import ActorAPIView
 from common.lookups import find
 from conflicts.serializers import NewDecisionSerializer
-from conflicts.services.undoing import undo_decision
+from conflicts.services.review.undo import undo_decision
 from memories.filters import DecisionFilter
 from memories.models import Decision
 from memories.serializers import DecisionSerializer, NoteSerializer

@@ -4,7 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.api_view import ActorAPIView
-from conflicts.services.overview import Overview, overview_of
+from conflicts.services.review.overview import Overview, overview_of
 
 
 class DaySerializer(serializers.Serializer):

@@ -10,7 +10,7 @@ from accounts.api_view import ActorAPIView
 from common.api.fields import Input, Label
 from common.links import public_url
 from conflicts.models import Scan, ScanStatus
-from conflicts.services import scans
+from conflicts.services.scans import control
 
 
 class CoverageSerializer(Input):
@@ -67,30 +67,30 @@ class ScanListView(ActorAPIView):
     @extend_schema(operation_id="scans_list", responses=ScanSerializer(many=True))
     def get(self, request: Request) -> Response:
         """List scans, newest first."""
-        return self.list_of(scans.list_scans(self.actor))
+        return self.list_of(control.list_scans(self.actor))
 
     @extend_schema(request=NewScanSerializer, responses={202: ScanSerializer})
     def post(self, request: Request) -> Response:
         """Look for conflicts among stored memories, whatever the policy. A scan only opens conflicts."""
-        scan = scans.start_scan(actor=self.actor, **NewScanSerializer.read(request.data))
+        scan = control.start_scan(actor=self.actor, **NewScanSerializer.read(request.data))
         return Response(ScanSerializer(scan).data, status=202)
 
 
 class ScanView(ActorAPIView):
     @extend_schema(responses=ScanSerializer)
     def get(self, request: Request, pk: UUID) -> Response:
-        return Response(ScanSerializer(scans.get_scan(self.actor, pk)).data)
+        return Response(ScanSerializer(control.get_scan(self.actor, pk)).data)
 
 
 class CancelScanView(ActorAPIView):
     @extend_schema(request=None, responses=ScanSerializer)
     def post(self, request: Request, pk: UUID) -> Response:
         """Stop a scan. What it has found stays."""
-        return Response(ScanSerializer(scans.cancel_scan(actor=self.actor, scan_id=pk)).data)
+        return Response(ScanSerializer(control.cancel_scan(actor=self.actor, scan_id=pk)).data)
 
 
 class ResumeScanView(ActorAPIView):
     @extend_schema(request=None, responses={202: ScanSerializer})
     def post(self, request: Request, pk: UUID) -> Response:
         """Have a cancelled or failed scan go on from where it stopped."""
-        return Response(ScanSerializer(scans.resume_scan(actor=self.actor, scan_id=pk)).data, status=202)
+        return Response(ScanSerializer(control.resume_scan(actor=self.actor, scan_id=pk)).data, status=202)

@@ -13,8 +13,8 @@ from common.api.fields import Input, Label, Text
 from common.links import public_url
 from conflicts.api.scans import CoverageSerializer, ScanSerializer
 from conflicts.models import ScanStatus, Summary
-from conflicts.services import digests, schedules, summaries
-from conflicts.services.coverage import Coverage
+from conflicts.services.scans.coverage import Coverage
+from conflicts.services.summaries import daily, digests, schedules
 
 
 class ListedSummarySerializer(serializers.ModelSerializer):
@@ -76,19 +76,19 @@ class SummaryListView(ActorAPIView):
     @extend_schema(operation_id="summaries_list", responses=ListedSummarySerializer(many=True))
     def get(self, request: Request) -> Response:
         """List summaries without their text, latest day first."""
-        return self.list_of(summaries.list_summaries(self.actor))
+        return self.list_of(daily.list_summaries(self.actor))
 
     @extend_schema(request=CoverageSerializer, responses={202: SummarySerializer})
     def post(self, request: Request) -> Response:
         """Scan a day and summarise it. Asking again renews the same summary."""
-        summary = summaries.request_summary(actor=self.actor, **CoverageSerializer.read(request.data))
+        summary = daily.request_summary(actor=self.actor, **CoverageSerializer.read(request.data))
         return Response(SummarySerializer(summary).data, status=202)
 
 
 class SummaryView(ActorAPIView):
     @extend_schema(responses=SummarySerializer)
     def get(self, request: Request, pk: UUID) -> Response:
-        return Response(SummarySerializer(summaries.get_summary(self.actor, pk)).data)
+        return Response(SummarySerializer(daily.get_summary(self.actor, pk)).data)
 
 
 class ScheduleView(ActorAPIView):

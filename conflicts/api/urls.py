@@ -1,16 +1,8 @@
 from django.urls import path
 
-from conflicts.api import conflicts, decisions, documents, memories, overview, scans, summaries, writes
+from conflicts.api import conflicts, decisions, documents, overview, scans, summaries
 
 urlpatterns = [
-    path("memories", memories.MemoryListView.as_view()),
-    path("memories/batch", writes.BatchView.as_view()),
-    path("memories/<uuid:pk>", memories.MemoryView.as_view()),
-    path("memories/<uuid:pk>/history", memories.HistoryView.as_view()),
-    path("memories/<uuid:pk>/restore", memories.RestoreView.as_view()),
-    path("memories/<uuid:pk>/erase", memories.EraseView.as_view()),
-    path("check", writes.CheckView.as_view()),
-    path("recall", memories.RecallView.as_view()),
     path("conflicts", conflicts.ConflictListView.as_view()),
     path("conflicts/bulk", conflicts.BulkView.as_view()),
     path("conflicts/keep-one", conflicts.KeepOneView.as_view()),

@@ -59,7 +59,7 @@ class ConflictQuerySet(models.QuerySet["Conflict"]):
 
 
 class Conflict(UUIDModel):
-    """Two memories that disagree. `conflicts.services.aftermath` keeps its status in step with theirs."""
+    """Two memories that disagree. `conflicts.services.effects.decisions` keeps its status in step with theirs."""
 
     organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="conflicts", db_index=False)
     number = models.PositiveBigIntegerField(help_text="Counts up within the organisation and never changes.")

@@ -10,11 +10,12 @@ from accounts.models import Organisation
 from common.errors import Forbidden, WrongState
 from common.lookups import find
 from conflicts.models import Conflict
-from conflicts.services import events, summaries
-from conflicts.services.aftermath import settle
+from conflicts.services.effects import events
+from conflicts.services.effects.decisions import apply_effects
+from conflicts.services.summaries import daily
 from memories.models import Action, Decision, Memory, Note, State, Status
 from memories.models.memory import LIVE
-from memories.services import log
+from memories.services import decision_log
 
 EXPIRY_BATCH = 200
 
@@ -36,7 +37,7 @@ def expire_memory(*, actor: Actor, memory_id: UUID | str, note: str = "") -> Dec
 
 def restore_memory(*, actor: Actor, memory_id: UUID | str, note: str = "") -> Decision:
     actor.require_reviewer("restore memories")
-    with log.locked(actor.organisation):
+    with decision_log.locked(actor.organisation):
         memory = get_memory(actor, memory_id)
         if memory.is_live or memory.is_erased:
             raise WrongState(
@@ -51,7 +52,7 @@ def restore_memory(*, actor: Actor, memory_id: UUID | str, note: str = "") -> De
 def erase_memory(*, actor: Actor, memory_id: UUID | str) -> Decision:
     """Destroy a memory's text, and everything that quotes it or was computed from it. This is final."""
     actor.require_admin("erase memories")
-    with log.locked(actor.organisation):
+    with decision_log.locked(actor.organisation):
         memory = get_memory(actor, memory_id)
         if memory.is_erased:
             raise WrongState("This memory is already erased.")
@@ -63,7 +64,7 @@ def erase_memory(*, actor: Actor, memory_id: UUID | str) -> Decision:
             title="One side was erased", description="", reason="", merge_text=""
         )
         events.memory_erased(memory)
-        summaries.forget(memory)
+        daily.forget(memory)
     return decision
 
 
@@ -71,7 +72,7 @@ def expire_due_memories() -> None:
     due = Memory.objects.filter(status__in=LIVE, expires_at__lte=timezone.now())
     for organisation in Organisation.objects.filter(pk__in=due.values("organisation")):
         while due.filter(organisation=organisation).exists():
-            with log.locked(organisation):
+            with decision_log.locked(organisation):
                 batch = due.filter(organisation=organisation)[:EXPIRY_BATCH]
                 if states := {memory: memory.state.moved_to(Status.EXPIRED) for memory in batch}:
                     _change(Actor.system(organisation), Action.EXPIRE, states)
@@ -81,7 +82,7 @@ def _retire(
     actor: Actor, memory_id: UUID | str, action: Action, note: str, *, among: Collection[Status], to: Status
 ) -> Decision:
     actor.require_writer(f"{action} memories")
-    with log.locked(actor.organisation):
+    with decision_log.locked(actor.organisation):
         memory = get_memory(actor, memory_id)
         if actor.is_agent:
             _authorise_agent(actor, action, memory)
@@ -91,8 +92,8 @@ def _retire(
 
 
 def _change(actor: Actor, action: Action, states: dict[Memory, State], note: str = "") -> Decision:
-    decision = log.record(actor=actor, action=action, states=states, note=note)
-    settle(decision)
+    decision = decision_log.apply(actor=actor, action=action, states=states, note=note)
+    apply_effects(decision)
     return decision
 
 

@@ -15,7 +15,7 @@ from common.lookups import find
 from common.paging import requested_page
 from common.spreadsheets import csv_download
 from common.toasts import announce
-from conflicts.services.undoing import undo_decision
+from conflicts.services.review.undo import undo_decision
 from conflicts.views.selection import Selection
 from memories.filters import DecisionFilter
 from memories.models import Decision
@@ -26,7 +26,7 @@ CHANGE_COLUMNS = ["memory", "before", "after", "content"]
 
 
 @require_safe
-def decision_log(request: PageRequest) -> HttpResponseBase:
+def decision_list(request: PageRequest) -> HttpResponseBase:
     filters = DecisionFilter(request.GET, list_decisions(request.actor))
     if request.GET.get("format") == "csv":
         return csv_download(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from conflicts.models import Choice, Conflict
-from conflicts.services import plans
+from conflicts.services.review import plans
 from memories.models import Memory, State, Status
 from memories.reach import Reach
 

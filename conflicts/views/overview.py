@@ -5,7 +5,7 @@ from django.views.decorators.http import require_safe
 
 from accounts.sessions import PageRequest
 from common import charts
-from conflicts.services.overview import DAYS, overview_of
+from conflicts.services.review.overview import DAYS, overview_of
 from policies.services import checks_nothing
 
 

@@ -6,8 +6,8 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts.sessions import PageRequest
 from common.paging import PAGE_SIZE, requested_page
 from conflicts.forms import BulkForm
-from conflicts.services.bulk import BULK_ACTIONS, resolve_in_bulk
-from conflicts.services.queue import recent_decisions
+from conflicts.services.review.bulk import BULK_ACTIONS, resolve_in_bulk
+from conflicts.services.review.queue import recent_decisions
 from conflicts.views.selection import Selection
 from policies.services import checks_nothing
 

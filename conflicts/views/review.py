@@ -14,7 +14,7 @@ from common.toasts import announce
 from conflicts.diff import Span, diff_words
 from conflicts.forms import KeepOneForm, ResolveForm
 from conflicts.models import Choice, Conflict
-from conflicts.services import plans, queue, resolution
+from conflicts.services.review import plans, queue, resolution
 from conflicts.views.options import options_for, shared_reach
 from conflicts.views.selection import Selection
 from memories.models import Memory

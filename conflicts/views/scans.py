@@ -11,9 +11,9 @@ from accounts.sessions import PageRequest, follows_link_to
 from common.forms import Form
 from common.paging import requested_page
 from conflicts.models import Scan
-from conflicts.services import scans
-from conflicts.services.coverage import Coverage, today
-from conflicts.services.digests import SHOWN, Section, open_conflicts
+from conflicts.services.scans import control
+from conflicts.services.scans.coverage import Coverage, today
+from conflicts.services.summaries.digests import SHOWN, Section, open_conflicts
 
 PAGE_SIZE = 30
 
@@ -47,8 +47,8 @@ def scan_list(request: PageRequest) -> HttpResponse:
         if "all" in request.POST:
             fields |= {"all": True, "date": None}
         with form.catching_refusals():
-            return redirect(scans.start_scan(actor=request.actor, **fields))
-    page = requested_page(request, scans.list_scans(request.actor), size=PAGE_SIZE)
+            return redirect(control.start_scan(actor=request.actor, **fields))
+    page = requested_page(request, control.list_scans(request.actor), size=PAGE_SIZE)
     context = {"form": form, "page": page, "is_busy": any(scan.is_under_way for scan in page)}
     return render(request, "scans/list.html", context)
 
@@ -56,7 +56,7 @@ def scan_list(request: PageRequest) -> HttpResponse:
 @require_safe
 @follows_link_to(Scan)
 def scan_detail(request: PageRequest, pk: UUID) -> HttpResponse:
-    scan = scans.get_scan(request.actor, pk)
+    scan = control.get_scan(request.actor, pk)
     coverage = Coverage.of(scan)
     context = {"scan": scan, "disputed": Section.of(open_conflicts(coverage), SHOWN), "queue_url": queue_url(coverage)}
     return render(request, "scans/detail.html", context)
@@ -64,11 +64,11 @@ def scan_detail(request: PageRequest, pk: UUID) -> HttpResponse:
 
 @require_POST
 def cancel(request: PageRequest, pk: UUID) -> HttpResponse:
-    scan = scans.cancel_scan(actor=request.actor, scan_id=pk)
+    scan = control.cancel_scan(actor=request.actor, scan_id=pk)
     messages.success(request, "The scan is cancelled. What it found stays in the queue.")
     return redirect(scan)
 
 
 @require_POST
 def resume(request: PageRequest, pk: UUID) -> HttpResponse:
-    return redirect(scans.resume_scan(actor=request.actor, scan_id=pk))
+    return redirect(control.resume_scan(actor=request.actor, scan_id=pk))

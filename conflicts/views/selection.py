@@ -12,7 +12,7 @@ from accounts.sessions import PageRequest
 from conflicts.filters import ConflictFilter
 from conflicts.judges.base import Severity
 from conflicts.models import Conflict, ConflictQuerySet, ConflictStatus
-from conflicts.services.queue import MOST_READ, QUEUE_ORDER, with_readers
+from conflicts.services.review.queue import MOST_READ, QUEUE_ORDER, with_readers
 
 
 @dataclass(frozen=True)

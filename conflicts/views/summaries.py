@@ -13,10 +13,10 @@ from common.forms import Form
 from common.paging import requested_page
 from conflicts import documents
 from conflicts.models import Summary
-from conflicts.services import schedules, summaries
-from conflicts.services.coverage import Coverage
-from conflicts.services.digests import digest_of
-from conflicts.services.scans import arrived_since
+from conflicts.services.scans.control import arrived_since
+from conflicts.services.scans.coverage import Coverage
+from conflicts.services.summaries import daily, schedules
+from conflicts.services.summaries.digests import digest_of
 from conflicts.views.scans import PAGE_SIZE, CoverageForm, NarrowingForm, queue_url
 
 
@@ -31,8 +31,8 @@ def summary_list(request: PageRequest) -> HttpResponse:
     form = CoverageForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         with form.catching_refusals():
-            return redirect(summaries.request_summary(actor=request.actor, **form.cleaned_data))
-    page = requested_page(request, summaries.list_summaries(request.actor), size=PAGE_SIZE)
+            return redirect(daily.request_summary(actor=request.actor, **form.cleaned_data))
+    page = requested_page(request, daily.list_summaries(request.actor), size=PAGE_SIZE)
     context = {
         "form": form,
         "page": page,
@@ -45,7 +45,7 @@ def summary_list(request: PageRequest) -> HttpResponse:
 @require_safe
 @follows_link_to(Summary)
 def summary_detail(request: PageRequest, pk: UUID) -> HttpResponse:
-    summary = summaries.get_summary(request.actor, pk)
+    summary = daily.get_summary(request.actor, pk)
     coverage = Coverage.of(summary)
     context = {
         "summary": summary,

@@ -8,14 +8,16 @@ from common.api.fields import Label, Moment, Text
 from insights.services.rollback import Rollback, preview_rollback, roll_back
 from insights.services.selection import Selection
 from memories.serializers import NoteSerializer
-from policies.models import Rule
+from policies.models import PolicyName
 
 
 class RollBackSerializer(NoteSerializer):
     strict = True  # An ignored `dry_run` would roll back for real.
 
     agent = Label(help_text="Its writes, with all that a policy did about them, and its deletions.")
-    policy = serializers.ChoiceField(Rule.choices, required=False, help_text="The writes in which it picked a winner.")
+    policy = serializers.ChoiceField(
+        PolicyName.choices, required=False, help_text="The writes in which it picked a winner."
+    )
     reviewer = Label(max_length=254, help_text="A member's email address or a key's name.")
     workflow = Label(help_text="Narrows an agent or a policy to one workflow.")
     since = Moment(required=False)

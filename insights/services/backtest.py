@@ -15,7 +15,7 @@ from conflicts.models import Choice, Conflict
 from insights.services.reviews import reviewed_conflicts
 from memories.models import Action, Change, Memory, Status
 from policies.fate import decide
-from policies.models import Policy, Rule
+from policies.models import Policy, PolicyName
 
 ENOUGH_CONFLICTS = 10
 LISTED_DISAGREEMENTS = 100
@@ -52,7 +52,7 @@ class Backtest:
 
     @property
     def unnoticed(self) -> int:
-        return self.conflicts if self.policy.rule == Rule.IGNORE else 0
+        return self.conflicts if self.policy.rule == PolicyName.IGNORE else 0
 
     @property
     def left_to_review(self) -> int:

@@ -10,10 +10,10 @@ from django.db.models import Count, QuerySet
 from accounts.actors import Actor
 from accounts.services.audit import audit
 from common.errors import Invalid, WrongState
-from conflicts.services.aftermath import settle
+from conflicts.services.effects.decisions import apply_effects
 from insights.services.selection import Selection, decisions_in
 from memories.models import Action, Change, Decision, Memory, State, Status
-from memories.services import log, reversal
+from memories.services import decision_log, reversal
 
 # Their follow-ups do not depend on each other, so one that must stay keeps no other.
 COLLECTIONS = (Action.BULK, Action.IMPORT)
@@ -74,23 +74,25 @@ class Rollback:
 
 def preview_rollback(*, actor: Actor, selection: Selection) -> Rollback:
     actor.require_admin("roll back decisions")
-    return _plan(actor, selection, log.latest_number(actor.organisation))[0]
+    return _plan(actor, selection, decision_log.latest_number(actor.organisation))[0]
 
 
 def roll_back(*, actor: Actor, selection: Selection, token: str = "", note: str = "") -> Rollback:
     """With a preview's `token`, it does exactly what that preview showed, or nothing."""
     actor.require_admin("roll back decisions")
-    with log.locked(actor.organisation):
-        rollback, states = _plan(actor, selection, _through(token) if token else log.latest_number(actor.organisation))
+    with decision_log.locked(actor.organisation):
+        rollback, states = _plan(
+            actor, selection, _through(token) if token else decision_log.latest_number(actor.organisation)
+        )
         if token and token != rollback.token:
             raise WrongState("These memories have changed since the preview, so nothing was rolled back.")
         if rollback.is_empty:
             return rollback
         summary = f"Rolled back {selection}."
-        decision = reversal.record(
+        decision = reversal.apply(
             actor=actor, action=Action.ROLLBACK, decisions=rollback.reverted, states=states, note=note or summary
         )
-        settle(decision)
+        apply_effects(decision)
         audit(actor, "rollback", summary)
     return replace(rollback, decision=decision)
 

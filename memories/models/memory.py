@@ -117,7 +117,7 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
 
 
 class Memory(UUIDModel):
-    """Something an agent said. Its state changes only through `memories.services.log.record`."""
+    """Something an agent said. Its state changes only through `memories.services.decision_log.apply`."""
 
     organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="memories", db_index=False)
     content = models.TextField(max_length=MAX_CONTENT_LENGTH)

@@ -8,7 +8,7 @@ from accounts.actors import Actor
 from common.errors import WrongState
 from memories.models import Action, Change, Decision, Memory, Reversal, State, Status
 from memories.models.decision import REVERSING_ACTIONS, stands
-from memories.services import log
+from memories.services import decision_log
 
 
 def with_follow_ups(*decisions: Decision) -> list[Decision]:
@@ -28,14 +28,14 @@ def revert(*, actor: Actor, decisions: Collection[Decision], action: Action = Ac
     states = rewind.earlier_states()
     if cycle := find_cycle(states):
         raise blocked_by(last_to_change(cycle))
-    return record(actor=actor, action=action, decisions=decisions, states=states, note=note)
+    return apply(actor=actor, action=action, decisions=decisions, states=states, note=note)
 
 
-def record(
+def apply(
     *, actor: Actor, action: Action, decisions: Collection[Decision], states: Mapping[Memory, State], note: str
 ) -> Decision:
     """Apply states that have neither a blocker nor a cycle, and mark `decisions` as undone."""
-    undo = log.record(actor=actor, action=action, states=states, note=note)
+    undo = decision_log.apply(actor=actor, action=action, states=states, note=note)
     Reversal.objects.bulk_create((Reversal(undo=undo, target=decision) for decision in decisions), batch_size=1000)
     _overturn_undos([decision.pk for decision in decisions])
     return undo

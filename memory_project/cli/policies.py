@@ -22,7 +22,7 @@ commands = typer.Typer()
 
 @commands.command(rich_help_panel=PANEL)
 def policy(
-    rule: Annotated[vocabulary.Rule | None, typer.Argument(help="The policy to set.")] = None,
+    rule: Annotated[vocabulary.PolicyName | None, typer.Argument(help="The policy to set.")] = None,
     workflow: Workflow = None,
     webhook_url: Annotated[
         str | None, typer.Option(metavar="URL", help='Gets a POST for each held write. Kept unless given; "" drops it.')

@@ -117,16 +117,18 @@ def reembed() -> None:
 
 @commands.command(rich_help_panel=PANEL)
 def doctor() -> None:
-    """Verify that the stored data keeps Tiebreak's rules. Exits with 1 if it does not."""
+    """Verify that the stored data keeps Tiebreak's invariants. Exits with 1 if it does not."""
     with _database(), on_the_server():
         from conflicts.models import PendingCheck
-        from conflicts.services.doctor import examine
+        from memory_project.doctor import examine
 
         examinations = list(examine())
         pending = PendingCheck.objects.count()
     for found in examinations:
         typer.echo(
-            f"BROKEN  {found.rule}: {', '.join(found.offenders)}" if found.offenders else f"ok      {found.rule}"
+            f"BROKEN  {found.invariant}: {', '.join(found.offenders)}"
+            if found.offenders
+            else f"ok      {found.invariant}"
         )
     typer.echo(f"Checks pending: {pending}")
     if any(found.offenders for found in examinations):

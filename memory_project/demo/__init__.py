@@ -15,8 +15,8 @@ from accounts.services.keys import create_key
 from accounts.services.organisations import create_organisation
 from accounts.services.passwords import set_password
 from conflicts.models import PendingCheck
-from conflicts.services.checks import run_due_checks
-from conflicts.services.writing import write_memory
+from conflicts.services.detection.background_checks import run_due_checks
+from conflicts.services.detection.writing import write_memory
 from memories.services.recall import recall
 from policies.services import set_policy
 

@@ -17,8 +17,8 @@ OR_GO_PRIVATE = "Or unset DATABASE_URL to use a private server."
 
 
 def prepare(*, demo: bool) -> str:
-    from conflicts.services.health import load_models
     from memories.services import vectors
+    from memory_project.health import load_models
     from memory_project.stack.welcome import welcome
 
     _require_pgvector()

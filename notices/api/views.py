@@ -17,7 +17,7 @@ from notices.filters import NoticeFilter
 from notices.models import Notice
 from notices.serializers import NoticeSerializer
 from notices.services import inbox
-from notices.services.contents import Correction, spell_out
+from notices.services.contents import NoticeContents, contents_of
 
 
 class NoticeListView(ActorAPIView):
@@ -38,7 +38,7 @@ class AcknowledgeView(ActorAPIView):
         """Take a notice off its agent's list. It is safe to repeat."""
         inbox.acknowledge(actor=self.actor, ids=[pk])
         notice = find(inbox.list_notices(self.actor), pk)
-        return Response(_serialize(spell_out([notice]), self.actor.as_agent(notice.agent))[0])
+        return Response(_serialize(contents_of([notice]), self.actor.as_agent(notice.agent))[0])
 
 
 class AcknowledgeManyView(ActorAPIView):
@@ -64,6 +64,6 @@ class ReaderListView(ActorAPIView):
         return self.list_of(readers_of(get_memory(self.actor, pk), actor=self.actor))
 
 
-def _serialize(corrections: list[Correction], reader: Actor) -> Any:
+def _serialize(corrections: list[NoticeContents], reader: Actor) -> Any:
     shown = [memory for c in corrections for memory in (c.memory, c.replacement) if memory]
     return NoticeSerializer(corrections, many=True, context=context_for(reader, shown)).data

@@ -22,7 +22,7 @@ LINKS_SQL = """
 
 
 @dataclass(frozen=True)
-class Correction:
+class NoticeContents:
     """A notice as its agent may see it."""
 
     notice: Notice
@@ -35,7 +35,7 @@ class Correction:
         return self.replacement == self.memory
 
 
-def spell_out(notices: Sequence[Notice]) -> list[Correction]:
+def contents_of(notices: Sequence[Notice]) -> list[NoticeContents]:
     """Two queries for any number of notices, given with their memories."""
     last = _last_in_chain({notice.heir_id for notice in notices if notice.heir_id})
     standing = Memory.objects.active().in_bulk(set(last.values()))
@@ -43,7 +43,7 @@ def spell_out(notices: Sequence[Notice]) -> list[Correction]:
     for notice in notices:
         replacement = standing.get(last[notice.heir_id]) if notice.heir_id else None
         corrections.append(
-            Correction(
+            NoticeContents(
                 notice,
                 notice.memory if notice.memory.is_readable_by(notice.agent) else _without_text(notice.memory),
                 replacement if replacement and replacement.is_readable_by(notice.agent) else None,

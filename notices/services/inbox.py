@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from accounts.actors import Actor
 from common.errors import NotFound
-from memories.services import log, readings
+from memories.services import decision_log, readings
 from notices.models import Notice, NoticeStatus
-from notices.services.contents import Correction, spell_out
+from notices.services.contents import NoticeContents, contents_of
 
 
 def addressee(actor: Actor, agent: str) -> Actor:
@@ -22,9 +22,9 @@ def list_notices(actor: Actor) -> QuerySet[Notice]:
     return Notice.objects.visible_to(actor).select_related("memory", "decision").order_by("-created_at", "pk")
 
 
-def hand_over(notices: Sequence[Notice], *, actor: Actor) -> list[Correction]:
+def hand_over(notices: Sequence[Notice], *, actor: Actor) -> list[NoticeContents]:
     """An agent that is told of a replacement has read it, and must hear when that changes in turn."""
-    corrections = spell_out(notices)
+    corrections = contents_of(notices)
     readings.record([c.replacement for c in corrections if c.replacement and not c.stands_itself], actor=actor)
     return corrections
 
@@ -36,5 +36,5 @@ def acknowledge(*, actor: Actor, ids: Collection[UUID]) -> int:
     if unknown := set(ids).difference(notices.values_list("pk", flat=True)):
         raise NotFound(f"There is no notice with the id {min(unknown)}.")
     # A decision updates many notices too, in an order of its own. Taking turns rules out a deadlock.
-    with log.locked(actor.organisation):
+    with decision_log.locked(actor.organisation):
         return notices.unacknowledged().update(status=NoticeStatus.ACKNOWLEDGED, acknowledged_at=timezone.now())

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from memories.models import Decision, Memory, Reading
 from notices.models import Notice, NoticeStatus, Reason
-from notices.services.contents import Correction, spell_out
+from notices.services.contents import NoticeContents, contents_of
 from webhooks.models import Event
 from webhooks.services import outbox
 
@@ -29,7 +29,7 @@ def send(decision: Decision, news: Sequence[News]) -> None:
     for start in range(0, len(news), BATCH):
         notices = _store(decision, news[start : start + BATCH])
         if notices and Event.CORRECTED in outbox.events_listened_for(decision.organisation):
-            outbox.emit_all(decision.organisation, [_message(correction) for correction in spell_out(notices)])
+            outbox.emit_all(decision.organisation, [_message(correction) for correction in contents_of(notices)])
 
 
 def _store(decision: Decision, news: Sequence[News]) -> list[Notice]:
@@ -61,7 +61,7 @@ def _store(decision: Decision, news: Sequence[News]) -> list[Notice]:
     )
 
 
-def _message(correction: Correction) -> outbox.Message:
+def _message(correction: NoticeContents) -> outbox.Message:
     notice, replacement = correction.notice, correction.replacement
     payload = {
         "noticeId": notice.pk,

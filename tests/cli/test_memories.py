@@ -12,7 +12,7 @@ from memories.models import CheckState, MemoryType, Provenance, Status
 from memories.reach import Scope
 from memory_project import vocabulary
 from memory_project.cli.support import safe
-from policies.models import Rule
+from policies.models import PolicyName
 
 
 def test_remember_stores_every_option_and_recall_finds_it(tiebreak, api):
@@ -107,7 +107,7 @@ def test_what_a_terminal_would_obey_is_spelled_out():
     assert safe("שלום 👩‍💻\tnaïve\r\n仓库") == "שלום 👩‍💻\tnaïve\n仓库"
 
 
-@pytest.mark.parametrize("choices", [AgentRole, Choice, MemoryType, Provenance, Rule, Scope, Severity])
+@pytest.mark.parametrize("choices", [AgentRole, Choice, MemoryType, Provenance, PolicyName, Scope, Severity])
 def test_the_clients_offer_the_choices_that_the_server_has(choices):
     assert set(get_args(getattr(vocabulary, choices.__name__))) == {choice.value for choice in choices}
 

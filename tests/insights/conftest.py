@@ -1,7 +1,7 @@
 import pytest
 
 from memories.models import Action, Memory
-from memories.services import log, vectors
+from memories.services import decision_log, vectors
 from tests.support.team import expect
 
 
@@ -28,11 +28,13 @@ def log_import(team):
 
     def log_import(*batches):
         memories = {}
-        with log.locked(team.organisation):
-            parent = log.record(actor=team.system, action=Action.IMPORT, states={})
+        with decision_log.locked(team.organisation):
+            parent = decision_log.apply(actor=team.system, action=Action.IMPORT, states={})
             for batch in batches:
                 rows = [Memory(organisation=team.organisation, agent="importer", content=text) for text in batch]
-                log.record(actor=team.system, action=Action.IMPORT, states={m: m.state for m in rows}, cause=parent)
+                decision_log.apply(
+                    actor=team.system, action=Action.IMPORT, states={m: m.state for m in rows}, cause=parent
+                )
                 vectors.store({row: vectors.embed(row.content) for row in rows})
                 memories |= {row.content: {"memory": {"id": str(row.pk)}} for row in rows}
         return parent, memories

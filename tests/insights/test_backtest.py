@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from conflicts.services.aftermath import request_checks
-from conflicts.services.checks import run_due_checks
+from conflicts.services.detection.background_checks import run_due_checks
+from conflicts.services.effects.decisions import request_checks
 from insights.services.backtest import ENOUGH_CONFLICTS
 from memories.models import Memory
 from tests.support.team import expect

@@ -4,9 +4,9 @@ from django.test.utils import CaptureQueriesContext
 
 from conflicts.judges.base import JudgeError
 from conflicts.models import PendingCheck
-from conflicts.services.checks import run_due_checks
+from conflicts.services.detection.background_checks import run_due_checks
 from memories.models import Action, Memory
-from memories.services import log
+from memories.services import decision_log
 from tests.support.team import expect
 from tests.transfer.conftest import json_lines, run_import
 
@@ -124,9 +124,11 @@ def test_a_decision_whose_reversal_would_close_a_cycle_is_left_alone(api, team, 
     reviewer = team.key("reviewer")
     restore = reviewer.restore(true[0])
     reviewer.remove(wrong[1])
-    with log.locked(team.organisation):
+    with decision_log.locked(team.organisation):
         winner, loser = (Memory.objects.get(pk=reply["memory"]["id"]) for reply in (true[0], wrong[0]))
-        swap = log.record(actor=team.system, action=Action.KEEP_ONE, states={loser: loser.state.replaced_by(winner)})
+        swap = decision_log.apply(
+            actor=team.system, action=Action.KEEP_ONE, states={loser: loser.state.replaced_by(winner)}
+        )
 
     assert blockers(roll_back(reviewer="reviewer key")) == {restore["decision_id"]: str(swap.pk)}
     assert api.statuses(true[0], wrong[1]) == ["active", "active"]

@@ -1,7 +1,7 @@
 import pytest
 
 from conflicts.judges.base import JudgeError
-from conflicts.services import waiting
+from conflicts.services.summaries import foreground
 from tests.scans.support import days_ago
 
 FRIDAY, MONDAY, TUESDAY = (f"deadline is {day}" for day in ("Friday", "Monday", "Tuesday"))
@@ -89,7 +89,7 @@ def test_a_failed_check_is_an_error_and_not_an_empty_report(ann, judge):
 
 def test_a_scan_that_takes_too_long_says_how_far_it_is(ann, monkeypatch):
     ann.remember(FRIDAY)
-    monkeypatch.setattr(waiting, "PATIENCE_SECONDS", -1)
+    monkeypatch.setattr(foreground, "PATIENCE_SECONDS", -1)
 
     assert "0 of 1 memories" in ann.call("conflicts/generate", 503)["detail"]["message"]
 

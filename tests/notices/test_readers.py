@@ -6,7 +6,7 @@ from django.db import connection
 from django.utils import timezone
 
 from memories.models import Memory, Reading
-from memories.services import log, readings
+from memories.services import decision_log, readings
 from memories.services.recall import recall
 from notices.models import Notice
 from notices.services.retention import RETENTION, forget_old_rows
@@ -66,7 +66,7 @@ def test_recalls_wait_for_no_decision_and_do_not_deadlock_with_each_other(team, 
         for _ in range(10):
             readings.record(order, actor=reader)
 
-    with log.locked(team.organisation), ThreadPoolExecutor(2) as pool:
+    with decision_log.locked(team.organisation), ThreadPoolExecutor(2) as pool:
         list(Memory.objects.select_for_update())
         list(pool.map(lambda order: in_own_connection(lambda: read_often(order)), [memories, memories[::-1]]))
     assert Reading.objects.count() == 100

@@ -5,11 +5,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from conflicts.services import corrections
-from conflicts.services.checks import run_due_checks
+from conflicts.services.detection.background_checks import run_due_checks
+from conflicts.services.effects import notices
 from conflicts.services.lifecycle import expire_due_memories
 from memories.models import Action, Decision, Memory
-from memories.services import log, readings, vectors
+from memories.services import decision_log, readings, vectors
 from notices.models import Notice
 from tests.support.team import expect
 
@@ -201,8 +201,8 @@ def test_a_recall_that_races_a_decision_is_told_by_the_sweep(api, friday, told, 
     monkeypatch.setattr(vectors, "nearest", overtaken)
     assert api.recall(agent="racer") == [FRIDAY]
     assert told("racer") == []
-    corrections.notify_late_readers()
-    corrections.notify_late_readers()
+    notices.notify_late_readers()
+    notices.notify_late_readers()
     assert told("racer") == told("reader") == [("superseded", FRIDAY, MONDAY)]
     assert Notice.objects.count() == 3
 
@@ -210,7 +210,7 @@ def test_a_recall_that_races_a_decision_is_told_by_the_sweep(api, friday, told, 
 def test_the_sweep_sends_nothing_about_a_change_that_was_since_undone(api, friday, told):
     api.undo(api.remove(friday))
     api.recall(agent="latecomer")
-    corrections.notify_late_readers()
+    notices.notify_late_readers()
     assert (told("latecomer"), told()) == ([], [("restored", FRIDAY, FRIDAY)])
 
 
@@ -218,7 +218,7 @@ def test_a_plain_write_costs_no_query(friday, django_assert_num_queries):
     decision = Decision.objects.get(pk=friday["decision_id"])
     changes = list(decision.changes.select_related("memory"))
     with django_assert_num_queries(0):
-        corrections.send_notices(decision, changes)
+        notices.send_notices(decision, changes)
 
 
 def test_a_decision_takes_the_same_queries_for_one_memory_as_for_two_hundred(team, corrected_events):
@@ -228,10 +228,10 @@ def test_a_decision_takes_the_same_queries_for_one_memory_as_for_two_hundred(tea
         )
         readings.record(memories, actor=team.system.as_agent("reader"))
         states = {memory: memory.state.moved_to("removed") for memory in memories}
-        decision = log.record(actor=team.system, action=Action.DELETE, states=states)
+        decision = decision_log.apply(actor=team.system, action=Action.DELETE, states=states)
         changes = list(decision.changes.select_related("memory"))
         with CaptureQueriesContext(connection) as queries:
-            corrections.send_notices(decision, changes)
+            notices.send_notices(decision, changes)
         return len(queries)
 
     assert queries_to_remove(1) == queries_to_remove(200)

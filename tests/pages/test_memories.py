@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from common.tasks import record_heartbeat
-from conflicts.services import overview
+from conflicts.services.review import overview
 
 
 @pytest.fixture

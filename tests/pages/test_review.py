@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from conflicts.diff import diff_excerpts, diff_words
 from conflicts.models import Conflict
-from conflicts.services import resolution
+from conflicts.services.review import resolution
 
 
 @pytest.fixture

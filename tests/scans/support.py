@@ -6,8 +6,8 @@ from django.db.models import F
 from django.utils import timezone
 
 from conflicts.models import Scan, Summary
-from conflicts.services.scanning import take_turn
-from conflicts.services.summaries import write_next
+from conflicts.services.scans.worker import take_turn
+from conflicts.services.summaries.daily import write_next
 from memories.models import Memory
 from tests.support.team import expect
 

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from conflicts.models import Schedule
-from conflicts.services.schedules import run_due_schedules
+from conflicts.services.summaries.schedules import run_due_schedules
 from tests.scans.support import open_pairs, work
 from tests.support.team import expect
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from conflicts.gemini import Gemini
-from conflicts.services import digests
+from conflicts.services.summaries import digests
 from tests.scans.support import days_ago, start, summarise, work, write_earlier
 from tests.support.gemini import completion
 

@@ -7,17 +7,18 @@ from django.utils import timezone
 
 from conflicts.judges.base import JudgeError
 from conflicts.models import Scan
-from conflicts.services import events, scanning
+from conflicts.services.effects import events
+from conflicts.services.scans import worker
 from memories.models import Action, Memory
-from memories.services import log, vectors
+from memories.services import decision_log, vectors
 from tests.scans.support import open_pairs, scan, start, work
 from tests.support.team import expect
 
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(scanning, "BATCH", 2)
-    monkeypatch.setattr(scanning, "TURN_SECONDS", 600)
+    monkeypatch.setattr(worker, "BATCH", 2)
+    monkeypatch.setattr(worker, "TURN_SECONDS", 600)
 
 
 @pytest.fixture
@@ -42,10 +43,10 @@ def let_time_pass():
 def test_every_memory_of_a_day_that_spans_many_batches_is_scanned_though_all_arrived_at_once(
     team, api, judge, monkeypatch
 ):
-    monkeypatch.setattr(scanning, "BATCH", 7)
+    monkeypatch.setattr(worker, "BATCH", 7)
     texts = [f"the {month} meeting is {room}" for month in calendar.month_name[1:] for room in ("here", "there")]
     memories = [Memory(organisation=team.organisation, agent="bot", content=text) for text in texts]
-    log.record(actor=team.system, action=Action.IMPORT, states={memory: memory.state for memory in memories})
+    decision_log.apply(actor=team.system, action=Action.IMPORT, states={memory: memory.state for memory in memories})
     vectors.store(dict(zip(memories, vectors.embed_each(texts), strict=True)))
 
     result = scan(api)
@@ -60,8 +61,8 @@ def test_scans_take_turns_and_report_progress(api, outsiders, small_batches):
     ours, theirs = start(api), start(outsiders.api)
     assert ours["status"] == "queued"
 
-    scanning.run_due_scans()
-    scanning.run_due_scans()
+    worker.run_due_scans()
+    worker.run_due_scans()
 
     for halfway in (now_of(api, ours), now_of(outsiders.api, theirs)):
         assert (halfway["status"], halfway["progress"]["done"], halfway["progress"]["total"]) == ("running", 2, 4)
@@ -72,9 +73,9 @@ def test_a_worker_runs_one_turn_at_a_time(api, judge):
     write_clashes(api, "door")
     start(api)
     second = start(api, all=True)
-    judge.while_judging = lambda new, candidates: scanning.run_due_scans()
+    judge.while_judging = lambda new, candidates: worker.run_due_scans()
 
-    scanning.run_due_scans()
+    worker.run_due_scans()
 
     assert now_of(api, second)["status"] == "queued"
 
@@ -82,7 +83,7 @@ def test_a_worker_runs_one_turn_at_a_time(api, judge):
 def test_asking_for_a_scan_that_is_under_way_extends_it(api, small_batches):
     write_clashes(api, "door", "roof")
     first = start(api)
-    scanning.run_due_scans()
+    worker.run_due_scans()
     write_clashes(api, "gate")
 
     again = scan(api)
@@ -95,7 +96,7 @@ def test_a_cancelled_scan_resumes_where_it_stopped_and_announces_each_conflict_o
 ):
     write_clashes(api, "door", "roof", "gate")
     started = start(api)
-    scanning.run_due_scans()
+    worker.run_due_scans()
     expect(api.post(f"/api/scans/{started['id']}/resume"), 409)
     expect(api.post(f"/api/scans/{started['id']}/cancel"), 200)
     work()
@@ -132,7 +133,7 @@ def test_the_turn_of_a_killed_worker_is_taken_again(api, judge):
     started = start(api)
     judge.failure = SystemExit()
     with pytest.raises(SystemExit):
-        scanning.run_due_scans()
+        worker.run_due_scans()
     judge.reset()
     work()
     assert now_of(api, started)["status"] == "running"
@@ -147,25 +148,25 @@ def test_a_scan_that_keeps_killing_its_worker_fails(api, judge):
     write_clashes(api, "door")
     started = start(api)
     judge.failure = SystemExit()
-    for _ in range(scanning.MAX_ATTEMPTS):
+    for _ in range(worker.MAX_ATTEMPTS):
         with pytest.raises(SystemExit):
-            scanning.run_due_scans()
+            worker.run_due_scans()
         let_time_pass()
 
     work()
 
     failed = now_of(api, started)
-    assert (failed["status"], failed["error"]) == ("failed", scanning.WORKER_FAILED)
+    assert (failed["status"], failed["error"]) == ("failed", worker.WORKER_FAILED)
 
 
 def test_a_failing_judge_fails_the_scan_and_resuming_misses_nothing(api, judge, monkeypatch):
-    monkeypatch.setattr(scanning, "MAX_UNJUDGED", 2)
+    monkeypatch.setattr(worker, "MAX_UNJUDGED", 2)
     write_clashes(api, "door", "roof", "gate")
     judge.failure = JudgeError("Down.")
 
     waiting = scan(api)
-    assert (waiting["status"], waiting["error"]) == ("running", scanning.JUDGE_FAILED)
-    for _ in range(scanning.MAX_ATTEMPTS):
+    assert (waiting["status"], waiting["error"]) == ("running", worker.JUDGE_FAILED)
+    for _ in range(worker.MAX_ATTEMPTS):
         let_time_pass()
         work()
     assert now_of(api, waiting)["status"] == "failed"

@@ -10,8 +10,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from common.logs import DiscreetFormatter
 from conflicts.models import Conflict, PendingCheck
-from conflicts.services import doctor, writing
+from conflicts.services.detection import writing
 from memories.models import Embedding, Memory
+from memory_project import doctor
 from tests.support.stack import Stack
 from tests.support.team import expect
 
@@ -72,13 +73,13 @@ DAMAGE = {
 }
 
 
-@pytest.mark.parametrize(("rule", "damage"), DAMAGE.items(), ids=DAMAGE)
-def test_the_doctor_finds_damage(api, rule, damage):
+@pytest.mark.parametrize(("invariant", "damage"), DAMAGE.items(), ids=DAMAGE)
+def test_the_doctor_finds_damage(api, invariant, damage):
     api.clash()
     assert not PendingCheck.objects.exists()
     assert not any(found.offenders for found in doctor.examine())
     damage()
-    assert any(rule in found.rule for found in doctor.examine() if found.offenders)
+    assert any(invariant in found.invariant for found in doctor.examine() if found.offenders)
 
 
 def test_the_migrations_match_the_models(db):

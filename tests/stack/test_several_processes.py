@@ -12,7 +12,7 @@ from django.db import connection
 from psycopg.conninfo import make_conninfo
 
 from conflicts.models import PendingCheck
-from conflicts.services import doctor
+from memory_project import doctor
 from tests.support.stack import TIEBREAK, Stack, eventually, free_port
 from tests.support.team import expect
 

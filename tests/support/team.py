@@ -9,7 +9,7 @@ from accounts.services.keys import create_key
 from accounts.services.organisations import create_organisation
 from accounts.services.passwords import set_password
 from conflicts.models import PendingCheck
-from conflicts.services.checks import run_due_checks
+from conflicts.services.detection.background_checks import run_due_checks
 
 PASSWORD = "correct horse battery"
 

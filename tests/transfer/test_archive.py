@@ -7,7 +7,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
 
-from conflicts.services.checks import run_due_checks
+from conflicts.services.detection.background_checks import run_due_checks
 from tests.support.team import Team, expect
 from tests.transfer.conftest import counts, json_lines, run_import
 from transfer.archive.tables import TABLES

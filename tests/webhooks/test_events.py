@@ -8,13 +8,13 @@ from django.utils import timezone
 
 from conflicts.judges.base import JudgeError
 from conflicts.models import Conflict
-from conflicts.services import events
-from conflicts.services.aftermath import settle
+from conflicts.services.effects import events
+from conflicts.services.effects.decisions import apply_effects
+from conflicts.services.effects.overdue import announce_overdue_reviews
 from conflicts.services.lifecycle import expire_due_memories
-from conflicts.services.overdue import announce_overdue_reviews
-from conflicts.services.undoing import undo_decision
+from conflicts.services.review.undo import undo_decision
 from memories.models import Action, Memory
-from memories.services import log
+from memories.services import decision_log
 from tests.support.receiver import deliver_due
 from tests.support.team import expect, run_checks_now
 from webhooks.models import Delivery
@@ -118,9 +118,9 @@ def test_a_scan_is_announced_once_with_its_count(team, subscribe, heard):
 def test_neither_an_import_nor_its_undoing_sends_an_event_for_each_row(team, subscribe):
     subscribe("written", "deleted")
     memory = Memory(organisation=team.organisation, agent="bot", content="imported")
-    with log.locked(team.organisation):
-        decision = log.record(actor=team.system, action=Action.IMPORT, states={memory: memory.state})
-        settle(decision)
+    with decision_log.locked(team.organisation):
+        decision = decision_log.apply(actor=team.system, action=Action.IMPORT, states={memory: memory.state})
+        apply_effects(decision)
     undo_decision(actor=team.system, decision_id=decision.pk)
     assert not Delivery.objects.exists()
 

@@ -4,8 +4,8 @@ from uuid import uuid4
 from django.utils import timezone
 
 from conflicts.models import Conflict
-from conflicts.services.events import scan_finished
-from conflicts.services.overdue import announce_overdue_reviews
+from conflicts.services.effects.events import scan_finished
+from conflicts.services.effects.overdue import announce_overdue_reviews
 from tests.support.receiver import deliver_due
 from webhooks.bodies import format_for
 

@@ -1,4 +1,4 @@
-"""The rules of the log that no single row shows. Undo, history and as-of recall rely on them."""
+"""The invariants of the log that no single row shows. Undo, history and as-of recall rely on them."""
 
 from datetime import timedelta
 

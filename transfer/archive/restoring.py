@@ -15,7 +15,7 @@ from common.broker import nudge
 from common.errors import Invalid, WrongState
 from conflicts.models import Conflict, PendingCheck, Ruling
 from memories.models import Embedding, Status
-from memories.services import log, vectors
+from memories.services import decision_log, vectors
 from policies.models import Policy
 from transfer.archive.integrity import require_sound_history
 from transfer.archive.tables import END, TABLES, Table
@@ -30,7 +30,7 @@ PARKED = datetime(9000, 1, 1, tzinfo=UTC)
 def require_restorable(job: Import) -> None:
     if job.agent or job.workflow:
         raise Invalid("A full export keeps its own agents and workflows. Import it without naming either.")
-    if log.latest_number(job.organisation):
+    if decision_log.latest_number(job.organisation):
         raise WrongState(
             "A full export brings its own history, so it needs an organisation that has never held a memory. "
             "Make one with `tiebreak org create`."
@@ -38,7 +38,7 @@ def require_restorable(job: Import) -> None:
 
 
 def restore(job: Import) -> Iterator[None]:
-    with log.locked(job.organisation), leases.step(job):
+    with decision_log.locked(job.organisation), leases.step(job):
         require_restorable(job)
         counts = _require_complete(job)
         with transaction.atomic():
@@ -63,7 +63,7 @@ def embed_restored(job: Import) -> Iterator[None]:
         batch = next(staging.in_batches(candidates, lambda memory: len(memory.content)))
         embedded = dict(zip(batch, vectors.embed_each([memory.content for memory in batch]), strict=True))
         left, after = left - len(batch), batch[-1].pk
-        with log.locked(job.organisation), leases.step(job):
+        with decision_log.locked(job.organisation), leases.step(job):
             # One may have been erased while the model ran.
             vectors.store({memory: embedded[memory] for memory in waiting.filter(pk__in=[m.pk for m in batch])})
             job.progress, job.error = max(1 - left / max(job.imported, 1), 0), ""
@@ -105,8 +105,10 @@ class _Restoration:
             connection.check_constraints()  # Now, because a dry run never reaches its commit.
         except (IntegrityError, DataError) as error:
             # The error's own text would quote the row.
-            rule = getattr(getattr(error.__cause__, "diag", None), "constraint_name", None)
-            raise damaged(f"The database refused a row{f', by its rule {rule}' if rule else ''}.") from None
+            constraint = getattr(getattr(error.__cause__, "diag", None), "constraint_name", None)
+            raise damaged(
+                f"The database refused a row{f', by its constraint {constraint}' if constraint else ''}."
+            ) from None
 
     def _insert(self, table: Table, rows: dict[StagedRow, dict[str, Any]]) -> None:
         for column, target in table.references.items():

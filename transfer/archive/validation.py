@@ -24,9 +24,9 @@ MAX_TEXT_LENGTH = 50_000
 
 class RowChecker:
     def __init__(self) -> None:
-        self._rules = {name: _rules_for(table) for name, table in TABLES.items()}
-        self._rules[END] = serializers.Serializer()
-        self._rules[END].fields["counts"] = serializers.DictField(child=serializers.IntegerField())
+        self._serializers = {name: _serializer_for(table) for name, table in TABLES.items()}
+        self._serializers[END] = serializers.Serializer()
+        self._serializers[END].fields["counts"] = serializers.DictField(child=serializers.IntegerField())
 
     def staged(self, job: Import, number: int, row: Row) -> StagedRow:
         table = HEADER if number == 1 else str(row.cells.get("table"))
@@ -40,10 +40,10 @@ class RowChecker:
             if row.cells.get(ARCHIVE_MARK) != VERSION:
                 raise Invalid(f"This Tiebreak reads version {VERSION} of the export format. Upgrade it to read others.")
             return {}
-        if table not in self._rules:
+        if table not in self._serializers:
             raise damaged("This row belongs to no known table.", row.line)
         try:
-            return self._rules[table].run_validation(row.cells)
+            return self._serializers[table].run_validation(row.cells)
         except ValidationError as error:
             raise damaged(f"It has a missing or impossible {_first_field(error)}.", row.line) from None
 
@@ -57,16 +57,16 @@ def _first_field(error: ValidationError) -> str:
     return next(iter(as_refusal(error).details["fields"])).partition(".")[0]
 
 
-def _rules_for(table: Table) -> serializers.Serializer:
-    rules: serializers.Serializer = serializers.Serializer()
+def _serializer_for(table: Table) -> serializers.Serializer:
+    serializer: serializers.Serializer = serializers.Serializer()
     for column in table.columns:
-        rules.fields[column] = _rule_for(table.model._meta.get_field(column))
+        serializer.fields[column] = _field_for(table.model._meta.get_field(column))
     if table.model is Conflict:
-        rules.fields["ruled_by"] = serializers.UUIDField(allow_null=True)
-    return rules
+        serializer.fields["ruled_by"] = serializers.UUIDField(allow_null=True)
+    return serializer
 
 
-def _rule_for(column: Any) -> serializers.Field:
+def _field_for(column: Any) -> serializers.Field:
     """DRF's ModelSerializer would trim text, look up every reference and skip the columns that have defaults."""
     match column:
         case models.UUIDField() | models.ForeignKey():
@@ -80,7 +80,7 @@ def _rule_for(column: Any) -> serializers.Field:
         case models.IntegerField():
             return serializers.IntegerField(min_value=1, max_value=MAX_NUMBER)
         case ArrayField():
-            return serializers.ListField(child=_rule_for(column.base_field))
+            return serializers.ListField(child=_field_for(column.base_field))
         case models.CharField() if column.choices:
             return serializers.ChoiceField(list(column.choices), allow_blank=column.blank)
     return Text(max_length=column.max_length or MAX_TEXT_LENGTH, allow_blank=True, trim_whitespace=False)

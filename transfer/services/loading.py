@@ -16,15 +16,15 @@ from rest_framework.serializers import ChoiceField
 from common.api.errors import as_refusal
 from common.errors import Invalid, WrongState
 from conflicts.models import Scan
-from conflicts.services.aftermath import settle
-from conflicts.services.repeats import restate
-from conflicts.services.scans import start_scan
-from conflicts.services.writing import draft_memory
+from conflicts.services.detection.repeats import restate
+from conflicts.services.detection.writing import draft_memory
+from conflicts.services.effects.decisions import apply_effects
+from conflicts.services.scans.control import start_scan
 from memories.models import Action, Change, Decision, Memory, Status
 from memories.models.decision import REVERSING_ACTIONS
 from memories.reach import Scope
 from memories.serializers import WriteSerializer
-from memories.services import log, vectors
+from memories.services import decision_log, vectors
 from transfer.models import Import, ImportStatus, Problem, StagedRow
 from transfer.readers.values import as_write, is_retired
 from transfer.services import leases, staging
@@ -42,15 +42,15 @@ class Batch:
 
 
 def load_rows(job: Import) -> Iterator[None]:
-    rules = _write_rules()
+    serializer = _write_serializer()
     while rows := _next_rows(job):
-        batch = _drafted(job, rows, rules)
+        batch = _drafted(job, rows, serializer)
         if job.dry_run:
             _rehearse(job, batch)
         else:
             _commit(job, batch)
         yield
-    with log.locked(job.organisation), leases.step(job):
+    with decision_log.locked(job.organisation), leases.step(job):
         leases.finish(job, ImportStatus.DONE)
         if job.decision:
             job.scan = _scan_arrivals(job, since=job.decision.created_at)
@@ -69,36 +69,38 @@ def _next_rows(job: Import) -> list[StagedRow]:
     return next(staging.in_batches(waiting, lambda row: len(row.body)), [])
 
 
-def _write_rules() -> WriteSerializer:
+def _write_serializer() -> WriteSerializer:
     """The API's own, but for the one message that would quote the row."""
-    rules = WriteSerializer()
-    for rule in rules.fields.values():
-        if isinstance(rule, ChoiceField):
-            rule.error_messages = {
-                **rule.error_messages,
-                "invalid_choice": f"Must be one of: {', '.join(rule.choices)}.",
+    serializer = WriteSerializer()
+    for serializer_field in serializer.fields.values():
+        if isinstance(serializer_field, ChoiceField):
+            serializer_field.error_messages = {
+                **serializer_field.error_messages,
+                "invalid_choice": f"Must be one of: {', '.join(serializer_field.choices)}.",
             }
-    return rules
+    return serializer
 
 
-def _drafted(job: Import, rows: list[StagedRow], rules: WriteSerializer) -> Batch:
+def _drafted(job: Import, rows: list[StagedRow], serializer: WriteSerializer) -> Batch:
     batch = Batch(rows)
     for row in rows:
         try:
-            _draft_into(batch, job, row, rules)
+            _draft_into(batch, job, row, serializer)
         except (Invalid, ValidationError) as error:
             refusal = as_refusal(error)
             batch.problems.append(Problem(job=job, row=row.number, line=row.line, message=refusal.message[:1000]))
     return batch
 
 
-def _draft_into(batch: Batch, job: Import, row: StagedRow, rules: WriteSerializer) -> None:
+def _draft_into(batch: Batch, job: Import, row: StagedRow, serializer: WriteSerializer) -> None:
     if row.problem:
         raise Invalid(row.problem)
     fields = json.loads(row.body)
     if is_retired(fields):
         return
-    write = rules.run_validation(as_write(fields, agent=job.agent, workflow=job.workflow, date_order=job.date_order))
+    write = serializer.run_validation(
+        as_write(fields, agent=job.agent, workflow=job.workflow, date_order=job.date_order)
+    )
     _, draft = draft_memory(job.actor, **write)
     if not draft.expires_at or draft.expires_at > timezone.now():
         batch.drafts[draft] = row
@@ -111,13 +113,13 @@ def _commit(job: Import, batch: Batch) -> None:
     if new := _first_of_each(drafts, unless=_twins(job, drafts)):
         vectors.require_one_model()
         embedded = dict(zip(new, vectors.embed_each([draft.content for draft in new]), strict=True))
-    with log.locked(job.organisation), leases.step(job):
+    with decision_log.locked(job.organisation), leases.step(job):
         twins = _twins(job, drafts)  # An agent may have written one while the model ran.
         if new := _first_of_each(new, unless=twins):
             states = {draft: draft.state for draft in new}
-            decision = log.record(actor=job.actor, action=Action.IMPORT, states=states, cause=_parent(job))
+            decision = decision_log.apply(actor=job.actor, action=Action.IMPORT, states=states, cause=_parent(job))
             vectors.store({draft: embedded[draft] for draft in new})
-            settle(decision, already_checked=new)
+            apply_effects(decision, already_checked=new)
         twins |= {_identity(memory): memory for memory in new}
         for draft in batch.dated:
             twin = twins.get(_identity(draft))
@@ -153,7 +155,7 @@ def _count(job: Import, batch: Batch, *, imported: int) -> None:
 def _parent(job: Import) -> Decision:
     """The decision whose undo takes back every batch."""
     if not job.decision:
-        job.decision = log.record(actor=job.actor, action=Action.IMPORT, states={}, note=job.filename)
+        job.decision = decision_log.apply(actor=job.actor, action=Action.IMPORT, states={}, note=job.filename)
     elif undo := job.decision.undone_by:
         raise WrongState(f"The import stopped, because it was undone by {undo}.")
     return job.decision

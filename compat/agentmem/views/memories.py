@@ -17,10 +17,10 @@ from compat.agentmem import inputs, shapes
 from compat.agentmem.facts import write_fact
 from compat.agentmem.shapes import Shape
 from compat.agentmem.views.base import AgentMemView
-from conflicts.api.writes import STATUSES
+from conflicts.services.detection.results import WriteResult
+from conflicts.services.detection.writing import check_memory, write_memory
 from conflicts.services.lifecycle import delete_memory
-from conflicts.services.results import WriteResult
-from conflicts.services.writing import check_memory, write_memory
+from memories.api.writes import STATUSES
 from memories.models import Memory
 from memories.services.recall import recall
 

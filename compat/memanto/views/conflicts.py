@@ -11,12 +11,12 @@ from common.links import public_url
 from compat.memanto import inputs
 from compat.memanto.views.base import SessionView
 from conflicts.models import Choice, Conflict
-from conflicts.services import digests, reports
-from conflicts.services.coverage import Coverage
-from conflicts.services.resolution import resolve_conflict
-from conflicts.services.scans import start_scan
-from conflicts.services.summaries import request_summary
-from conflicts.services.waiting import see_through
+from conflicts.services.review.resolution import resolve_conflict
+from conflicts.services.scans.control import start_scan
+from conflicts.services.scans.coverage import Coverage
+from conflicts.services.summaries import digests, reports
+from conflicts.services.summaries.daily import request_summary
+from conflicts.services.summaries.foreground import run_until_done
 from memories.models import Decision
 from memories.services.export import count_by_type, exported_memories
 
@@ -56,7 +56,7 @@ class DailySummaryView(DayView):
         if not day.arrivals().exists():
             return self.reply(date=day.date, summary=NOTHING_WRITTEN, conflicts=NOTHING_WRITTEN, export=self._export())
         summary = request_summary(actor=self.actor, date=day.date)
-        see_through(summary)
+        run_until_done(summary)
         written = {
             "status": "success",
             "summary_path": public_url("summary", summary.pk),
@@ -81,7 +81,7 @@ class GenerateView(DayView):
         day = self.day(request.data)
         if not day.arrivals().exists():
             return self.reply(date=day.date, conflicts=NOTHING_WRITTEN)
-        see_through(start_scan(actor=self.actor, date=day.date))
+        run_until_done(start_scan(actor=self.actor, date=day.date))
         return self.reply(date=day.date, conflicts=self.findings(day))
 
 

@@ -11,8 +11,8 @@ from compat.memanto import inputs, shapes
 from compat.memanto.errors import MemantoError
 from compat.memanto.views.base import SessionView
 from conflicts.services import lifecycle
-from conflicts.services.results import Outcome, WriteResult
-from conflicts.services.writing import write_memory
+from conflicts.services.detection.results import Outcome, WriteResult
+from conflicts.services.detection.writing import write_memory
 from memories.models import Memory, Status
 from memories.reach import Scope
 

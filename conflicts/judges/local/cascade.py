@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from conflicts.judges.local.adapter import Calibration
-from conflicts.judges.local.network import Network, Reading, encode, load_tokenizer, odds_of_mattering
+from conflicts.judges.local.network import Network, Scores, encode, load_tokenizer, odds_of_mattering
 
 THREADS = min(os.cpu_count() or 1, 4)
 READINGS_PER_CANDIDATE = 3
@@ -22,19 +22,19 @@ class Cascade:
         self._reader = Network(reader)
         self._screener = Network(screener) if screener else None
 
-    def read(self, candidates: Sequence[Sequence[Texts]]) -> list[tuple[int, Reading]]:
-        """For each candidate's pairs of passages, the place and the reading of the pair that is likeliest to clash."""
+    def read(self, candidates: Sequence[Sequence[Texts]]) -> list[tuple[int, Scores]]:
+        """For each candidate's pairs of passages, the place and the scores of the pair that is likeliest to clash."""
         with ThreadPoolExecutor(THREADS) as pool:
             return list(pool.map(self._read_candidate, candidates))
 
-    def _read_candidate(self, pairs: Sequence[Texts]) -> tuple[int, Reading]:
+    def _read_candidate(self, pairs: Sequence[Texts]) -> tuple[int, Scores]:
         encoded = [encode(self._tokenizer, *pair) for pair in pairs]
         passed = {place: clash for place, ids in enumerate(encoded) if (clash := self._screen(ids)) is not None}
-        readings = []
+        scored = []
         for place in sorted(passed, key=lambda place: -passed[place])[:READINGS_PER_CANDIDATE]:
             *_, logits = self._reader.exits(encoded[place])
-            readings.append((place, Reading.from_logits(logits, self._calibration.temperature)))
-        return max(readings, key=lambda item: item[1].clash, default=(0, Reading()))
+            scored.append((place, Scores.from_logits(logits, self._calibration.temperature)))
+        return max(scored, key=lambda item: item[1].clash, default=(0, Scores()))
 
     def _screen(self, ids: list[int]) -> float | None:
         """The screener's own probability of a clash, or None if it dismisses the pair."""
@@ -43,4 +43,4 @@ class Cascade:
         for floor, logits in zip(self._calibration.floors, self._screener.exits(ids), strict=True):
             if odds_of_mattering(logits) < floor:
                 return None
-        return Reading.from_logits(logits).clash
+        return Scores.from_logits(logits).clash

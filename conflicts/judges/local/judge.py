@@ -11,7 +11,7 @@ from conflicts.judges.local.build import built_model
 from conflicts.judges.local.cascade import Cascade, Texts
 from conflicts.judges.local.explanation import explain
 from conflicts.judges.local.language import is_readable, load_identifier
-from conflicts.judges.local.network import Reading
+from conflicts.judges.local.network import Scores
 from conflicts.judges.local.pairing import Passage, PassagePair, pair_passages
 from conflicts.judges.local.values import align_spellings
 from memories.embedder import DEFAULT_MODEL, load_embedder
@@ -62,12 +62,12 @@ class LocalJudge:
             raise UnsupportedLanguage("The local judge reads only English.")
         olds = {index: candidate.claim for index, candidate in enumerate(candidates) if self._is_near(candidate)}
         try:
-            readings = self._read(new, olds)
+            scored = self._read(new, olds)
         except JudgeError:
             raise
         except Exception as error:  # ONNX Runtime and the tokenizer raise errors with no narrower common base.
             raise JudgeError(f"The local judge could not compare the memories ({type(error).__name__}).") from error
-        findings = (self._finding(index, olds[index], new, *readings[index]) for index in sorted(readings))
+        findings = (self._finding(index, olds[index], new, *scored[index]) for index in sorted(scored))
         return Verdict([finding for finding in findings if finding], judge="local", version=self.version)
 
     def _load(self) -> Cascade:
@@ -104,31 +104,31 @@ class LocalJudge:
     def _is_near(self, candidate: Candidate) -> bool:
         return candidate.similarity >= self._calibration.min_similarity or not self._screened
 
-    def _read(self, new: Claim, olds: dict[int, Claim]) -> dict[int, tuple[PassagePair, Reading]]:
+    def _read(self, new: Claim, olds: dict[int, Claim]) -> dict[int, tuple[PassagePair, Scores]]:
         """For each candidate, the pair of passages that is likeliest to clash."""
-        readings: dict[int, tuple[PassagePair, Reading]] = {}
+        scored: dict[int, tuple[PassagePair, Scores]] = {}
         different = {}
         for index, old in olds.items():
             if old.content.split() == align_spellings(old.content, new.content).split():
-                readings[index] = PassagePair(Passage(old.content), Passage(new.content)), Reading(duplicate=1)
+                scored[index] = PassagePair(Passage(old.content), Passage(new.content)), Scores(duplicate=1)
             elif is_readable(old.content):
                 different[index] = old.content
         pairs = pair_passages(new.content, different, lambda texts: load_embedder(self._embedding_model).embed(texts))
         if not pairs:
-            return readings
+            return scored
         texts = [[_in_order_stated(pair, olds[index], new) for pair in pairs[index]] for index in pairs]
-        for index, (place, reading) in zip(pairs, self._load().read(texts), strict=True):
-            readings[index] = pairs[index][place], reading
-        return readings
+        for index, (place, scores) in zip(pairs, self._load().read(texts), strict=True):
+            scored[index] = pairs[index][place], scores
+        return scored
 
-    def _finding(self, index: int, old: Claim, new: Claim, pair: PassagePair, reading: Reading) -> Finding | None:
+    def _finding(self, index: int, old: Claim, new: Claim, pair: PassagePair, scores: Scores) -> Finding | None:
         # One repeated sentence does not make a long memory a duplicate.
         read_whole = (pair.old.text, pair.new.text) == (old.content, new.content)
-        if reading.clash >= self._calibration.medium:
-            kind, probability = reading.kind, reading.clash
+        if scores.clash >= self._calibration.medium:
+            kind, probability = scores.kind, scores.clash
             severity = Severity.HIGH if probability >= self._calibration.high else Severity.MEDIUM
-        elif reading.duplicate >= self._calibration.duplicate and read_whole:
-            kind, probability, severity = Kind.DUPLICATE, reading.duplicate, Severity.LOW
+        elif scores.duplicate >= self._calibration.duplicate and read_whole:
+            kind, probability, severity = Kind.DUPLICATE, scores.duplicate, Severity.LOW
         else:
             return None
         explanation = explain(kind, pair.old.text, pair.new.text, backfill=new.stated_at < old.stated_at)

@@ -16,7 +16,7 @@ from memories.hub import open_session
 
 
 @dataclass(frozen=True)
-class Reading:
+class Scores:
     clash: float = 0.0
     """The probability that the two cannot both stand."""
     duplicate: float = 0.0

@@ -1,0 +1,58 @@
+"""Turns judgements into Conflict rows, one for each pair of memories."""
+
+from collections.abc import Sequence
+
+from conflicts.models import Conflict, ConflictStatus
+from conflicts.services.detection.comparison import Judgement
+from memories.models import Memory
+
+JUDGED_FIELDS = ["kind", "severity", "probability", "title", "description", "recommendation", "reason", "merge_text"]
+
+
+def record_judgements(memory: Memory, judgements: Sequence[Judgement]) -> list[Conflict]:
+    """The conflicts that are new, or newly `high`. A known pair keeps its row, number and ruling. Needs the lock."""
+    if not judgements:
+        return []
+    known = {conflict.other_side(memory): conflict for conflict in Conflict.objects.involving([memory]).with_sides()}
+    numbers = memory.organisation.conflicts.order_by("-number").values_list("number", flat=True)
+    number = numbers.first() or 0
+    conflicts = []
+    for judgement in judgements:
+        conflict = known.get(judgement.other)
+        if conflict is None:
+            number += 1
+            old, new = sorted([judgement.other, memory], key=lambda side: side.arrival)
+            conflict = Conflict(organisation=memory.organisation, number=number, old=old, new=new)
+        elif conflict.ruling or conflict.is_high or not judgement.is_high:
+            continue
+        _describe(conflict, judgement)
+        conflicts.append(conflict)
+    return conflicts
+
+
+def still_to_review(conflicts: Sequence[Conflict]) -> list[Conflict]:
+    """Those of freshly recorded conflicts that are `high` and that no policy went on to settle."""
+    ids = [conflict.pk for conflict in conflicts if conflict.is_high]
+    return list(Conflict.objects.filter(pk__in=ids).open().with_sides().order_by("number"))
+
+
+def is_in_play(conflict: Conflict) -> bool:
+    """Both sides are live. Two held writes wait on what is active, not on each other."""
+    return all(side.is_live for side in conflict.sides) and any(side.is_active for side in conflict.sides)
+
+
+def derive_status(conflict: Conflict) -> None:
+    """Set the fields that follow from the conflict's ruling and its sides."""
+    if conflict.ruling_id:
+        conflict.status = ConflictStatus.RESOLVED
+    else:
+        conflict.status = ConflictStatus.OPEN if is_in_play(conflict) else ConflictStatus.OBSOLETE
+    conflict.holds_write = conflict.needs_review and conflict.held_side is not None
+
+
+def _describe(conflict: Conflict, judgement: Judgement) -> None:
+    for field in JUDGED_FIELDS:
+        setattr(conflict, field, getattr(judgement.finding, field))
+    conflict.judge, conflict.judge_version = judgement.judge, judgement.version
+    derive_status(conflict)
+    conflict.save()

@@ -1,0 +1,60 @@
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from accounts.actors import Actor
+from conflicts.models import Conflict
+from conflicts.services.detection.comparison import Judgement
+from memories.models import CheckState, Decision, Memory
+from policies.fate import Fate
+from policies.models import PolicyName
+
+
+class Outcome(StrEnum):
+    STORED = "stored"
+    DUPLICATE = "duplicate"
+    BLOCKED = "blocked"
+
+
+@dataclass
+class WriteResult:
+    """How a write ended, as its author may see it."""
+
+    outcome: Outcome
+    memory: Memory
+    decision: Decision
+    author: Actor
+    policy: str
+    webhook_fired: bool = False
+
+    @property
+    def is_duplicate(self) -> bool:
+        return self.outcome == Outcome.DUPLICATE
+
+    @cached_property
+    def conflicts(self) -> list[Conflict]:
+        conflicts = Conflict.objects.readable_by(self.author).involving([self.memory]).with_sides()
+        if self.is_duplicate:
+            conflicts = conflicts.open()
+        return sorted(conflicts, key=lambda conflict: (not conflict.is_high, conflict.number))
+
+    @cached_property
+    def superseded(self) -> list[Memory]:
+        if self.outcome != Outcome.STORED:
+            return []
+        changes = self.decision.changes.filter(superseded_by_after=self.memory).select_related("memory")
+        return [change.memory for change in changes]
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """What a write would run into, and what the policy in force would do about it."""
+
+    check: CheckState
+    conflicts: list[Judgement]
+    policy: PolicyName
+    fate: Fate
+
+    @property
+    def has_high_conflict(self) -> bool:
+        return any(judgement.is_high for judgement in self.conflicts)

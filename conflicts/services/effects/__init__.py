@@ -1,0 +1,1 @@
+"""What follows every decision: conflicts' statuses, new checks, webhook events and notices."""

@@ -1,0 +1,122 @@
+"""A person, or a key, decides a conflict."""
+
+from collections.abc import Collection, Mapping
+from uuid import UUID
+
+from accounts.actors import Actor
+from common.errors import Forbidden, Invalid, WrongState
+from common.lookups import find
+from conflicts.models import Choice, Conflict, Ruling
+from conflicts.services.effects.decisions import apply_effects
+from conflicts.services.review import plans
+from memories.models import Action, Decision, Memory
+from memories.reach import Scope
+from memories.services import decision_log, reversal, vectors
+
+
+def get_conflict(actor: Actor, conflict_id: UUID | str) -> Conflict:
+    return find(Conflict.objects.visible_to(actor).with_sides(), conflict_id)
+
+
+def resolve_conflict(
+    *,
+    actor: Actor,
+    conflict_id: UUID | str,
+    action: str,
+    actions: Mapping[str, str] | None = None,
+    manual_content: str = "",
+    manual_type: str = "",
+    note: str = "",
+    not_a_conflict: bool = False,
+    expire: bool = False,
+    cause: Decision | None = None,
+) -> Decision:
+    """Decide an open conflict, or overturn what a policy decided.
+
+    `actions` gives other conflicts of the same write an action of their own, by id. With `expire`, the losers expire.
+    """
+    actions = actions or {}
+    action = actions.get(str(conflict_id), action)
+    if not_a_conflict and action != Choice.KEEP_BOTH:
+        raise Invalid.field("not_a_conflict", "This goes only with keep_both.")
+    if action == Choice.MANUAL and not manual_content.strip():
+        raise Invalid.field("manual_content", "The manual action needs the text that replaces both memories.")
+    manual_vectors = vectors.embed(manual_content) if action == Choice.MANUAL else None
+
+    with decision_log.locked(actor.organisation):
+        conflict = get_conflict(actor, conflict_id)
+        _authorise(actor, conflict)
+        _require_decidable(conflict, action)
+        group = plans.review_group(conflict)
+        if strangers := actions.keys() - {str(member.pk) for member in group}:
+            raise Invalid.field("actions", f"{min(strangers)} is not a conflict of the same write.")
+        choices = {
+            member: actions.get(str(member.pk), choice)
+            for member, choice in plans.choice_for_group(group, action).items()
+        }
+        replacement = plans.replacement_for(group, content=manual_content, type=manual_type)
+        states = plans.plan_choices(choices, replacement)
+        if expire:
+            states = plans.expiring_losers(states)
+        decision = decision_log.apply(actor=actor, action=Action(action), states=states, note=note, cause=cause)
+        if manual_vectors is not None:
+            vectors.store({replacement: manual_vectors})
+        _rule(choices, decision, not_a_conflict=not_a_conflict)
+    return decision
+
+
+def keep_one(*, actor: Actor, keep: UUID | str, retire: Collection[UUID | str], note: str = "") -> Decision:
+    """Settle several versions of one fact at once. Naming the losers keeps out any version that arrived unseen."""
+    actor.require_reviewer("decide conflicts")
+    with decision_log.locked(actor.organisation):
+        memories = Memory.objects.visible_to(actor)
+        winner = find(memories, keep)
+        losers = {find(memories, pk) for pk in retire} - {winner}
+        if not losers:
+            raise Invalid.field("retire", "Name at least one other version.")
+        conflicts = list(Conflict.objects.involving([winner, *losers]).open().with_sides())
+        disputed = {side for conflict in conflicts for side in conflict.sides}
+        if settled := {winner, *losers} - disputed:
+            raise _overtaken("One of these versions is no longer in dispute.", settled)
+        decision = decision_log.apply(
+            actor=actor, action=Action.KEEP_ONE, states=plans.plan_keep_one(winner, losers), note=note
+        )
+        won = [c for c in conflicts if winner in c.sides and c.other_side(winner) in losers]
+        _rule({conflict: conflict.choice_keeping(winner) for conflict in won}, decision)
+    return decision
+
+
+def _rule(choices: Mapping[Conflict, str], decision: Decision, *, not_a_conflict: bool = False) -> None:
+    Ruling.objects.bulk_create(
+        Ruling(
+            conflict=conflict,
+            decision=decision,
+            choice=choice,
+            not_a_conflict=not_a_conflict and choice == Choice.KEEP_BOTH,
+        )
+        for conflict, choice in choices.items()
+    )
+    apply_effects(decision)
+
+
+def _authorise(actor: Actor, conflict: Conflict) -> None:
+    if not actor.is_agent:
+        actor.require_reviewer("decide conflicts")
+    # Both being private makes them one agent's, and an agent sees no other agent's private memories.
+    elif conflict.settled_by_policy or any(side.scope != Scope.PRIVATE or side.is_held for side in conflict.sides):
+        raise Forbidden("An agent key may resolve only a conflict between its own private memories, with neither held.")
+
+
+def _require_decidable(conflict: Conflict, action: str) -> None:
+    objection = plans.objection_to(conflict, action)
+    if objection and conflict.ruling:
+        raise WrongState(objection, decision_id=conflict.ruling.decision_id)
+    if objection:
+        raise _overtaken(objection, conflict.sides)
+    if conflict.ruling and (blocker := reversal.find_blocker([conflict.ruling.decision])):
+        raise reversal.blocked_by(blocker)
+
+
+def _overtaken(message: str, memories: Collection[Memory]) -> WrongState:
+    last = Decision.objects.filter(changes__memory__in=memories).latest("number")
+    return WrongState(f"{message} The last change was {last}.", decision_id=last.pk)

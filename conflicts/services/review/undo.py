@@ -1,0 +1,22 @@
+from uuid import UUID
+
+from accounts.actors import Actor
+from common.errors import WrongState
+from common.lookups import find
+from conflicts.services.effects.decisions import apply_effects
+from memories.models import Decision
+from memories.services import decision_log, reversal
+
+
+def undo_decision(*, actor: Actor, decision_id: UUID | str, note: str = "") -> Decision:
+    """Revert a decision together with its automatic follow-ups. An undo can be undone in turn."""
+    actor.require_reviewer("undo decisions")
+    with decision_log.locked(actor.organisation):
+        decision = find(actor.organisation.decisions.all(), decision_id)
+        if decision.is_final:
+            raise WrongState("Erasure and expiry cannot be undone. An expired memory can be restored instead.")
+        if undo := decision.undone_by:
+            raise WrongState(f"This was already undone, by {undo}.", decision_id=undo.pk)
+        undo = reversal.revert(actor=actor, decisions=reversal.with_follow_ups(decision), note=note)
+        apply_effects(undo)
+    return undo

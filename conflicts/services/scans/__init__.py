@@ -1,0 +1,1 @@
+"""Looking for conflicts among the memories that are already stored."""

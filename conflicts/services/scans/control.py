@@ -1,0 +1,111 @@
+"""Starting, stopping and finding scans. `conflicts.services.scans.worker` does their work."""
+
+import datetime
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from accounts.actors import Actor
+from common.broker import nudge
+from common.errors import Invalid, WrongState
+from common.filters import day_bounds
+from common.lookups import find
+from conflicts.models import Scan, ScanStatus
+from conflicts.models.scan import UNDER_WAY
+from conflicts.services.effects import events
+from conflicts.services.scans.coverage import Coverage, today
+from memories.models import Memory, MemoryQuerySet
+from memories.services import decision_log
+
+# An import gives many memories one time of arrival.
+SCAN_ORDER = ("created_at", "stated_at", "pk")
+
+
+def list_scans(actor: Actor) -> QuerySet[Scan]:
+    return Scan.objects.visible_to(actor).order_by("-created_at")
+
+
+def get_scan(actor: Actor, scan_id: UUID | str) -> Scan:
+    return find(list_scans(actor), scan_id)
+
+
+def start_scan(
+    *, actor: Actor, date: datetime.date | None = None, all: bool = False, workflow: str = "", agent: str = ""
+) -> Scan:
+    """Scan a UTC day (today by default) or the whole store. Asking for one that is under way extends it to now."""
+    actor.require_writer("start scans")
+    if all and date:
+        raise Invalid.field("all", "Give either a date or all, not both.")
+    coverage = Coverage.asked_by(actor, date=None if all else date or today(), workflow=workflow, agent=agent)
+    coverage.require_begun()
+    with decision_log.locked(actor.organisation):
+        fields = vars(coverage)
+        scan = Scan.objects.select_for_update().filter(status__in=UNDER_WAY, **fields).first()
+        return extend_to_now(scan or Scan(started_by=actor.name, **fields))
+
+
+def cancel_scan(*, actor: Actor, scan_id: UUID | str) -> Scan:
+    """What it has found so far stays."""
+    actor.require_reviewer("cancel scans")
+    with decision_log.locked(actor.organisation):
+        scan = find(list_scans(actor).select_for_update(), scan_id)
+        if not scan.is_under_way:
+            raise WrongState(f"This scan is already {scan.status}.")
+        scan.error = ""
+        finish(scan, ScanStatus.CANCELLED)
+    return scan
+
+
+def resume_scan(*, actor: Actor, scan_id: UUID | str) -> Scan:
+    actor.require_reviewer("resume scans")
+    with decision_log.locked(actor.organisation):
+        scan = find(list_scans(actor).select_for_update(), scan_id)
+        if not scan.is_stopped:
+            raise WrongState(f"This scan is {scan.status}. Only a cancelled or failed one can be resumed.")
+        return extend_to_now(scan)
+
+
+def extend_to_now(scan: Scan) -> Scan:
+    """Have it go on from where it is, up to the present. The caller holds the lock, so no write is half done."""
+    now = timezone.now()
+    scan.until = min(now, day_bounds(scan.date)[1]) if scan.date else now
+    scan.total = scan.done + len(scan.unjudged) + still_ahead(scan).count()
+    if not scan.is_under_way or scan.error:
+        scan.status, scan.attempts, scan.error = ScanStatus.QUEUED, 0, ""
+        scan.due_at, scan.finished_at = now, None
+    scan.save()
+    nudge("conflicts.tasks.run_due_scans")
+    return scan
+
+
+def finish(scan: Scan, status: ScanStatus) -> None:
+    news, scan.announced = scan.opened - scan.announced, scan.opened
+    scan.status, scan.finished_at = status, timezone.now()
+    scan.save()
+    events.scan_finished(scan.organisation, scan_id=scan.pk, opened=news)
+    nudge("conflicts.tasks.write_due_summaries")
+
+
+def arrived_since(scan: Scan) -> MemoryQuerySet:
+    """What came too late for it."""
+    return Coverage.of(scan).arrivals().active().filter(created_at__gt=scan.until)
+
+
+def covered_by(scan: Scan) -> MemoryQuerySet:
+    return Coverage.of(scan).arrivals().active().filter(created_at__lte=scan.until).order_by(*SCAN_ORDER)
+
+
+def still_ahead(scan: Scan) -> MemoryQuerySet:
+    memories = covered_by(scan)
+    return memories.filter(placed("gt", scan.reached)) if scan.reached else memories
+
+
+def placed(comparison: str, memory: Memory) -> Q:
+    """Before ("lt") or after ("gt") `memory` in the order of a scan."""
+    beyond, tied = Q(), Q()
+    for field in SCAN_ORDER:
+        beyond |= tied & Q(**{f"{field}__{comparison}": getattr(memory, field)})
+        tied &= Q(**{field: getattr(memory, field)})
+    # The plain bound says nothing new, but it is what lets the index serve the query.
+    return beyond & Q(**{f"created_at__{comparison}e": memory.created_at})

@@ -1,0 +1,1 @@
+"""The daily summary, its schedule and the day's conflict report."""

@@ -1,0 +1,81 @@
+"""The daily summary: a scan of the day, and then its account."""
+
+import datetime
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts.actors import Actor
+from common.broker import nudge
+from common.lookups import find
+from conflicts.models import Scan, ScanStatus, Summary
+from conflicts.services.scans.control import start_scan
+from conflicts.services.scans.coverage import Coverage
+from conflicts.services.summaries.narrative import write_narrative
+from memories.models import Memory, Status
+from memories.services import decision_log
+
+# A summary whose worker died is due again after this long.
+LEASE = datetime.timedelta(minutes=2)
+
+
+def list_summaries(actor: Actor) -> QuerySet[Summary]:
+    summaries = Summary.objects.visible_to(actor).select_related("scan", "organisation")
+    return summaries.order_by("-date", "workflow", "agent")
+
+
+def get_summary(actor: Actor, summary_id: UUID | str) -> Summary:
+    return find(list_summaries(actor), summary_id)
+
+
+def request_summary(*, actor: Actor, date: datetime.date | None = None, workflow: str = "", agent: str = "") -> Summary:
+    """Scan a UTC day (today by default) and summarise it. Asking again renews the same summary."""
+    actor.require_writer("ask for summaries")
+    with decision_log.locked(actor.organisation):
+        return summarise_after(start_scan(actor=actor, date=date, workflow=workflow, agent=agent))
+
+
+def summarise_after(scan: Scan) -> Summary:
+    """Have the scan's day summarised once the scan is done. The caller holds the lock."""
+    renewed = {"scan": scan, "due_at": timezone.now(), "finished_at": None}
+    return Summary.objects.update_or_create(**vars(Coverage.of(scan)), defaults=renewed)[0]
+
+
+def write_due_summaries() -> None:
+    if write_next(Summary.objects.all()):
+        nudge("conflicts.tasks.write_due_summaries")
+
+
+def write_next(among: QuerySet[Summary]) -> bool:
+    """False if none of these is due."""
+    summary = _claim(among)
+    if not summary:
+        return False
+    prose = write_narrative(Coverage.of(summary))
+    with decision_log.locked(summary.organisation):
+        # It may have been asked for afresh meanwhile.
+        ours = Summary.objects.filter(pk=summary.pk, due_at=summary.due_at)
+        if Memory.objects.filter(pk__in=prose.quoted, status=Status.ERASED).exists():
+            ours.update(due_at=timezone.now())
+        else:
+            ours.update(prose=prose.text, prose_model=prose.model, quoted=prose.quoted, finished_at=timezone.now())
+    return True
+
+
+def forget(memory: Memory) -> None:
+    """Delete the prose that may tell of an erased memory, and have it written again. The caller holds the lock."""
+    telling = Summary.objects.filter(organisation=memory.organisation_id, quoted__contains=[memory.pk])
+    if telling.update(prose="", prose_model="", quoted=[], due_at=timezone.now(), finished_at=None):
+        nudge("conflicts.tasks.write_due_summaries")
+
+
+@transaction.atomic
+def _claim(among: QuerySet[Summary]) -> Summary | None:
+    due = among.filter(finished_at=None, due_at__lte=timezone.now(), scan__status=ScanStatus.DONE)
+    summary = due.select_for_update(skip_locked=True, of=["self"]).order_by("due_at").first()
+    if summary:
+        summary.due_at = timezone.now() + LEASE
+        summary.save(update_fields=["due_at"])
+    return summary

@@ -1,0 +1,14 @@
+from django.urls import path
+
+from memories.api import views, writes
+
+urlpatterns = [
+    path("memories", views.MemoryListView.as_view()),
+    path("memories/batch", writes.BatchView.as_view()),
+    path("memories/<uuid:pk>", views.MemoryView.as_view()),
+    path("memories/<uuid:pk>/history", views.HistoryView.as_view()),
+    path("memories/<uuid:pk>/restore", views.RestoreView.as_view()),
+    path("memories/<uuid:pk>/erase", views.EraseView.as_view()),
+    path("check", writes.CheckView.as_view()),
+    path("recall", views.RecallView.as_view()),
+]

@@ -1,0 +1,114 @@
+from typing import Any
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.api_view import ActorAPIView
+from common.api.fields import AsOf, Input, Text
+from common.paging import PAGE_SIZE
+from conflicts import serializers
+from conflicts.serializers import ChangedMemorySerializer, context_for
+from conflicts.services import lifecycle
+from memories.api import writes
+from memories.filters import MemoryFilter
+from memories.models import Decision, Memory
+from memories.reach import Scope
+from memories.serializers import MemorySerializer, NoteSerializer, RecallSerializer, WriteSerializer
+from memories.services.history import history_of
+from memories.services.recall import active_at, recall, search
+
+
+class BrowseSerializer(Input):
+    as_of = AsOf(required=False, help_text="List only what was active at this time, or at this day's end.")
+    q = Text(required=False, max_length=1000, help_text="Gives one page of those closest in meaning, best first.")
+
+
+class MemoryListView(ActorAPIView):
+    queryset = Memory.objects.none()
+    filterset_class = MemoryFilter
+
+    @extend_schema(
+        operation_id="memories_list",
+        parameters=[BrowseSerializer],
+        responses=MemorySerializer(many=True),
+    )
+    def get(self, request: Request) -> Response:
+        """List memories of every status, newest first."""
+        memories = Memory.objects.visible_to(self.actor)
+        if self.actor.is_agent and not (self.actor.agent or request.query_params.get("agent")):
+            # Agents that share a key get private memories only by asking for one agent's.
+            memories = memories.filter(scope=Scope.TEAM)
+        asked = BrowseSerializer.read(request.query_params.dict())
+        if "as_of" in asked:
+            memories = active_at(memories, asked["as_of"])
+        if "q" in asked:
+            found = [hit.memory for hit in search(asked["q"], self.filter_queryset(memories), PAGE_SIZE)]
+            return Response({"results": self._shown(found), "next": None})
+        return self.get_paginated_response(self._shown(self.page_of(memories)))
+
+    def _shown(self, memories: list[Memory]) -> Any:
+        return MemorySerializer(memories, many=True, context=context_for(self.actor, memories)).data
+
+    @extend_schema(
+        request=WriteSerializer,
+        parameters=[writes.IDEMPOTENCY_KEY],
+        responses={201: serializers.StoredSerializer, 200: serializers.StoredSerializer, 409: writes.BLOCKED},
+    )
+    def post(self, request: Request) -> Response:
+        """Write a memory under the policy in force: 201 if stored, 200 for a repeat, 409 if blocked."""
+        return Response(*writes.write(self.actor, request.data, writes.read_idempotency_key(request)))
+
+
+class MemoryChangeView(ActorAPIView):
+    def changed(self, pk: UUID, decision: Decision) -> Response:
+        memory = lifecycle.get_memory(self.actor, pk)
+        context = context_for(self.actor, [memory]) | {"decision": decision}
+        return Response(ChangedMemorySerializer(memory, context=context).data)
+
+
+class MemoryView(MemoryChangeView):
+    @extend_schema(responses=MemorySerializer)
+    def get(self, request: Request, pk: UUID) -> Response:
+        memory = lifecycle.get_memory(self.actor, pk)
+        return Response(MemorySerializer(memory, context=context_for(self.actor, [memory])).data)
+
+    @extend_schema(responses={200: ChangedMemorySerializer})
+    def delete(self, request: Request, pk: UUID) -> Response:
+        """Remove a memory from recall, or withdraw a held write. The text is kept."""
+        return self.changed(pk, lifecycle.delete_memory(actor=self.actor, memory_id=pk))
+
+
+class RestoreView(MemoryChangeView):
+    @extend_schema(request=NoteSerializer, responses=ChangedMemorySerializer)
+    def post(self, request: Request, pk: UUID) -> Response:
+        """Make a removed, superseded or expired memory active again."""
+        fields = NoteSerializer.read(request.data)
+        return self.changed(pk, lifecycle.restore_memory(actor=self.actor, memory_id=pk, **fields))
+
+
+class EraseView(MemoryChangeView):
+    @extend_schema(request=None, responses=ChangedMemorySerializer)
+    def post(self, request: Request, pk: UUID) -> Response:
+        """Destroy a memory's text everywhere. This is final."""
+        return self.changed(pk, lifecycle.erase_memory(actor=self.actor, memory_id=pk))
+
+
+class HistoryView(ActorAPIView):
+    @extend_schema(responses=serializers.HistorySerializer)
+    def get(self, request: Request, pk: UUID) -> Response:
+        """The memory's whole supersession chain and its decisions, each oldest first."""
+        history = history_of(lifecycle.get_memory(self.actor, pk), actor=self.actor)
+        return Response(serializers.HistorySerializer(history, context=context_for(self.actor, history.chain)).data)
+
+
+class RecallView(ActorAPIView):
+    @extend_schema(request=RecallSerializer, responses=serializers.RecallResultSerializer)
+    def post(self, request: Request) -> Response:
+        """Search the active memories by meaning, best first."""
+        fields: dict[str, Any] = RecallSerializer.read(request.data)
+        reader = self.actor.as_agent(fields.pop("agent", ""))
+        scores = {hit.memory: hit.similarity for hit in recall(actor=reader, **fields)}
+        context = context_for(reader, scores) | {"scores": scores}
+        return Response(serializers.RecallResultSerializer({"results": list(scores)}, context=context).data)

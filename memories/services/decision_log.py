@@ -1,0 +1,108 @@
+"""The one way to create a memory or change its state, and the lock that puts all such changes in a row."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from datetime import timedelta
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import OuterRef, Subquery
+from django.utils import timezone
+
+from accounts.actors import Actor
+from accounts.models import Organisation
+from memories.models import Action, Change, Decision, Memory, Note, State, Status
+from memories.models.decision import REVERSING_ACTIONS
+
+TICK = timedelta(microseconds=1)
+STATE_FIELDS = ("status", "superseded_by", "scope", "workflow")
+
+
+@contextmanager
+def locked(organisation: Organisation) -> Iterator[None]:
+    """A transaction in which nobody else changes this organisation's memories. Never run a model inside it."""
+    with transaction.atomic():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [organisation.pk.int % 2**63])
+        yield
+
+
+def latest_number(organisation: Organisation) -> int:
+    """While this stays the same, so does the state of every memory in the organisation."""
+    return organisation.decisions.order_by("-number").values_list("number", flat=True).first() or 0
+
+
+def apply(
+    *,
+    actor: Actor,
+    action: Action,
+    states: Mapping[Memory, State],
+    note: str = "",
+    policy: str = "",
+    cause: Decision | None = None,
+) -> Decision:
+    """Put each memory in its new state, saving those that are new, and log it. The caller holds `locked`."""
+    if action not in REVERSING_ACTIONS:
+        _check_successors(states)
+    previous = actor.organisation.decisions.order_by("-number").first()
+    decision = Decision.objects.create(
+        organisation=actor.organisation,
+        number=previous.number + 1 if previous else 1,
+        # Times follow the log's order even when two machines' clocks differ, because as-of recall goes by them.
+        created_at=max(timezone.now(), previous.created_at + TICK) if previous else timezone.now(),
+        action=action,
+        actor_kind=actor.kind,
+        actor_name=actor.name,
+        user=actor.user,
+        key=actor.key,
+        agent=actor.agent,
+        policy=policy,
+        cause=cause,
+    )
+    changes = [
+        Change.between(_present_state(memory), state, decision=decision, memory=memory)
+        for memory, state in states.items()
+    ]
+    _save(decision, changes)
+    if note:
+        Note.objects.create(decision=decision, text=note)
+    return decision
+
+
+def _present_state(memory: Memory) -> State:
+    return memory.state if memory.is_stored else replace(memory.state, status="")
+
+
+def _save(decision: Decision, changes: list[Change]) -> None:
+    emptied: dict[str, Any] = {"content": "", "tags": [], "source": ""} if decision.action == Action.ERASE else {}
+    for change in changes:
+        state = change.after
+        values = {"status": state.status, "superseded_by_id": state.superseded_by, **asdict(state.reach), **emptied}
+        for field, value in values.items():
+            setattr(change.memory, field, value)
+        if change.is_creation:
+            change.memory.created_at = decision.created_at
+    Memory.objects.bulk_create(change.memory for change in changes if change.is_creation)
+    Change.objects.bulk_create(changes, batch_size=1000)
+
+    if moved := [change.memory_id for change in changes if change.is_effective and not change.is_creation]:
+        # Copying from the log takes one query, however many different states there are.
+        logged = decision.changes.filter(memory=OuterRef("pk")).order_by()
+        states = {field: Subquery(logged.values(f"{field}_after")) for field in STATE_FIELDS}
+        Memory.objects.filter(pk__in=moved).update(**states, **emptied)
+
+
+def _check_successors(states: Mapping[Memory, State]) -> None:
+    """Only an active memory supersedes. An active one has no link of its own, so no cycle can form either."""
+    successors = {
+        state.superseded_by
+        for memory, state in states.items()
+        if state.superseded_by and state.superseded_by != memory.superseded_by_id
+    }
+    if not successors:
+        return
+    statuses = dict(Memory.objects.filter(pk__in=successors).values_list("pk", "status"))
+    statuses |= {memory.pk: state.status for memory, state in states.items()}
+    if any(statuses[successor] != Status.ACTIVE for successor in successors):
+        raise ValueError("A memory can be superseded only by an active one.")
