@@ -20,7 +20,7 @@ from memories.serializers import (
     NoteSerializer,
     readable_note,
 )
-from policies.models import PolicyName
+from policies.behaviours import PolicyName
 
 MAX_BATCH = 100
 BLOCKED_ERROR = "Write blocked by conflict resolution policy"
@@ -160,7 +160,7 @@ class JudgementSerializer(serializers.Serializer):
 class CheckResultSerializer(serializers.Serializer):
     conflicts = JudgementSerializer(many=True)
     check = serializers.ChoiceField(CheckState.choices)
-    policy = serializers.ChoiceField(PolicyName.choices)
+    policy = serializers.ChoiceField(PolicyName.choices, source="policy.name")
     would_be = serializers.CharField(source="fate.status", help_text="The status that the policy would give the write.")
 
 

@@ -7,7 +7,7 @@ from accounts.actors import Actor
 from common.forms import Form
 from insights.services.selection import Selection, import_decisions
 from memories.models import MAX_NOTE_LENGTH
-from policies.models import PolicyName
+from policies.behaviours import BEHAVIOURS
 
 SUBJECTS = ("agent", "policy", "reviewer", "import")
 REST_OF_THE_MINUTE = timedelta(minutes=1, microseconds=-1)
@@ -50,10 +50,8 @@ class SelectionForm(Form):
 
     def _field_for(self, subject: str, actor: Actor) -> forms.Field:
         if subject == "policy":
-            # The others never pick a winner.
-            return forms.ChoiceField(
-                choices=[(rule, rule.label) for rule in (PolicyName.TIMESTAMP_WINS, PolicyName.PLANNER_WINS)]
-            )
+            names = [name for name, behaviour in BEHAVIOURS.items() if behaviour.picks_winners]
+            return forms.ChoiceField(choices=[(name, name.label) for name in names])
         if subject == "import":
             imports = import_decisions(actor).select_related("note").order_by("-number")
             choices = [

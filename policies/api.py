@@ -9,18 +9,19 @@ from rest_framework.response import Response
 
 from accounts.api_view import ActorAPIView
 from common.api.fields import Input, Label
-from policies.models import Policy, PolicyName
+from policies.behaviours import PolicyName
+from policies.models import Policy
 from policies.services import delete_policy, list_policies, set_policy
 
 
 class SetPolicySerializer(Input):
-    policy = serializers.ChoiceField(PolicyName.choices, source="rule")
+    policy = serializers.ChoiceField(PolicyName.choices, source="name")
     workflow = Label(help_text="Leave it out for the organisation's own policy.")
     webhook_url = Label(max_length=2000, help_text="Under human_in_loop, gets a POST for each held write.")
 
 
 class PolicySerializer(serializers.ModelSerializer):
-    policy = serializers.ChoiceField(PolicyName.choices, source="rule")
+    policy = serializers.ChoiceField(PolicyName.choices, source="name")
     workflow = Label(required=True)
     webhook_url = Label(required=True, max_length=2000, help_text="Shown to admins only, since it may hold a secret.")
 

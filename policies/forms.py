@@ -3,7 +3,7 @@ from django import forms
 from accounts.models import AgentRole
 from common.forms import Form, LongText
 from memories.models import MAX_CONTENT_LENGTH
-from policies.models import PolicyName
+from policies.behaviours import PolicyName
 
 
 class PolicyForm(Form):
@@ -15,6 +15,10 @@ class PolicyForm(Form):
         required=False,
         help_text="Optional. Under “Human in the loop”, it gets a POST for each held write.",
     )
+
+    def policy_fields(self) -> dict[str, str]:
+        fields = dict(self.valid_data())
+        return {"name": fields.pop("rule"), **fields}
 
 
 class TrialForm(Form):

@@ -8,7 +8,8 @@ from accounts.models import Organisation
 from accounts.services.audit import audit
 from common.links import require_http_url
 from common.lookups import find
-from policies.models import Policy, PolicyName
+from policies.behaviours import PolicyName
+from policies.models import Policy
 
 # Some teams start a workflow for every run.
 LISTED_WORKFLOWS = 50
@@ -17,7 +18,7 @@ LISTED_WORKFLOWS = 50
 def policy_for(organisation: Organisation, workflow: str) -> Policy:
     """The workflow's policy, else the organisation's, else an unsaved `ignore`."""
     policy = organisation.policies.filter(workflow__in={workflow, ""}).order_by("-workflow").first()
-    return policy or Policy(organisation=organisation, rule=PolicyName.IGNORE)
+    return policy or Policy(organisation=organisation, name=PolicyName.IGNORE)
 
 
 def list_policies(actor: Actor) -> QuerySet[Policy]:
@@ -26,14 +27,14 @@ def list_policies(actor: Actor) -> QuerySet[Policy]:
 
 
 @transaction.atomic
-def set_policy(*, actor: Actor, rule: str, workflow: str = "", webhook_url: str = "") -> Policy:
+def set_policy(*, actor: Actor, name: str, workflow: str = "", webhook_url: str = "") -> Policy:
     actor.require_admin("change policies")
     if webhook_url:
         require_http_url("webhook_url", webhook_url)
     policy, _ = actor.organisation.policies.update_or_create(
-        workflow=workflow, defaults={"rule": rule, "webhook_url": webhook_url}
+        workflow=workflow, defaults={"name": name, "webhook_url": webhook_url}
     )
-    audit(actor, "policy.set", f"Set the policy of {policy.subject} to {rule}.")
+    audit(actor, "policy.set", f"Set the policy of {policy.subject} to {name}.")
     return policy
 
 
@@ -41,12 +42,12 @@ def set_policy(*, actor: Actor, rule: str, workflow: str = "", webhook_url: str 
 def delete_policy(*, actor: Actor, policy_id: UUID | str) -> None:
     actor.require_admin("change policies")
     policy = find(list_policies(actor), policy_id)
-    audit(actor, "policy.deleted", f"Deleted the {policy.rule} policy of {policy.subject}.")
+    audit(actor, "policy.deleted", f"Deleted the {policy.name} policy of {policy.subject}.")
     policy.delete()
 
 
 def checks_nothing(organisation: Organisation) -> bool:
-    return not organisation.policies.exclude(rule=PolicyName.IGNORE).exists()
+    return not any(policy.behaviour.checks_writes for policy in organisation.policies.all())
 
 
 def policies_in_force(actor: Actor) -> dict[str, Policy]:

@@ -8,8 +8,8 @@ from django.views.decorators.http import require_http_methods, require_POST
 from accounts.sessions import PageRequest
 from conflicts.services.detection.writing import check_memory
 from policies import services
+from policies.behaviours import BEHAVIOURS
 from policies.forms import PolicyForm, TrialForm
-from policies.models import EXPLANATIONS
 
 
 @require_http_methods(["GET", "POST"])
@@ -30,15 +30,15 @@ def edit_policy(request: PageRequest) -> HttpResponse:
     workflow = request.GET.get("workflow", "")
     policy = services.policy_for(request.actor.organisation, workflow)
     is_own = policy.workflow == workflow and "new" not in request.GET
-    initial = {"workflow": workflow, "rule": policy.rule, "webhook_url": policy.webhook_url if is_own else ""}
+    initial = {"workflow": workflow, "rule": policy.name, "webhook_url": policy.webhook_url if is_own else ""}
     form = PolicyForm(request.POST or None, initial=initial)
     form.fields["workflow"].required = "new" in request.GET
     if form.is_valid():
         with form.catching_refusals():
-            saved = services.set_policy(actor=request.actor, **form.cleaned_data)
-            messages.success(request, f"The policy of {saved.subject} is now “{saved.get_rule_display()}”.")
+            saved = services.set_policy(actor=request.actor, **form.policy_fields())
+            messages.success(request, f"The policy of {saved.subject} is now “{saved.get_name_display()}”.")
             return redirect("policies")
-    context = {"form": form, "rules": EXPLANATIONS, "workflow": workflow, "own_policy": policy if is_own else None}
+    context = {"form": form, "behaviours": BEHAVIOURS, "workflow": workflow, "own_policy": policy if is_own else None}
     return render(request, "policies/edit.html", context)
 
 

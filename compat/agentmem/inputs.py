@@ -10,7 +10,7 @@ from common.links import require_http_url
 from conflicts.serializers import MAX_BATCH
 from memories.reach import Scope
 from memories.serializers import Content
-from policies.models import PolicyName
+from policies.behaviours import PolicyName
 from webhooks.models import MAX_URL_LENGTH
 
 SCOPES = {"private": Scope.PRIVATE, "user": Scope.PRIVATE, "team": Scope.TEAM, "global": Scope.TEAM}
@@ -56,7 +56,7 @@ class BatchSearchInput(Input):
 
 
 class PolicyInput(Input):
-    policy = serializers.ChoiceField(PolicyName.choices, source="rule")
+    policy = serializers.ChoiceField(PolicyName.choices, source="name")
     workflowId = Label(source="workflow")
     webhookUrl = Label(source="webhook_url", max_length=MAX_URL_LENGTH)
 

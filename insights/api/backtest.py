@@ -7,11 +7,11 @@ from accounts.api_view import ActorAPIView
 from common.api.fields import Input, Label
 from common.links import public_url
 from insights.services.backtest import LISTED_DISAGREEMENTS, Disagreement, run_backtest
-from policies.models import PolicyName
+from policies.behaviours import PolicyName
 
 
 class BacktestQuerySerializer(Input):
-    policy = serializers.ChoiceField(PolicyName.choices, source="rule")
+    policy = serializers.ChoiceField(PolicyName.choices, source="name")
     workflow = Label(help_text="Leave it out for the organisation, less the workflows that have their own policy.")
 
 
@@ -28,7 +28,7 @@ class DisagreementSerializer(serializers.Serializer):
 
 
 class BacktestSerializer(serializers.Serializer):
-    policy = serializers.ChoiceField(PolicyName.choices, source="policy.rule")
+    policy = serializers.ChoiceField(PolicyName.choices, source="policy.name")
     workflow = Label(source="policy.workflow", required=True)
     enough_history = serializers.BooleanField()
     writes = serializers.IntegerField(help_text="The writes that were replayed.")

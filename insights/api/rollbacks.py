@@ -8,7 +8,7 @@ from common.api.fields import Label, Moment, Text
 from insights.services.rollback import Rollback, preview_rollback, roll_back
 from insights.services.selection import Selection
 from memories.serializers import NoteSerializer
-from policies.models import PolicyName
+from policies.behaviours import PolicyName
 
 
 class RollBackSerializer(NoteSerializer):

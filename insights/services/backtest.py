@@ -14,8 +14,7 @@ from accounts.actors import Actor
 from conflicts.models import Choice, Conflict
 from insights.services.reviews import reviewed_conflicts
 from memories.models import Action, Change, Memory, Status
-from policies.fate import decide
-from policies.models import Policy, PolicyName
+from policies.models import Policy
 
 ENOUGH_CONFLICTS = 10
 LISTED_DISAGREEMENTS = 100
@@ -52,7 +51,7 @@ class Backtest:
 
     @property
     def unnoticed(self) -> int:
-        return self.conflicts if self.policy.rule == PolicyName.IGNORE else 0
+        return 0 if self.policy.behaviour.checks_writes else self.conflicts
 
     @property
     def left_to_review(self) -> int:
@@ -67,10 +66,10 @@ class Backtest:
         return self.conflicts >= ENOUGH_CONFLICTS
 
 
-def run_backtest(*, actor: Actor, rule: str, workflow: str = "") -> Backtest:
+def run_backtest(*, actor: Actor, name: str, workflow: str = "") -> Backtest:
     """Each write meets the store as it really was, not as this policy would have left it."""
     actor.require_staff("backtest policies")
-    backtest = Backtest(Policy(organisation=actor.organisation, rule=rule, workflow=workflow))
+    backtest = Backtest(Policy(organisation=actor.organisation, name=name, workflow=workflow))
     history = _history(actor, workflow)
     for _, rows in groupby(history.iterator(chunk_size=2000), key=itemgetter("new_id")):
         _replay(backtest, list(rows))
@@ -118,7 +117,7 @@ def _replay(backtest: Backtest, rows: list[dict[str, Any]]) -> None:
     backtest.not_replayed += len(rows) - len(rivals)
     if not rivals:
         return
-    fate = decide(backtest.policy.rule, write, list(rivals))
+    fate = backtest.policy.behaviour.decide(write, list(rivals))
     backtest.writes += 1
     backtest.conflicts += len(rivals)
     backtest.held_writes += fate.status == Status.HELD

@@ -12,7 +12,7 @@ def backtest(request: PageRequest) -> HttpResponse:
     """Takes the unsaved policy form. Without JavaScript, the result is a page from which it can be saved."""
     request.actor.require_admin("change policies")
     form = PolicyForm(request.POST)
-    policy = form.valid_data()
-    result = run_backtest(actor=request.actor, rule=policy["rule"], workflow=policy["workflow"])
+    policy = form.policy_fields()
+    result = run_backtest(actor=request.actor, name=policy["name"], workflow=policy["workflow"])
     template = "insights/backtest_result.html" if request.htmx else "insights/backtest.html"
     return render(request, template, {"form": form, "backtest": result, "enough": ENOUGH_CONFLICTS})

@@ -12,7 +12,7 @@ from memories.models import CheckState, MemoryType, Provenance, Status
 from memories.reach import Scope
 from memory_project import vocabulary
 from memory_project.cli.support import safe
-from policies.models import PolicyName
+from policies.behaviours import PolicyName
 
 
 def test_remember_stores_every_option_and_recall_finds_it(tiebreak, api):

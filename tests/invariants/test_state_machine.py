@@ -20,7 +20,7 @@ from conflicts.services.review.resolution import keep_one, resolve_conflict
 from conflicts.services.review.undo import undo_decision
 from memories.models import Decision, Memory
 from memory_project import doctor
-from policies.models import PolicyName
+from policies.behaviours import PolicyName
 from policies.services import set_policy
 from tests.support.team import Team, run_checks_now
 
@@ -29,7 +29,7 @@ claims = st.builds(
 )
 texts = st.lists(claims, min_size=1, max_size=2).map("; ".join)
 picks = st.integers(0, 1000)
-rules = st.sampled_from([*PolicyName.values, PolicyName.HUMAN_IN_LOOP, PolicyName.TIMESTAMP_WINS])
+policies = st.sampled_from([*PolicyName.values, PolicyName.HUMAN_IN_LOOP, PolicyName.TIMESTAMP_WINS])
 writes = st.fixed_dictionaries(
     {"content": texts, "agent": st.sampled_from(["ann", "bob"]), "role": st.sampled_from(["executor", "planner"])},
     optional={
@@ -64,15 +64,15 @@ class Story(RuleBasedStateMachine):
         transaction.set_rollback(True)
         self.transaction.__exit__(None, None, None)
 
-    @initialize(policy=rules, opening=st.lists(writes, min_size=3, max_size=5))
+    @initialize(policy=policies, opening=st.lists(writes, min_size=3, max_size=5))
     def begin(self, policy, opening):
         self.change_policy(policy)
         for fields in opening:
             self.write(fields, None)
 
-    @rule(policy=rules)
+    @rule(policy=policies)
     def change_policy(self, policy):
-        set_policy(actor=self.admin, rule=policy)
+        set_policy(actor=self.admin, name=policy)
 
     @rule(fields=writes, target_number=st.none() | st.none() | picks)
     def write(self, fields, target_number):

@@ -108,7 +108,7 @@ def test_a_tampered_export_is_refused_whole(api, team, outsiders, history):
         (edited("change", 0, memory=foreign), "Its memory is not in the export"),
         (edited("conflict", 0, old=foreign), "Its old is not in the export"),
         (edited("pending_check", 0, memory=foreign), "Its memory is not in the export"),
-        (edited("header", 0, tiebreak_export=2), "reads version 1"),
+        (edited("header", 0, tiebreak_export=3), "up to version 2"),
         (edited("memory", 0, content="a\0"), "at line 2"),
         (edited("memory", 0, table="accounts_apikey"), "no known table"),
         (edited("memory", 0, content=""), "only_erasure_empties_a_memory"),

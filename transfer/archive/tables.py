@@ -11,7 +11,7 @@ from conflicts.models import Conflict, PendingCheck, Ruling
 from memories.models import Change, Decision, Memory, Note, Reversal
 from policies.models import Policy
 
-VERSION = 1
+VERSION = 2
 HEADER, END = "header", "end"
 
 
@@ -77,7 +77,7 @@ TABLES = {
             "id number old new kind severity probability title description recommendation reason merge_text judge "
             "judge_version status holds_write created_at",
         ),
-        Table("policy", Policy, "organisation", "created_at", "id workflow rule created_at updated_at"),
+        Table("policy", Policy, "organisation", "created_at", "id workflow name created_at updated_at"),
         Table("pending_check", PendingCheck, "memory__organisation", "due_at", "memory reason cause"),
     ]
 }

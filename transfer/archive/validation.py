@@ -1,5 +1,6 @@
 """Checks a full export row by row. It is a user's file, however official it looks."""
 
+import json
 from typing import Any
 
 from django.contrib.postgres.fields import ArrayField
@@ -12,6 +13,7 @@ from common.api.fields import Fraction, Moment, Text
 from common.errors import Invalid
 from conflicts.models import Conflict
 from transfer.archive.tables import END, HEADER, TABLES, VERSION, Table
+from transfer.archive.upgrades import upgraded_row
 from transfer.models import Import, StagedRow
 from transfer.readers import ARCHIVE_MARK
 from transfer.readers.source import Row
@@ -23,7 +25,8 @@ MAX_TEXT_LENGTH = 50_000
 
 
 class RowChecker:
-    def __init__(self) -> None:
+    def __init__(self, job: Import) -> None:
+        self._version = staged_version(job)
         self._serializers = {name: _serializer_for(table) for name, table in TABLES.items()}
         self._serializers[END] = serializers.Serializer()
         self._serializers[END].fields["counts"] = serializers.DictField(child=serializers.IntegerField())
@@ -37,15 +40,22 @@ class RowChecker:
         if row.problem:
             raise damaged(row.problem, row.line)
         if is_first:
-            if row.cells.get(ARCHIVE_MARK) != VERSION:
-                raise Invalid(f"This Tiebreak reads version {VERSION} of the export format. Upgrade it to read others.")
-            return {}
+            self._version = row.cells.get(ARCHIVE_MARK)
+            if self._version not in range(1, VERSION + 1):
+                raise Invalid(f"This Tiebreak reads exports up to version {VERSION}. Upgrade it to read later ones.")
+            return {ARCHIVE_MARK: self._version}
         if table not in self._serializers:
             raise damaged("This row belongs to no known table.", row.line)
         try:
-            return self._serializers[table].run_validation(row.cells)
+            return self._serializers[table].run_validation(upgraded_row(table, row.cells, self._version))
         except ValidationError as error:
             raise damaged(f"It has a missing or impossible {_first_field(error)}.", row.line) from None
+
+
+def staged_version(job: Import) -> Any:
+    """The version that the export's header names, once that row is staged."""
+    header = job.staged_rows.filter(table=HEADER).first()
+    return header and json.loads(header.body).get(ARCHIVE_MARK, 1)
 
 
 def damaged(reason: str, line: int | None = None) -> Invalid:

@@ -30,7 +30,7 @@ def read_file(job: Import) -> Iterator[None]:
     for number, _ in islice(rows, job.rows):  # Those that earlier turns staged.
         if number % ROWS_PER_RENEWAL == 0:
             leases.renew(job)
-    stage = RowChecker().staged if job.is_archive else _staged
+    stage = RowChecker(job).staged if job.is_archive else _staged
     for batch in staging.in_batches((stage(job, number, row) for number, row in rows), lambda row: len(row.body)):
         with leases.step(job):
             StagedRow.objects.bulk_create(batch)

@@ -18,8 +18,7 @@ from conflicts.services.effects import events
 from conflicts.services.effects.decisions import apply_effects
 from memories.models import Action, CheckState, Decision, Memory
 from memories.services import decision_log, vectors
-from policies.fate import decide
-from policies.models import PolicyName
+from policies.models import Policy
 from policies.services import policy_for
 
 # A check whose worker died is due again after this long.
@@ -58,7 +57,7 @@ def _run(pending: PendingCheck) -> None:
     if pending.reason == PendingCheck.Reason.DEFERRED:
         comparison = Comparison(memory, earlier_rivals)
     else:
-        only_lacks_vectors = pending.reason == PendingCheck.Reason.RETRY and policy.rule == PolicyName.IGNORE
+        only_lacks_vectors = pending.reason == PendingCheck.Reason.RETRY and not policy.behaviour.checks_writes
         comparison = Comparison(memory, None if only_lacks_vectors else rivals_of)
 
     with comparison.locked():
@@ -80,7 +79,7 @@ def _run(pending: PendingCheck) -> None:
             PendingCheck.objects.filter(pk=pending.pk).delete()
         # A policy judges writes. It does not overrule the decision that made a memory active.
         if not failed and (was_held or pending.reason == PendingCheck.Reason.RETRY):
-            _apply_policy(memory, policy.rule, cause=pending.cause)
+            _apply_policy(memory, policy, cause=pending.cause)
 
         events.reviews_opened(still_to_review(found))
         if was_held and not memory.is_active and any(conflict.is_high for conflict in found):
@@ -97,21 +96,21 @@ def _retry_later(pending: PendingCheck) -> None:
     pending.save(update_fields=["due_at"])
 
 
-def _apply_policy(memory: Memory, rule: str, *, cause: Decision) -> None:
+def _apply_policy(memory: Memory, policy: Policy, *, cause: Decision) -> None:
     conflicts = list(Conflict.objects.involving([memory]).open().high().with_sides())
     rivals = [rival for conflict in conflicts if (rival := conflict.other_side(memory)).is_active]
-    fate = decide(rule, memory, rivals)
+    fate = policy.behaviour.decide(memory, rivals)
     # A write that was acknowledged as stored is never taken back; its conflicts wait for a reviewer.
     if (fate.is_blocked and memory.is_active) or (fate.status == memory.status and not fate.beats):
         return
     decision = decision_log.apply(
-        actor=enforcement.actor_behind(fate, Actor.system(memory.organisation), rule),
+        actor=enforcement.actor_behind(fate, Actor.system(memory.organisation), policy),
         action=Action.CHECK,
         states=enforcement.states_under(fate, memory),
-        policy=rule,
+        policy=policy.name,
         cause=None if cause.undone_by else cause,
     )
-    enforcement.rule_on(conflicts, fate=fate, memory=memory, decision=decision)
+    enforcement.record_rulings(conflicts, fate=fate, memory=memory, decision=decision)
     apply_effects(decision, already_checked=[memory])
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from accounts.actors import Actor
 from conflicts.models import Conflict, Ruling
 from memories.models import Decision, Memory, State, Status
-from policies.fate import Fate
+from policies.behaviours import Fate
+from policies.models import Policy
 
 
 def states_under(fate: Fate, memory: Memory) -> dict[Memory, State]:
@@ -29,12 +30,12 @@ def explicit_update(memory: Memory, *, successor: Memory) -> dict[Memory, State]
     return {target: target.state.replaced_by(successor) for target in targets}
 
 
-def actor_behind(fate: Fate, actor: Actor, rule: str) -> Actor:
+def actor_behind(fate: Fate, actor: Actor, policy: Policy) -> Actor:
     """When a policy picks a winner, the log credits the policy."""
-    return actor.as_policy(rule) if fate.beats or fate.loses_to else actor
+    return actor.as_policy(policy.name) if fate.has_winner else actor
 
 
-def rule_on(conflicts: Iterable[Conflict], *, fate: Fate, memory: Memory, decision: Decision) -> None:
+def record_rulings(conflicts: Iterable[Conflict], *, fate: Fate, memory: Memory, decision: Decision) -> None:
     winners = dict.fromkeys(fate.beats, memory) | {winner: winner for winner in fate.loses_to}
     Ruling.objects.bulk_create(
         Ruling(conflict=conflict, decision=decision, choice=conflict.choice_keeping(winner))

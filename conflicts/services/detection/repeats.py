@@ -10,7 +10,7 @@ from common.errors import Unprocessable
 from conflicts.models import Conflict, Receipt
 from conflicts.services.detection.results import Outcome, WriteResult
 from memories.models import Decision, Memory, Status
-from policies.fate import may_block
+from policies.models import Policy
 
 
 @dataclass(frozen=True)
@@ -43,17 +43,17 @@ class IdempotencyKey:
         )
 
 
-def find_repeat(write: Memory, *, author: Actor, rule: str) -> WriteResult | None:
+def find_repeat(write: Memory, *, author: Actor, policy: Policy) -> WriteResult | None:
     """The earlier answer to this very text, if it still holds."""
     twins = Memory.objects.twins_of(write).filter(status__in=[Status.ACTIVE, Status.HELD, Status.REMOVED])
     for twin in sorted(twins.order_by("-created_at"), key=lambda twin: not twin.is_active):
         if _asks_for_more(write, twin):
             continue
         if twin.is_active:
-            return WriteResult(Outcome.DUPLICATE, twin, _write_of(twin), author, rule)
+            return WriteResult(Outcome.DUPLICATE, twin, _write_of(twin), author, policy.name)
         # A write that the policy would let through is not stopped by someone else's failed attempt.
-        if may_block(rule, write.role) and (decision := _write_of(twin) if twin.is_held else _rejection_of(twin)):
-            return WriteResult(Outcome.BLOCKED, twin, decision, author, rule)
+        if policy.behaviour.may_block(write) and (decision := _write_of(twin) if twin.is_held else _rejection_of(twin)):
+            return WriteResult(Outcome.BLOCKED, twin, decision, author, policy.name)
     return None
 
 

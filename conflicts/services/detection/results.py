@@ -6,8 +6,8 @@ from accounts.actors import Actor
 from conflicts.models import Conflict
 from conflicts.services.detection.comparison import Judgement
 from memories.models import CheckState, Decision, Memory
-from policies.fate import Fate
-from policies.models import PolicyName
+from policies.behaviours import Fate
+from policies.models import Policy
 
 
 class Outcome(StrEnum):
@@ -52,7 +52,7 @@ class CheckResult:
 
     check: CheckState
     conflicts: list[Judgement]
-    policy: PolicyName
+    policy: Policy
     fate: Fate
 
     @property

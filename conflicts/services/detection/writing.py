@@ -20,12 +20,10 @@ from conflicts.services.effects import events
 from conflicts.services.effects.decisions import apply_effects, request_checks
 from memories.models import Action, CheckState, Memory
 from memories.services import decision_log, vectors
-from policies.fate import Fate, decide
-from policies.models import Policy, PolicyName
+from policies.models import Policy
 from policies.services import policy_for
 
 MAX_CLOCK_SKEW = timedelta(minutes=5)
-JUDGED_AT_ONCE = (PolicyName.PLANNER_WINS, PolicyName.TIMESTAMP_WINS, PolicyName.HUMAN_IN_LOOP)
 
 
 def write_memory(*, actor: Actor, idempotency_key: str = "", **fields: Any) -> WriteResult:
@@ -36,14 +34,14 @@ def write_memory(*, actor: Actor, idempotency_key: str = "", **fields: Any) -> W
     key = IdempotencyKey.for_request(idempotency_key, fields) if idempotency_key else None
 
     # A repeat is spared the models. It is looked for again under the lock, where the answer cannot change.
-    is_known = (key and key.replay(author)) or find_repeat(memory, author=author, rule=policy.rule)
+    is_known = (key and key.replay(author)) or find_repeat(memory, author=author, policy=policy)
     if is_known:
         with decision_log.locked(author.organisation):
             if result := _answer_again(memory, author, policy, key):
                 return result
 
     # A write that has already expired will never be recalled, so it must not retire anything.
-    is_judged = policy.rule in JUDGED_AT_ONCE and not memory.has_lapsed
+    is_judged = policy.behaviour.checks_at_once and not memory.has_lapsed
     comparison = Comparison(memory, rivals_of if is_judged else None)
     with comparison.locked():
         if result := _answer_again(memory, author, policy, key):
@@ -63,9 +61,9 @@ def check_memory(*, actor: Actor, **fields: Any) -> CheckResult:
     if comparison.state == CheckState.PENDING:
         vectors.require_one_model()
         raise Unavailable("The check failed, which does not mean that there is no conflict. Try again.")
-    rule = policy_for(memory.organisation, memory.workflow).rule
-    fate = decide(rule, memory, [judgement.other for judgement in judgements if judgement.is_high])
-    return CheckResult(comparison.state, judgements, PolicyName(rule), fate)
+    policy = policy_for(memory.organisation, memory.workflow)
+    fate = policy.behaviour.decide(memory, [judgement.other for judgement in judgements if judgement.is_high])
+    return CheckResult(comparison.state, judgements, policy, fate)
 
 
 def draft_memory(
@@ -87,7 +85,7 @@ def draft_memory(
 def _answer_again(memory: Memory, author: Actor, policy: Policy, key: IdempotencyKey | None) -> WriteResult | None:
     if key and (result := key.replay(author)):
         return result
-    if result := find_repeat(memory, author=author, rule=policy.rule):
+    if result := find_repeat(memory, author=author, policy=policy):
         if result.is_duplicate:
             restate(result.memory, memory)
         if key:
@@ -97,31 +95,27 @@ def _answer_again(memory: Memory, author: Actor, policy: Policy, key: Idempotenc
 
 def _commit(comparison: Comparison, author: Actor, policy: Policy) -> WriteResult:
     memory = comparison.memory
-    target = _foreign_target(memory)
-    if target and policy.rule == PolicyName.IGNORE and memory.reach.covers(target.reach):
-        judgements, fate, actor = [], Fate(beats=[target]), author
-    else:
-        judgements = _with_explicit_clash(comparison.judgements(), memory, target)
-        rivals = [judgement.other for judgement in judgements if judgement.is_high]
-        fate = decide(policy.rule, memory, rivals, checked=comparison.state != CheckState.PENDING)
-        actor = enforcement.actor_behind(fate, author, policy.rule)
+    judgements = _with_explicit_clash(comparison.judgements(), memory, _foreign_target(memory))
+    rivals = [judgement.other for judgement in judgements if judgement.is_high]
+    fate = policy.behaviour.decide(memory, rivals, checked=comparison.state != CheckState.PENDING)
+    actor = enforcement.actor_behind(fate, author, policy)
 
-    deferred = policy.rule == PolicyName.FLAG_FOR_REVIEW
+    deferred = policy.behaviour.checks_in_background
     memory.check_state = CheckState.PENDING if deferred else comparison.state
     states = enforcement.states_under(fate, memory)
-    decision = decision_log.apply(actor=actor, action=Action.WRITE, states=states, policy=policy.rule)
+    decision = decision_log.apply(actor=actor, action=Action.WRITE, states=states, policy=policy.name)
     if comparison.vectors is not None:
         vectors.store({memory: comparison.vectors})
-    conflicts = record_judgements(memory, judgements)
-    enforcement.rule_on(conflicts, fate=fate, memory=memory, decision=decision)
+    conflicts = record_judgements(memory, [] if fate.by_request else judgements)
+    enforcement.record_rulings(conflicts, fate=fate, memory=memory, decision=decision)
     apply_effects(decision, already_checked=[memory])
     events.reviews_opened(still_to_review(conflicts))
     if memory.is_live and (deferred or comparison.needs_retry):
         reason = PendingCheck.Reason.RETRY if comparison.needs_retry else PendingCheck.Reason.DEFERRED
         request_checks([memory], reason=reason, cause=decision)
     if fate.is_blocked:
-        return WriteResult(Outcome.BLOCKED, memory, decision, author, policy.rule, events.write_blocked(memory, policy))
-    return WriteResult(Outcome.STORED, memory, decision, author, policy.rule)
+        return WriteResult(Outcome.BLOCKED, memory, decision, author, policy.name, events.write_blocked(memory, policy))
+    return WriteResult(Outcome.STORED, memory, decision, author, policy.name)
 
 
 def _foreign_target(memory: Memory) -> Memory | None:

@@ -12,7 +12,7 @@ from conflicts.models import Conflict, ConflictStatus, Ruling
 from conflicts.services.effects import payloads
 from memories.models import Action, Change, Decision, Memory, Reversal, Status
 from memories.models.decision import REVERSING_ACTIONS
-from policies.models import Policy, PolicyName
+from policies.models import Policy
 from webhooks.models import Event
 from webhooks.services import outbox
 from webhooks.services.outbox import Message
@@ -42,11 +42,11 @@ def write_blocked(memory: Memory, policy: Policy) -> bool:
         return False
     in_the_way = Conflict.objects.involving([memory]).high().exclude(status=ConflictStatus.OBSOLETE)
     conflicts = list(in_the_way.with_sides().order_by("number"))
-    messages = [payloads.blocked(Event.CONFLICT_BLOCKED, memory, conflicts, policy=policy.rule)]
+    messages = [payloads.blocked(Event.CONFLICT_BLOCKED, memory, conflicts, policy=policy.name)]
     told = False
     # A write that is held only because its check failed has no conflict to report yet.
-    if policy.rule == PolicyName.HUMAN_IN_LOOP and conflicts:
-        detected = payloads.blocked(Event.CONFLICT_DETECTED, memory, conflicts, policy=policy.rule)
+    if policy.behaviour.posts_to_policy_url and conflicts:
+        detected = payloads.blocked(Event.CONFLICT_DETECTED, memory, conflicts, policy=policy.name)
         messages.insert(0, detected)
         told = bool(policy.webhook_url) and outbox.send_to_policy_url(organisation, policy.webhook_url, detected)
     return outbox.emit_all(organisation, messages) or told

@@ -1,0 +1,129 @@
+"""What each policy does. `decide` is pure: it reads the memories that it is given and nothing else."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import TextChoices
+
+from accounts.models import AgentRole
+from memories.models import Memory, Status
+
+
+class PolicyName(TextChoices):
+    IGNORE = "ignore", "Ignore"
+    FLAG_FOR_REVIEW = "flag_for_review", "Flag for review"
+    HUMAN_IN_LOOP = "human_in_loop", "Human in the loop"
+    TIMESTAMP_WINS = "timestamp_wins", "Timestamp wins"
+    PLANNER_WINS = "planner_wins", "Planner wins"
+
+
+@dataclass(frozen=True)
+class Fate:
+    """What becomes of a write. A rival that it neither beats nor loses to is left for a reviewer."""
+
+    status: Status = Status.ACTIVE
+    beats: Sequence[Memory] = ()
+    loses_to: Sequence[Memory] = ()
+    """Strongest first."""
+    by_request: bool = False
+    """It beats a memory because its author asked to, with no conflict and no verdict of the policy's."""
+
+    @property
+    def is_blocked(self) -> bool:
+        return self.status in (Status.HELD, Status.REMOVED)
+
+    @property
+    def has_winner(self) -> bool:
+        return bool(self.beats or self.loses_to) and not self.by_request
+
+
+class Behaviour:
+    """Unless a policy says otherwise, a write waits for the judge and is stored, and its conflicts open reviews."""
+
+    explanation: str
+    checks_at_once = True
+    checks_in_background = False
+    picks_winners = False
+    posts_to_policy_url = False
+
+    @property
+    def checks_writes(self) -> bool:
+        return self.checks_at_once or self.checks_in_background
+
+    def may_block(self, write: Memory) -> bool:
+        return False
+
+    def decide(self, write: Memory, rivals: Sequence[Memory], *, checked: bool = True) -> Fate:
+        """`rivals` are the active memories in `high` conflict with `write`. Unless `checked`, there may be more."""
+        if rivals:
+            return self.against(write, rivals)
+        return Fate(Status.HELD if self.may_block(write) and not checked else Status.ACTIVE)
+
+    def against(self, write: Memory, rivals: Sequence[Memory]) -> Fate:
+        return Fate()
+
+
+class Ignore(Behaviour):
+    explanation = "Writes are not checked. Contradictions stay side by side until a scan finds them."
+    checks_at_once = False
+
+    def against(self, write: Memory, rivals: Sequence[Memory]) -> Fate:
+        named = [rival for rival in rivals if rival.pk == write.supersedes_id and write.reach.covers(rival.reach)]
+        return Fate(beats=named, by_request=True) if named and not write.is_stored else Fate()
+
+
+class FlagForReview(Behaviour):
+    explanation = "Every write is stored at once and checked in the background. Conflicts come to the queue."
+    checks_at_once = False
+    checks_in_background = True
+
+
+class HumanInLoop(Behaviour):
+    explanation = "A write that contradicts a memory is held, out of recall, until a reviewer decides."
+    posts_to_policy_url = True
+
+    def may_block(self, write: Memory) -> bool:
+        return True
+
+    def against(self, write: Memory, rivals: Sequence[Memory]) -> Fate:
+        return Fate(Status.HELD)
+
+
+class TimestampWins(Behaviour):
+    explanation = "Whichever was said later stays and supersedes the other. A reviewer can overturn it."
+    picks_winners = True
+
+    def against(self, write: Memory, rivals: Sequence[Memory]) -> Fate:
+        later = sorted((rival for rival in rivals if _recency(rival) > _recency(write)), key=_recency, reverse=True)
+        # The narrower never retires the wider, in either direction.
+        if winners := [rival for rival in later if rival.reach.covers(write.reach)]:
+            return Fate(Status.SUPERSEDED, loses_to=winners)
+        if later:
+            return Fate()
+        return Fate(beats=[rival for rival in rivals if write.reach.covers(rival.reach)])
+
+
+class PlannerWins(Behaviour):
+    explanation = "An executor's contradicting write is refused. Anyone else's is stored and comes to the queue."
+    picks_winners = True
+
+    def may_block(self, write: Memory) -> bool:
+        return write.role == AgentRole.EXECUTOR
+
+    def against(self, write: Memory, rivals: Sequence[Memory]) -> Fate:
+        return Fate(Status.REMOVED, loses_to=rivals) if self.may_block(write) else Fate()
+
+
+BEHAVIOURS: dict[PolicyName, Behaviour] = {
+    PolicyName.IGNORE: Ignore(),
+    PolicyName.FLAG_FOR_REVIEW: FlagForReview(),
+    PolicyName.HUMAN_IN_LOOP: HumanInLoop(),
+    PolicyName.TIMESTAMP_WINS: TimestampWins(),
+    PolicyName.PLANNER_WINS: PlannerWins(),
+}
+
+
+def _recency(memory: Memory) -> tuple[datetime, bool, datetime]:
+    """Ties go to the later arrival, and a write that is not stored yet arrives last."""
+    return memory.effective_at, not memory.is_stored, memory.created_at
