@@ -47,6 +47,10 @@ class Actor:
             raise Invalid.field("agent", "This field is required.")
         return replace(self, agent=agent or self.agent)
 
+    def listing_for(self, agent: str) -> "Actor":
+        """A key that agents share becomes the agent that it filters a list by. For others that is only a filter."""
+        return self.as_agent(agent) if agent and self.is_agent and not self.agent else self
+
     def as_policy(self, policy: str) -> "Actor":
         return replace(self, kind=ActorKind.POLICY, name=policy)
 

@@ -6,10 +6,10 @@ from rest_framework import serializers
 from accounts.actors import Actor, ActorKind
 from accounts.models import AgentRole
 from common.api.fields import AsOf, Fraction, Input, Label, Moment, Text
+from memories import access
 from memories.models import (
     MAX_CONTENT_LENGTH,
     MAX_NOTE_LENGTH,
-    Change,
     CheckState,
     Decision,
     Memory,
@@ -118,9 +118,7 @@ class DecisionSerializer(serializers.ModelSerializer):
 
     @extend_schema_field(ChangeSerializer(many=True))
     def get_changes(self, decision: Decision) -> Any:
-        actor = self.context["actor"]
-        changes = [change for change in decision.effective_changes if _may_read(actor, change)]
-        return ChangeSerializer(changes, many=True).data
+        return ChangeSerializer(_readable(decision.effective_changes, self.context["actor"]), many=True).data
 
     def get_undoes(self, decision: Decision) -> list[str]:
         return [str(reversal.target_id) for reversal in decision.reverted.all()]
@@ -128,10 +126,10 @@ class DecisionSerializer(serializers.ModelSerializer):
 
 def readable_note(decision: Decision, actor: Actor) -> str:
     """A note may quote any of the memories that its decision touched."""
-    if actor.agent and decision.note_text and not all(_may_read(actor, change) for change in decision.changes.all()):
+    if (
+        actor.agent
+        and decision.note_text
+        and not all(access.may_read(actor, change.memory) for change in decision.changes.all())
+    ):
         return ""
     return decision.note_text
-
-
-def _may_read(actor: Actor, change: Change) -> bool:
-    return not actor.agent or change.memory.is_readable_by(actor.agent)

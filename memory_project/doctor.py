@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Subquery, Value
-from django.db.models.expressions import RawSQL
 from django.db.models.functions import Coalesce
 
 from accounts.models import Organisation
@@ -14,18 +13,10 @@ from memories.models import Change, CheckState, Decision, Memory, Status
 from memories.models.decision import stands
 from memories.models.memory import LIVE
 from memories.reach import Scope
+from memories.services import chains
 
 EXAMPLES = 5
 
-# Walks back from every end of a chain. A linked memory that is never reached is in a cycle, or leads into one.
-GROUNDED_SQL = """
-    WITH RECURSIVE grounded(id) AS (
-        SELECT id FROM memories_memory WHERE superseded_by_id IS NULL
-        UNION ALL
-        SELECT memory.id FROM memories_memory memory JOIN grounded ON memory.superseded_by_id = grounded.id
-    )
-    SELECT id FROM memories_memory EXCEPT SELECT id FROM grounded
-"""
 IN_PLAY = Q(old__status__in=LIVE, new__status__in=LIVE) & (Q(old__status=Status.ACTIVE) | Q(new__status=Status.ACTIVE))
 HOLDING = Q(status=ConflictStatus.OPEN, severity="high") & (Q(old__status=Status.HELD) | Q(new__status=Status.HELD))
 
@@ -96,7 +87,7 @@ def _with_gaps() -> QuerySet[Organisation]:
 INVARIANTS: dict[str, Callable[[], QuerySet[Any]]] = {
     "Every memory is in the state that the log last gave it": _off_the_log,
     "No decision is missing from an organisation's log": _with_gaps,
-    "Supersession links form no cycle": lambda: Memory.objects.filter(pk__in=RawSQL(GROUNDED_SQL, [])),
+    "Supersession links form no cycle": lambda: Memory.objects.filter(chains.in_a_cycle()),
     "Every held write waits on a review or a check": _stranded,
     "Every unchecked memory has a check coming": _forgotten,
     "A conflict is open exactly while it is undecided and both sides are live": _out_of_step,

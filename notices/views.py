@@ -31,7 +31,7 @@ def notice_list(request: PageRequest) -> HttpResponse:
         "filter": filters,
         "is_filtered": any(request.GET.get(name) for name in filters.filters if name != "status"),
         "page": page,
-        "corrections": contents_of(list(page)),
+        "contents": contents_of(list(page)),
         "waiting": [notice for notice in page if notice.is_waiting],
     }
     return render(request, "notices/list.html", context)

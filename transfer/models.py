@@ -6,6 +6,7 @@ from django.utils import timezone
 from accounts.actors import Actor, ActorKind
 from accounts.models import ApiKey, Organisation, Role, User
 from common.db import UUIDModel
+from common.leases import Job
 from conflicts.models import Scan
 from memories.models import Decision
 from transfer.readers import Format
@@ -30,7 +31,7 @@ class Stage(models.TextChoices):
     EMBEDDING = "embedding", "Indexing the memories"
 
 
-class Import(UUIDModel):
+class Import(UUIDModel, Job):
     organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="imports")
     actor_kind = models.CharField(choices=ActorKind)
     actor_name = models.CharField()
@@ -61,8 +62,6 @@ class Import(UUIDModel):
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
 
-    due_at = models.DateTimeField(default=timezone.now)
-    turn = models.PositiveIntegerField(default=0, help_text="Only the worker that took the latest turn may commit.")
     attempts = models.PositiveIntegerField(default=0, help_text="Turns since the last progress.")
 
     class Meta:

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from accounts.models import Organisation
 from common.db import UUIDModel, one_of
+from common.leases import Job
 from webhooks.signing import new_secret
 
 MAX_URL_LENGTH = 2000
@@ -52,7 +53,7 @@ class WebhookQuerySet(models.QuerySet["Webhook"]):
 
     def idle(self) -> Self:
         now = timezone.now()
-        return self.active().exclude(leased_until__gt=now).exclude(resting_until__gt=now)
+        return self.active().filter(due_at__lte=now).exclude(resting_until__gt=now)
 
     def locked(self) -> Self:
         """Keeps them from being deleted or changed, which would otherwise fail the write that is queuing an event."""
@@ -62,7 +63,9 @@ class WebhookQuerySet(models.QuerySet["Webhook"]):
         return self.exclude(failing_since=None).exclude(status=WebhookStatus.PAUSED)
 
 
-class Webhook(UUIDModel):
+class Webhook(UUIDModel, Job):
+    """A subscription. Its lease gives it one sender at a time."""
+
     organisation = models.ForeignKey(Organisation, models.CASCADE, related_name="webhooks")
     url = models.CharField(max_length=MAX_URL_LENGTH)
     events = ArrayField(models.CharField(choices=Event), default=list)
@@ -79,7 +82,6 @@ class Webhook(UUIDModel):
     failing_since = models.DateTimeField(null=True, help_text="The first failure since the last success.")
     last_error = models.CharField(blank=True)
     last_success_at = models.DateTimeField(null=True)
-    leased_until = models.DateTimeField(null=True, help_text="A worker is sending to it.")
     resting_until = models.DateTimeField(null=True, help_text="The receiver asked for a rest, with Retry-After.")
     created_at = models.DateTimeField(default=timezone.now)
 

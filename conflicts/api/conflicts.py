@@ -12,7 +12,7 @@ from conflicts.serializers import ConflictSerializer, context_for
 from conflicts.services.review.bulk import resolve_in_bulk
 from conflicts.services.review.queue import MOST_READ, with_readers
 from conflicts.services.review.resolution import get_conflict, keep_one, resolve_conflict
-from memories.reach import Scope
+from memories import access
 
 
 class ConflictListView(ActorAPIView):
@@ -30,14 +30,8 @@ class ConflictListView(ActorAPIView):
     )
     def get(self, request: Request) -> Response:
         """List conflicts of every status, newest first."""
-        reader = self.actor
-        conflicts = Conflict.objects.with_sides()
-        if reader.is_agent and not reader.agent:
-            # Agents that share a key get private memories only by asking for one agent's.
-            if agent := request.query_params.get("agent"):
-                reader = reader.as_agent(agent)
-            else:
-                conflicts = conflicts.filter(old__scope=Scope.TEAM, new__scope=Scope.TEAM)
+        reader = self.actor.listing_for(request.query_params.get("agent", ""))
+        conflicts = Conflict.objects.with_both_sides(access.listed_for, reader).with_sides()
         page = self.page_of(with_readers(conflicts.visible_to(reader)))
         context = context_for(reader, conflicts=page)
         return self.get_paginated_response(serializers.ListedConflictSerializer(page, many=True, context=context).data)

@@ -1,7 +1,7 @@
 from typing import Any
 
-from django.http import HttpResponseBase, HttpResponseNotModified, StreamingHttpResponse
-from django.utils.http import parse_etags
+from django.http import HttpResponseBase, StreamingHttpResponse
+from django.utils.cache import get_conditional_response
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
@@ -26,9 +26,7 @@ class MemoryFileView(ActorAPIView):
     def get(self, request: Request) -> HttpResponseBase:
         """MEMORY.md: the active memories that an agent or a workflow can recall. Honours If-None-Match."""
         file = documents.memory_file(self.actor, **MemoryFileSerializer.read(_given(request)))
-        if file["ETag"] in parse_etags(request.headers.get("If-None-Match", "")):
-            return HttpResponseNotModified(headers={"ETag": file["ETag"]})
-        return file
+        return get_conditional_response(request, file["ETag"], response=file) or file  # type: ignore[arg-type]
 
 
 class ConflictReportView(ActorAPIView):

@@ -1,9 +1,9 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Self
 
 from django.db import models
-from django.db.models import F, Q
-from django.db.models.functions import Greatest, Least
+from django.db.models import F, Q, Value
+from django.db.models.functions import Coalesce, Greatest, Least, NullIf
 from django.urls import reverse
 from django.utils import timezone
 
@@ -11,8 +11,11 @@ from accounts.actors import Actor, ActorKind
 from accounts.models import Organisation, User
 from common.db import UUIDModel, one_of
 from conflicts.judges.base import Kind, Recommendation, Severity
+from memories import access
 from memories.models import Decision, Memory
-from memories.models.memory import readable_by
+
+# `Conflict.workflow`, for queries.
+WORKFLOW = Coalesce(NullIf("new__workflow", Value("")), "old__workflow")
 
 
 class ConflictStatus(models.TextChoices):
@@ -34,10 +37,10 @@ class Choice(models.TextChoices):
 class ConflictQuerySet(models.QuerySet["Conflict"]):
     def readable_by(self, actor: Actor) -> Self:
         """A conflict's explanation quotes both sides, so an agent must be allowed to read both."""
-        conflicts = self.filter(organisation=actor.organisation)
-        if actor.agent:
-            return conflicts.filter(readable_by(actor.agent, "old__"), readable_by(actor.agent, "new__"))
-        return conflicts
+        return self.with_both_sides(access.readable_by, actor).filter(organisation=actor.organisation)
+
+    def with_both_sides(self, condition: Callable[[Actor, str], Q], actor: Actor) -> Self:
+        return self.filter(condition(actor, "old__"), condition(actor, "new__"))
 
     def visible_to(self, actor: Actor) -> Self:
         """An agent follows only the conflicts that it has a side in."""
@@ -59,7 +62,7 @@ class ConflictQuerySet(models.QuerySet["Conflict"]):
 
 
 class Conflict(UUIDModel):
-    """Two memories that disagree. `conflicts.services.effects.decisions` keeps its status in step with theirs."""
+    """Two memories that disagree. `conflicts.services.effects` keeps its status in step with theirs."""
 
     organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="conflicts", db_index=False)
     number = models.PositiveBigIntegerField(help_text="Counts up within the organisation and never changes.")

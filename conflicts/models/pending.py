@@ -1,13 +1,13 @@
 """Bookkeeping of the write path."""
 
 from django.db import models
-from django.utils import timezone
 
 from accounts.models import Organisation
+from common.leases import Job
 from memories.models import Decision, Memory
 
 
-class PendingCheck(models.Model):
+class PendingCheck(Job):
     """A memory that a worker has yet to check."""
 
     class Reason(models.TextChoices):
@@ -19,7 +19,9 @@ class PendingCheck(models.Model):
     reason = models.CharField(choices=Reason)
     cause = models.ForeignKey(Decision, models.PROTECT, related_name="+")
     attempts = models.PositiveIntegerField(default=0)
-    due_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["due_at"], name="checks_to_run")]
 
     def __str__(self) -> str:
         return f"check of memory {self.memory_id}"

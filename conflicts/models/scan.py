@@ -10,6 +10,7 @@ from django.utils import timezone
 from accounts.actors import Actor
 from accounts.models import Organisation
 from common.db import UUIDModel, one_of
+from common.leases import Job
 from memories.models import Memory
 
 
@@ -34,7 +35,7 @@ class ScopedQuerySet(models.QuerySet):
         return rows.exclude(agent="") if actor.is_agent else rows
 
 
-class Scan(UUIDModel):
+class Scan(UUIDModel, Job):
     """A walk through stored memories in the order of their arrival, pairing each with those that came before."""
 
     organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="scans", db_index=False)
@@ -48,7 +49,6 @@ class Scan(UUIDModel):
     reached = models.ForeignKey(Memory, models.PROTECT, null=True, related_name="+", db_index=False)
     unjudged = ArrayField(models.UUIDField(), default=list, help_text="Memories passed, whose check failed.")
     attempts = models.PositiveIntegerField(default=0, help_text="Turns in a row that got nowhere.")
-    due_at = models.DateTimeField(default=timezone.now, help_text="When its next turn may begin.")
 
     total = models.PositiveIntegerField(default=0)
     done = models.PositiveIntegerField(default=0)

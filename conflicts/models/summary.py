@@ -5,14 +5,14 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
-from django.utils import timezone
 
 from accounts.models import Organisation
 from common.db import UUIDModel
+from common.leases import Job
 from conflicts.models.scan import UNDER_WAY, Scan, ScanStatus, ScopedQuerySet
 
 
-class Summary(UUIDModel):
+class Summary(UUIDModel, Job):
     """A day's summary. Only Gemini's prose is stored; the rest is read from the store whenever it is shown."""
 
     organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="summaries", db_index=False)
@@ -24,7 +24,6 @@ class Summary(UUIDModel):
     prose = models.TextField(blank=True)
     prose_model = models.CharField(blank=True)
     quoted = ArrayField(models.UUIDField(), default=list, help_text="The memories that the prose was written from.")
-    due_at = models.DateTimeField(default=timezone.now, help_text="When a worker may take it, if its scan is done.")
     finished_at = models.DateTimeField(null=True)
 
     objects = ScopedQuerySet.as_manager()

@@ -6,12 +6,13 @@ from dataclasses import asdict, dataclass
 
 from django.db.models import Count, F, Q, QuerySet, Value
 from django.db.models.expressions import Combinable
-from django.db.models.functions import Coalesce, Concat, NullIf
+from django.db.models.functions import Concat
 
 from accounts.actors import Actor
 from conflicts.judges.base import Kind, Recommendation
 from conflicts.judges.evaluation import LabelledPair
 from conflicts.models import Choice, Conflict
+from conflicts.models.conflict import WORKFLOW
 from insights.services.reviews import reviewed_conflicts
 from memories.models import Status
 
@@ -52,7 +53,7 @@ def scorecard_of(actor: Actor) -> Scorecard:
         by_judge=_tallies(conflicts, Concat("judge", Value(" ("), "judge_version", Value(")"))),
         by_kind=_tallies(conflicts, F("kind")),
         by_severity=_tallies(conflicts, F("severity")),
-        by_workflow=_tallies(conflicts, Coalesce(NullIf("new__workflow", Value("")), "old__workflow")),
+        by_workflow=_tallies(conflicts, WORKFLOW),
     )
 
 

@@ -11,10 +11,10 @@ from common.paging import PAGE_SIZE
 from conflicts import serializers
 from conflicts.serializers import ChangedMemorySerializer, context_for
 from conflicts.services import lifecycle
+from memories import access
 from memories.api import writes
 from memories.filters import MemoryFilter
 from memories.models import Decision, Memory
-from memories.reach import Scope
 from memories.serializers import MemorySerializer, NoteSerializer, RecallSerializer, WriteSerializer
 from memories.services.history import history_of
 from memories.services.recall import active_at, recall, search
@@ -36,10 +36,8 @@ class MemoryListView(ActorAPIView):
     )
     def get(self, request: Request) -> Response:
         """List memories of every status, newest first."""
-        memories = Memory.objects.visible_to(self.actor)
-        if self.actor.is_agent and not (self.actor.agent or request.query_params.get("agent")):
-            # Agents that share a key get private memories only by asking for one agent's.
-            memories = memories.filter(scope=Scope.TEAM)
+        reader = self.actor.listing_for(request.query_params.get("agent", ""))
+        memories = reader.organisation.memories.filter(access.listed_for(reader))
         asked = BrowseSerializer.read(request.query_params.dict())
         if "as_of" in asked:
             memories = active_at(memories, asked["as_of"])

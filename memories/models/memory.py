@@ -1,3 +1,4 @@
+import hashlib
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
@@ -14,6 +15,7 @@ from pgvector.django import VectorField
 from accounts.actors import Actor
 from accounts.models import AgentRole, Organisation
 from common.db import UUIDModel, one_of
+from memories import access
 from memories.reach import Reach, Scope
 
 MAX_CONTENT_LENGTH = 10_000
@@ -79,14 +81,9 @@ class State:
         return replace(self, status=Status.SUPERSEDED, superseded_by=successor.pk)
 
 
-def readable_by(agent: str, through: str = "") -> Q:
-    return Q(**{f"{through}scope": Scope.TEAM}) | Q(**{f"{through}agent": agent})
-
-
 class MemoryQuerySet(models.QuerySet["Memory"]):
     def visible_to(self, actor: Actor) -> Self:
-        memories = self.filter(organisation=actor.organisation)
-        return memories.filter(readable_by(actor.agent)) if actor.agent else memories
+        return self.filter(access.readable_by(actor), organisation=actor.organisation)
 
     def active(self) -> Self:
         """Expiry counts from its moment, not from the sweep that records it."""
@@ -95,25 +92,10 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
     def unexpired_at(self, moment: datetime) -> Self:
         return self.filter(Q(expires_at=None) | Q(expires_at__gt=moment))
 
-    def in_workflow(self, workflow: str) -> Self:
-        """The workflow's own memories and the organisation-wide ones."""
-        return self.filter(workflow__in={workflow, ""})
-
-    def met_by(self, memory: "Memory") -> Self:
-        """The active memories that `memory` is checked against."""
-        in_reach = self.filter(readable_by(memory.agent), organisation=memory.organisation_id)
-        return in_reach.in_workflow(memory.workflow).active().exclude(pk=memory.pk)
-
-    def twins_of(self, memory: "Memory") -> Self:
-        """Memories with the same text and the same reach."""
-        twins = self.alias(digest=MD5("content")).filter(
-            organisation=memory.organisation_id,
-            digest=MD5(models.Value(memory.content)),
-            content=memory.content,
-            scope=memory.scope,
-            workflow=memory.workflow,
-        )
-        return twins.filter(readable_by(memory.agent))
+    def saying(self, *texts: str) -> Self:
+        """Those with exactly one of these texts. The digest is what is indexed."""
+        digests = [hashlib.md5(text.encode(), usedforsecurity=False).hexdigest() for text in texts]
+        return self.alias(digest=MD5("content")).filter(digest__in=digests, content__in=texts)
 
 
 class Memory(UUIDModel):
@@ -180,9 +162,6 @@ class Memory(UUIDModel):
 
     def get_absolute_url(self) -> str:
         return reverse("memory", args=[self.pk])
-
-    def is_readable_by(self, agent: str) -> bool:
-        return self.scope == Scope.TEAM or self.agent == agent
 
     @property
     def reach(self) -> Reach:

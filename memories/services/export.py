@@ -8,6 +8,7 @@ from django.db.models import Count
 
 from accounts.actors import Actor
 from common.markdown import escape, inline
+from memories import access
 from memories.models import Memory, MemoryQuerySet, MemoryType
 from memories.reach import Scope
 
@@ -17,11 +18,8 @@ Disputed = Callable[[Collection[Memory]], Collection[UUID]]
 
 
 def exported_memories(actor: Actor, *, workflow: str = "") -> MemoryQuerySet:
-    """The file is handed to agents, so it holds private memories only if it is one agent's."""
-    memories = Memory.objects.visible_to(actor).active()
-    if not actor.agent:
-        memories = memories.filter(scope=Scope.TEAM)
-    return memories.in_workflow(workflow) if workflow else memories
+    memories = actor.organisation.memories.filter(access.handed_to_agents(actor)).active()
+    return memories.filter(access.in_workflows(workflow)) if workflow else memories
 
 
 def count_by_type(memories: MemoryQuerySet) -> dict[str, int]:

@@ -4,6 +4,7 @@ from datetime import datetime
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from accounts.actors import Actor
+from memories import access
 from memories.models import Change, Memory, MemoryQuerySet, Status
 from memories.passages import PASSAGE_CHARACTERS
 from memories.services import readings, vectors
@@ -19,7 +20,7 @@ def recall(
     """
     memories = Memory.objects.visible_to(actor)
     if workflow:
-        memories = memories.in_workflow(workflow)
+        memories = memories.filter(access.in_workflows(workflow))
     if scope:
         memories = memories.filter(scope=scope)
     if as_of:
@@ -38,7 +39,7 @@ def related_to(memories: Collection[Memory], *, actor: Actor, limit: int) -> lis
     texts = [memory.content[:PASSAGE_CHARACTERS] for memory in memories if not memory.is_erased]
     others = Memory.objects.visible_to(actor).active().exclude(pk__in=[memory.pk for memory in memories])
     if workflows := {memory.workflow for memory in memories} - {""}:
-        others = others.filter(workflow__in=["", *workflows])
+        others = others.filter(access.in_workflows(*workflows))
     return vectors.nearest(vectors.embedder().embed(texts), others, limit) if texts else []
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from uuid import UUID
 
+import numpy as np
 from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import F, Func, IntegerField, Max, Min, QuerySet
@@ -57,6 +58,11 @@ def store(vectors: Mapping[Memory, Vectors]) -> None:
     Embedding.objects.bulk_create(
         Embedding(memory=memory, model=model, vector=row) for memory, rows in vectors.items() for row in rows
     )
+
+
+def stored_for(memory: Memory) -> Vectors | None:
+    rows = [embedding.vector for embedding in memory.embeddings.all()]
+    return np.array(rows, dtype=np.float32) if rows else None
 
 
 def require_one_model() -> None:

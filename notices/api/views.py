@@ -28,8 +28,8 @@ class NoticeListView(ActorAPIView):
     def get(self, request: Request) -> Response:
         """What has changed among the memories that an agent read or wrote, newest first."""
         reader = inbox.addressee(self.actor, **serializers.AddresseeSerializer.read(request.query_params.dict()))
-        corrections = inbox.hand_over(self.page_of(inbox.list_notices(reader)), actor=reader)
-        return self.get_paginated_response(_serialize(corrections, reader))
+        contents = inbox.hand_over(self.page_of(inbox.list_notices(reader)), actor=reader)
+        return self.get_paginated_response(_serialize(contents, reader))
 
 
 class AcknowledgeView(ActorAPIView):
@@ -64,6 +64,6 @@ class ReaderListView(ActorAPIView):
         return self.list_of(readers_of(get_memory(self.actor, pk), actor=self.actor))
 
 
-def _serialize(corrections: list[NoticeContents], reader: Actor) -> Any:
-    shown = [memory for c in corrections for memory in (c.memory, c.replacement) if memory]
-    return NoticeSerializer(corrections, many=True, context=context_for(reader, shown)).data
+def _serialize(contents: list[NoticeContents], reader: Actor) -> Any:
+    shown = [memory for c in contents for memory in (c.memory, c.replacement) if memory]
+    return NoticeSerializer(contents, many=True, context=context_for(reader, shown)).data

@@ -1,24 +1,13 @@
 """What a notice says. It is worked out whenever it is shown, so it follows later decisions and erasure."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
-from uuid import UUID
 
-from django.db import connection
-
+from memories import access
 from memories.models import Memory
+from memories.services import chains
 from notices.models import Notice
-
-# Each of the given memories, and all that came after it, with its successor.
-LINKS_SQL = """
-    WITH RECURSIVE chain(id, successor) AS (
-        SELECT id, superseded_by_id FROM memories_memory WHERE id = ANY(%s)
-        UNION
-        SELECT memory.id, memory.superseded_by_id FROM memories_memory memory JOIN chain ON memory.id = chain.successor
-    )
-    SELECT id, successor FROM chain
-"""
 
 
 @dataclass(frozen=True)
@@ -37,34 +26,19 @@ class NoticeContents:
 
 def contents_of(notices: Sequence[Notice]) -> list[NoticeContents]:
     """Two queries for any number of notices, given with their memories."""
-    last = _last_in_chain({notice.heir_id for notice in notices if notice.heir_id})
+    last = chains.last_in_chain({notice.heir_id for notice in notices if notice.heir_id})
     standing = Memory.objects.active().in_bulk(set(last.values()))
-    corrections = []
+    contents = []
     for notice in notices:
         replacement = standing.get(last[notice.heir_id]) if notice.heir_id else None
-        corrections.append(
+        contents.append(
             NoticeContents(
                 notice,
-                notice.memory if notice.memory.is_readable_by(notice.agent) else _without_text(notice.memory),
-                replacement if replacement and replacement.is_readable_by(notice.agent) else None,
+                notice.memory if access.agent_may_read(notice.agent, notice.memory) else _without_text(notice.memory),
+                replacement if replacement and access.agent_may_read(notice.agent, replacement) else None,
             )
         )
-    return corrections
-
-
-def _last_in_chain(starts: Collection[UUID]) -> dict[UUID, UUID]:
-    if not starts:
-        return {}
-    with connection.cursor() as cursor:
-        cursor.execute(LINKS_SQL, [list(starts)])
-        successors: dict[UUID, UUID | None] = dict(cursor.fetchall())
-    last = {}
-    for start in starts:
-        end = start
-        while successor := successors[end]:
-            end = successor
-        last[start] = end
-    return last
+    return contents
 
 
 def _without_text(memory: Memory) -> Memory:

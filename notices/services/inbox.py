@@ -24,9 +24,9 @@ def list_notices(actor: Actor) -> QuerySet[Notice]:
 
 def hand_over(notices: Sequence[Notice], *, actor: Actor) -> list[NoticeContents]:
     """An agent that is told of a replacement has read it, and must hear when that changes in turn."""
-    corrections = contents_of(notices)
-    readings.record([c.replacement for c in corrections if c.replacement and not c.stands_itself], actor=actor)
-    return corrections
+    contents = contents_of(notices)
+    readings.record([c.replacement for c in contents if c.replacement and not c.stands_itself], actor=actor)
+    return contents
 
 
 def acknowledge(*, actor: Actor, ids: Collection[UUID]) -> int:

@@ -29,7 +29,7 @@ def send(decision: Decision, news: Sequence[News]) -> None:
     for start in range(0, len(news), BATCH):
         notices = _store(decision, news[start : start + BATCH])
         if notices and Event.CORRECTED in outbox.events_listened_for(decision.organisation):
-            outbox.emit_all(decision.organisation, [_message(correction) for correction in contents_of(notices)])
+            outbox.emit_all(decision.organisation, [_message(each) for each in contents_of(notices)])
 
 
 def _store(decision: Decision, news: Sequence[News]) -> list[Notice]:
@@ -61,16 +61,16 @@ def _store(decision: Decision, news: Sequence[News]) -> list[Notice]:
     )
 
 
-def _message(correction: NoticeContents) -> outbox.Message:
-    notice, replacement = correction.notice, correction.replacement
+def _message(contents: NoticeContents) -> outbox.Message:
+    notice, replacement = contents.notice, contents.replacement
     payload = {
         "noticeId": notice.pk,
         "agentId": notice.agent,
         "reason": notice.reason,
-        "memory": _quote(correction.memory),
+        "memory": _quote(contents.memory),
         "replacement": _quote(replacement) if replacement else None,
     }
-    quoted = [memory.pk for memory in (correction.memory, replacement) if memory]
+    quoted = [memory.pk for memory in (contents.memory, replacement) if memory]
     return outbox.Message(Event.CORRECTED, payload, quoted)
 
 

@@ -165,5 +165,5 @@ def test_no_column_is_left_out_of_an_export_by_accident():
         "decision": {"user", "key"},
         "conflict": {"ruling", "claimed_by", "claimed_until"},
         "policy": {"webhook_url"},
-        "pending_check": {"attempts", "due_at"},
+        "pending_check": {"attempts", "due_at", "lease"},
     }

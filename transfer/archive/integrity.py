@@ -2,27 +2,17 @@
 
 from datetime import timedelta
 
-from django.db import connection
 from django.db.models import Count, F, OuterRef, Q, Subquery, Window
 from django.db.models.functions import Lag
 from django.utils import timezone
 
 from accounts.models import Organisation
 from memories.models import Change, Reversal
+from memories.services import chains
 from transfer.archive.validation import damaged
 
 # Two instances' clocks may differ, but every later decision is timed after the last one in the log.
 MAX_CLOCK_DIFFERENCE = timedelta(hours=1)
-
-# Walks back from the memories that nothing supersedes. A cycle is never reached that way.
-CHAINED_SQL = """
-    WITH RECURSIVE chained(id) AS (
-        SELECT id FROM memories_memory WHERE organisation_id = %s AND superseded_by_id IS NULL
-        UNION ALL
-        SELECT memory.id FROM memories_memory memory JOIN chained ON memory.superseded_by_id = chained.id
-    )
-    SELECT count(*) FROM chained
-"""
 
 
 def require_sound_history(organisation: Organisation) -> None:
@@ -40,11 +30,8 @@ def require_sound_history(organisation: Organisation) -> None:
         ),
         "A memory was not created exactly once.": memories.values("pk").annotate(times=creations).exclude(times=1),
         "A memory's status is not the one in its history.": memories.exclude(status=last_status),
+        "Memories supersede each other in a circle.": memories.filter(chains.in_a_cycle(organisation)),
     }
     for fault, rows in faults.items():
         if rows.exists():
             raise damaged(fault)
-    with connection.cursor() as cursor:
-        cursor.execute(CHAINED_SQL, [organisation.pk])
-        if cursor.fetchone()[0] != memories.count():
-            raise damaged("Memories supersede each other in a circle.")

@@ -21,7 +21,7 @@ from transfer.archive.integrity import require_sound_history
 from transfer.archive.tables import END, TABLES, Table
 from transfer.archive.validation import damaged
 from transfer.models import Import, ImportStatus, Stage, StagedRow
-from transfer.services import leases, staging
+from transfer.services import staging, steps
 
 # A check that ran before the memories had their vectors would find nothing, so restored checks are parked here.
 PARKED = datetime(9000, 1, 1, tzinfo=UTC)
@@ -38,7 +38,7 @@ def require_restorable(job: Import) -> None:
 
 
 def restore(job: Import) -> Iterator[None]:
-    with decision_log.locked(job.organisation), leases.step(job):
+    with decision_log.locked(job.organisation), steps.step(job):
         require_restorable(job)
         counts = _require_complete(job)
         with transaction.atomic():
@@ -47,7 +47,7 @@ def restore(job: Import) -> Iterator[None]:
             transaction.set_rollback(job.dry_run)
         job.imported = counts["memory"]
         if job.dry_run:
-            leases.finish(job, ImportStatus.DONE)
+            steps.finish(job, ImportStatus.DONE)
         else:
             staging.discard(job)
             job.stage = Stage.EMBEDDING
@@ -63,15 +63,15 @@ def embed_restored(job: Import) -> Iterator[None]:
         batch = next(staging.in_batches(candidates, lambda memory: len(memory.content)))
         embedded = dict(zip(batch, vectors.embed_each([memory.content for memory in batch]), strict=True))
         left, after = left - len(batch), batch[-1].pk
-        with decision_log.locked(job.organisation), leases.step(job):
+        with decision_log.locked(job.organisation), steps.step(job):
             # One may have been erased while the model ran.
             vectors.store({memory: embedded[memory] for memory in waiting.filter(pk__in=[m.pk for m in batch])})
             job.progress, job.error = max(1 - left / max(job.imported, 1), 0), ""
         yield
-    with leases.step(job):
+    with steps.step(job):
         PendingCheck.objects.filter(memory__organisation=job.organisation, due_at=PARKED).update(due_at=timezone.now())
         nudge("conflicts.tasks.run_due_checks")
-        leases.finish(job, ImportStatus.DONE)
+        steps.finish(job, ImportStatus.DONE)
 
 
 def _require_complete(job: Import) -> dict[str, int]:

@@ -14,7 +14,7 @@ from common.lookups import find
 from transfer.limits import require_importable_size
 from transfer.models import Import, ImportStatus
 from transfer.readers.source import is_text_encoding
-from transfer.services import leases, staging
+from transfer.services import staging, steps
 from transfer.services.turns import TASK
 
 MAX_FILENAME_LENGTH = 255
@@ -82,7 +82,7 @@ def cancel_import(*, actor: Actor, import_id: UUID | str) -> Import:
         raise WrongState(f"This import has already ended: {job.status}.")
     if job.is_restored:
         raise WrongState("The history is already restored, and its memories have to be indexed to be found.")
-    leases.finish(job, ImportStatus.CANCELLED)
+    steps.finish(job, ImportStatus.CANCELLED)
     job.save()
     if not job.dry_run:
         audit(actor, "import.cancelled", f"Cancelled the import of {job.filename}.")

@@ -8,7 +8,6 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db.models import OuterRef, Subquery
-from django.db.models.functions import MD5
 from django.utils import timezone
 from rest_framework.exceptions import ValidationError
 from rest_framework.serializers import ChoiceField
@@ -20,14 +19,14 @@ from conflicts.services.detection.repeats import restate
 from conflicts.services.detection.writing import draft_memory
 from conflicts.services.effects.decisions import apply_effects
 from conflicts.services.scans.control import start_scan
+from memories import access
 from memories.models import Action, Change, Decision, Memory, Status
 from memories.models.decision import REVERSING_ACTIONS
-from memories.reach import Scope
 from memories.serializers import WriteSerializer
 from memories.services import decision_log, vectors
 from transfer.models import Import, ImportStatus, Problem, StagedRow
 from transfer.readers.values import as_write, is_retired
-from transfer.services import leases, staging
+from transfer.services import staging, steps
 
 MAX_LISTED_PROBLEMS = 10_000
 
@@ -50,8 +49,8 @@ def load_rows(job: Import) -> Iterator[None]:
         else:
             _commit(job, batch)
         yield
-    with decision_log.locked(job.organisation), leases.step(job):
-        leases.finish(job, ImportStatus.DONE)
+    with decision_log.locked(job.organisation), steps.step(job):
+        steps.finish(job, ImportStatus.DONE)
         if job.decision:
             job.scan = _scan_arrivals(job, since=job.decision.created_at)
 
@@ -113,7 +112,7 @@ def _commit(job: Import, batch: Batch) -> None:
     if new := _first_of_each(drafts, unless=_twins(job, drafts)):
         vectors.require_one_model()
         embedded = dict(zip(new, vectors.embed_each([draft.content for draft in new]), strict=True))
-    with decision_log.locked(job.organisation), leases.step(job):
+    with decision_log.locked(job.organisation), steps.step(job):
         twins = _twins(job, drafts)  # An agent may have written one while the model ran.
         if new := _first_of_each(new, unless=twins):
             states = {draft: draft.state for draft in new}
@@ -137,7 +136,7 @@ def _rehearse(job: Import, batch: Batch) -> None:
         StagedRow(job=job, number=batch.drafts[draft].number, line=batch.drafts[draft].line, key=_identity(draft))
         for draft in new
     ]
-    with leases.step(job):
+    with steps.step(job):
         job.staged_rows.filter(pk__in=[row.pk for row in batch.rows]).delete()
         StagedRow.objects.bulk_create(digests)
         _count(job, batch, imported=len(new))
@@ -162,9 +161,8 @@ def _parent(job: Import) -> Decision:
 
 
 def _identity(memory: Memory) -> UUID:
-    """Equal for two memories that `twins_of` would pair. A batch needs it as a key, since its rows are not stored."""
-    owner = memory.agent if memory.scope == Scope.PRIVATE else ""
-    return UUID(bytes=hashlib.sha256(json.dumps([memory.content, memory.workflow, owner]).encode()).digest()[:16])
+    """Equal for two memories that repeat each other. A batch needs it as a key, since its rows are not stored."""
+    return UUID(bytes=hashlib.sha256(json.dumps([memory.content, access.place_of(memory)]).encode()).digest()[:16])
 
 
 def _first_of_each(drafts: list[Memory], *, unless: Container[UUID | None]) -> list[Memory]:
@@ -176,11 +174,11 @@ def _first_of_each(drafts: list[Memory], *, unless: Container[UUID | None]) -> l
 
 def _twins(job: Import, drafts: list[Memory]) -> dict[UUID, Memory]:
     """Retired memories count, or a second run would bring back what reviewers rejected. Undone ones do not."""
-    digests = [hashlib.md5(draft.content.encode(), usedforsecurity=False).hexdigest() for draft in drafts]
     changes = Change.objects.filter(memory=OuterRef("pk")).order_by("-decision__number")
     stored = (
-        job.organisation.memories.alias(digest=MD5("content"), last=Subquery(changes.values("decision__action")[:1]))
-        .filter(digest__in=digests, workflow__in={draft.workflow for draft in drafts})
+        job.organisation.memories.saying(*(draft.content for draft in drafts))
+        .alias(last=Subquery(changes.values("decision__action")[:1]))
+        .filter(workflow__in={draft.workflow for draft in drafts})
         .exclude(status=Status.REMOVED, last__in=REVERSING_ACTIONS)
     )
     return {_identity(memory): memory for memory in sorted(stored, key=lambda memory: memory.is_active)}

@@ -11,11 +11,10 @@ from transfer.readers import READERS, Format, format_of
 from transfer.readers.columns import NAMES, field_of, fields_in
 from transfer.readers.dates import DATE_FIELDS, DateSurvey
 from transfer.readers.source import Row, Source
-from transfer.services import leases, staging
+from transfer.services import staging, steps
 
 MAX_BODY_CHARACTERS = 200_000
 LISTED_COLUMNS = 20
-ROWS_PER_RENEWAL = 10_000
 
 
 def read_file(job: Import) -> Iterator[None]:
@@ -25,14 +24,11 @@ def read_file(job: Import) -> Iterator[None]:
     if job.is_archive:
         restoring.require_restorable(job)
     dates = DateSurvey()
-    rows = enumerate(_surveyed(READERS[Format(job.format)](source), dates), start=1)
-
-    for number, _ in islice(rows, job.rows):  # Those that earlier turns staged.
-        if number % ROWS_PER_RENEWAL == 0:
-            leases.renew(job)
+    # Those that earlier turns staged are passed over, but still surveyed.
+    rows = islice(enumerate(_surveyed(READERS[Format(job.format)](source), dates), start=1), job.rows, None)
     stage = RowChecker(job).staged if job.is_archive else _staged
     for batch in staging.in_batches((stage(job, number, row) for number, row in rows), lambda row: len(row.body)):
-        with leases.step(job):
+        with steps.step(job):
             StagedRow.objects.bulk_create(batch)
             job.rows, job.progress = batch[-1].number, min(file.tell() / job.size, 1)
         yield
@@ -41,7 +37,7 @@ def read_file(job: Import) -> Iterator[None]:
         raise Invalid(f"This file was read as {job.get_format_display()}, and holds no memories.")
     job.date_order = job.date_order or dates.order()
     staging.refresh_statistics(StagedRow)
-    with leases.step(job):
+    with steps.step(job):
         job.chunks.all().delete()
         job.stage, job.progress = Stage.RESTORING if job.is_archive else Stage.LOADING, 0
 

@@ -14,7 +14,7 @@ from transfer.models import Chunk, Import
 
 CHUNK_BYTES = MEGABYTE
 BATCH_ROWS = 200
-# Embedding this much text takes seconds, which keeps a batch of long memories well within a lease.
+# Embedding this much text takes seconds, which keeps a turn short even with long memories.
 BATCH_CHARACTERS = 100_000
 
 T = TypeVar("T")

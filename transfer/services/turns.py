@@ -4,11 +4,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from django.db.models import F
+
 from common.broker import nudge
 from common.errors import Refusal, Unavailable
+from common.leases import lease_next
 from transfer.archive import restoring
-from transfer.models import Import, ImportStatus, Stage
-from transfer.services import leases, loading, reading
+from transfer.models import UNFINISHED, Import, ImportStatus, Stage
+from transfer.services import loading, reading, steps
 
 TASK = "transfer.tasks.run_due_imports"
 TURN_SECONDS = 10
@@ -25,10 +28,12 @@ STAGES: dict[str, Callable[[Import], Iterator[None]]] = {
 
 def run_due_imports() -> None:
     """Take one turn at the import that has waited longest."""
-    if job := leases.claim_next():
-        with suppress(leases.LeaseLost):
-            _take_turn(job)
-        nudge(TASK)
+    unfinished = Import.objects.filter(status__in=UNFINISHED)
+    with lease_next(unfinished, status=ImportStatus.RUNNING, attempts=F("attempts") + 1) as job:
+        if job:
+            with suppress(steps.LeaseLost):
+                _take_turn(job)
+            nudge(TASK)
 
 
 def _take_turn(job: Import) -> None:
@@ -47,14 +52,14 @@ def _work(job: Import) -> None:
             # Finding its place in a large file can take a while, so the clock starts with the first new step.
             deadline = deadline or time.monotonic() + TURN_SECONDS
             if time.monotonic() >= deadline:
-                leases.release(job)
+                job.release()
                 return
 
 
 def _give_up(job: Import, refusal: Refusal) -> None:
     job.refresh_from_db(fields=["stage", "rows", "imported", "known", "retired", "rejected", "decision"])
-    with leases.step(job):
+    with steps.step(job):
         if job.is_restored:
             job.error = refusal.message  # It is tried again when the lease runs out.
         else:
-            leases.finish(job, ImportStatus.FAILED, refusal.message)
+            steps.finish(job, ImportStatus.FAILED, refusal.message)

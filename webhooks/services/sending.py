@@ -14,6 +14,7 @@ from django.utils.http import parse_http_date
 
 from accounts.actors import Actor
 from accounts.services.audit import audit
+from common.leases import lease_next
 from webhooks import transport
 from webhooks.bodies import body_of, encode
 from webhooks.models import RETRY_PERIOD, Attempt, Delivery, DeliveryStatus, Webhook, WebhookStatus
@@ -28,8 +29,6 @@ RETRY_DELAYS = [
 ]
 LONGEST_REST = timedelta(hours=1)
 TURN_SECONDS = 5
-# A webhook whose sender died is free again after this long.
-LEASE = timedelta(seconds=45)
 RETENTION = timedelta(days=30)
 
 
@@ -41,19 +40,17 @@ def wake_due_webhooks() -> None:
 
 def deliver(webhook_id: UUID) -> None:
     """Send what is due, oldest first, until the turn is over or the receiver fails."""
-    lease = timezone.now() + LEASE
-    if not Webhook.objects.idle().filter(pk=webhook_id).update(leased_until=lease):
-        return
     outbox = Delivery.objects.filter(webhook=webhook_id, webhook__status=WebhookStatus.ACTIVE)
-    turn_ends = time.monotonic() + TURN_SECONDS
-    reply = Reply()
-    while not reply.error and time.monotonic() < turn_ends:
-        if not (delivery := outbox.due().select_related("webhook").order_by("due_at", "created_at").first()):
-            break
-        reply = _attempt(delivery)
-    Webhook.objects.filter(pk=webhook_id, leased_until=lease).update(
-        leased_until=None, resting_until=_rest_asked_for(reply)
-    )
+    with lease_next(Webhook.objects.idle().filter(pk=webhook_id)) as webhook:
+        if not webhook:
+            return
+        turn_ends = time.monotonic() + TURN_SECONDS
+        reply = Reply()
+        while not reply.error and time.monotonic() < turn_ends:
+            if not (delivery := outbox.due().select_related("webhook").order_by("due_at", "created_at").first()):
+                break
+            reply = _attempt(delivery)
+        webhook.release(resting_until=_rest_asked_for(reply))
     # After a failure the rest is left to the sweep, which spares a struggling receiver its whole backlog at once.
     if not reply.error and outbox.due().exists():
         wake(webhook_id)
@@ -67,7 +64,7 @@ def _attempt(delivery: Delivery) -> Reply:
     body = encode(body_of(delivery))
     started_at, clock = timezone.now(), time.monotonic()
     signatures = signature_headers(
-        secrets=delivery.webhook.secrets, message_id=str(delivery.pk), timestamp=int(started_at.timestamp()), body=body
+        secrets=delivery.webhook.secrets, message_id=str(delivery.pk), sent_at=started_at, body=body
     )
     headers = {"Content-Type": "application/json", "User-Agent": "Tiebreak", **signatures}
     reply = transport.post(delivery.webhook.url, body, headers)

@@ -3,26 +3,23 @@
 import time
 from datetime import timedelta
 
-from django.db import transaction
-from django.db.models import QuerySet
-from django.utils import timezone
+from django.db.models import F, QuerySet
 
 from accounts.actors import Actor
 from common.broker import nudge
+from common.leases import lease_next
 from conflicts.judges.base import Finding, Kind, Recommendation, Severity
 from conflicts.models import Conflict, PendingCheck
 from conflicts.services.detection import enforcement
-from conflicts.services.detection.comparison import Comparison, Judgement, rivals_of
+from conflicts.services.detection.comparison import Comparison, Judgement, Rivals, rivals_of
 from conflicts.services.detection.pairs import record_judgements, still_to_review
 from conflicts.services.effects import events
 from conflicts.services.effects.decisions import apply_effects
-from memories.models import Action, CheckState, Decision, Memory
+from memories.models import Action, Decision, Memory
 from memories.services import decision_log, vectors
 from policies.models import Policy
 from policies.services import policy_for
 
-# A check whose worker died is due again after this long.
-LEASE = timedelta(seconds=60)
 FIRST_RETRY = timedelta(seconds=5)
 LONGEST_RETRY = timedelta(minutes=15)
 ATTEMPTS_BEFORE_REVIEW = 5
@@ -32,68 +29,60 @@ UNCHECKED = "unchecked"
 
 def run_due_checks() -> None:
     deadline = time.monotonic() + TURN_SECONDS
-    while pending := _claim_next():
-        _run(pending)
+    while _run_next():
         if time.monotonic() > deadline:
             # Going to the back of the queue lets other tasks have the worker.
             nudge("conflicts.tasks.run_due_checks")
             return
 
 
-@transaction.atomic
-def _claim_next() -> PendingCheck | None:
-    due = PendingCheck.objects.filter(due_at__lte=timezone.now()).select_related("memory__organisation")
-    pending = due.select_for_update(skip_locked=True, of=["self"]).order_by("due_at").first()
-    if pending:
-        pending.attempts += 1
-        pending.due_at = timezone.now() + LEASE
-        pending.save(update_fields=["attempts", "due_at"])
-    return pending
+def _run_next() -> bool:
+    """False if no check is due."""
+    with lease_next(PendingCheck.objects.select_related("memory__organisation"), attempts=F("attempts") + 1) as pending:
+        if not pending:
+            return False
+        policy = policy_for(pending.memory.organisation, pending.memory.workflow)
+        comparison = Comparison(pending.memory, _rivals_for(pending, policy))
+        comparison.run_and_commit(lambda: _commit(pending, comparison, policy))
+        return True
 
 
-def _run(pending: PendingCheck) -> None:
-    memory = pending.memory
-    policy = policy_for(memory.organisation, memory.workflow)
+def _rivals_for(pending: PendingCheck, policy: Policy) -> Rivals | None:
     if pending.reason == PendingCheck.Reason.DEFERRED:
-        comparison = Comparison(memory, earlier_rivals)
+        return _earlier_rivals
+    only_lacks_vectors = pending.reason == PendingCheck.Reason.RETRY and not policy.behaviour.checks_writes
+    return None if only_lacks_vectors else rivals_of
+
+
+def _commit(pending: PendingCheck, comparison: Comparison, policy: Policy) -> None:
+    if not pending.if_still_leased().exists():
+        return  # A decision has since cancelled this check or asked for a fresh one.
+    memory = pending.memory
+    memory.refresh_from_db()
+    if comparison.vectors is not None and not memory.embeddings.exists():
+        vectors.store({memory: comparison.vectors})
+    found = record_judgements(memory, comparison.judgements() or _last_resort(pending, comparison))
+    was_held = memory.is_held
+
+    if not comparison.has_failed:
+        memory.check_state = comparison.state
+        memory.save(update_fields=["check_state"])
+    if comparison.needs_retry and not any(conflict.judge == UNCHECKED for conflict in found):
+        pending.release(delay=min(FIRST_RETRY * 2 ** min(pending.attempts - 1, 10), LONGEST_RETRY))
     else:
-        only_lacks_vectors = pending.reason == PendingCheck.Reason.RETRY and not policy.behaviour.checks_writes
-        comparison = Comparison(memory, None if only_lacks_vectors else rivals_of)
+        pending.if_still_leased().delete()
+    # A policy judges writes. It does not overrule the decision that made a memory active.
+    if not comparison.has_failed and (was_held or pending.reason == PendingCheck.Reason.RETRY):
+        _apply_policy(memory, policy, cause=pending.cause)
 
-    with comparison.locked():
-        if not PendingCheck.objects.filter(pk=pending.pk, due_at=pending.due_at).exists():
-            return  # A decision has since cancelled this check or asked for a fresh one.
-        memory.refresh_from_db()
-        if comparison.vectors is not None and not memory.embeddings.exists():
-            vectors.store({memory: comparison.vectors})
-        found = record_judgements(memory, comparison.judgements() or _last_resort(pending, comparison))
-        failed = comparison.state == CheckState.PENDING
-        was_held = memory.is_held
-
-        if not failed:
-            memory.check_state = comparison.state
-            memory.save(update_fields=["check_state"])
-        if comparison.needs_retry and not any(conflict.judge == UNCHECKED for conflict in found):
-            _retry_later(pending)
-        else:
-            PendingCheck.objects.filter(pk=pending.pk).delete()
-        # A policy judges writes. It does not overrule the decision that made a memory active.
-        if not failed and (was_held or pending.reason == PendingCheck.Reason.RETRY):
-            _apply_policy(memory, policy, cause=pending.cause)
-
-        events.reviews_opened(still_to_review(found))
-        if was_held and not memory.is_active and any(conflict.is_high for conflict in found):
-            events.write_blocked(memory, policy)
+    events.reviews_opened(still_to_review(found))
+    if was_held and not memory.is_active and any(conflict.is_high for conflict in found):
+        events.write_blocked(memory, policy)
 
 
-def earlier_rivals(memory: Memory) -> QuerySet[Memory]:
+def _earlier_rivals(memory: Memory) -> QuerySet[Memory]:
     """Later arrivals make the comparison themselves, so a backlog ends as prompt checks would have."""
     return rivals_of(memory).filter(created_at__lte=memory.created_at)
-
-
-def _retry_later(pending: PendingCheck) -> None:
-    pending.due_at = timezone.now() + min(FIRST_RETRY * 2 ** min(pending.attempts - 1, 10), LONGEST_RETRY)
-    pending.save(update_fields=["due_at"])
 
 
 def _apply_policy(memory: Memory, policy: Policy, *, cause: Decision) -> None:
@@ -117,13 +106,13 @@ def _apply_policy(memory: Memory, policy: Policy, *, cause: Decision) -> None:
 def _last_resort(pending: PendingCheck, comparison: Comparison) -> list[Judgement]:
     """Put a held write that cannot be checked in the queue, beside the memory that it most resembles."""
     memory = comparison.memory
-    failed_for_good = comparison.state == CheckState.PENDING and pending.attempts >= ATTEMPTS_BEFORE_REVIEW
+    failed_for_good = comparison.has_failed and pending.attempts >= ATTEMPTS_BEFORE_REVIEW
     conflicts = Conflict.objects.involving([memory])
     if not (failed_for_good and memory.is_held) or conflicts.filter(holds_write=True).exists():
         return []
     unpaired = rivals_of(memory).exclude(pk__in=conflicts.values("old")).exclude(pk__in=conflicts.values("new"))
-    similar = unpaired.in_bulk([neighbour.memory.pk for neighbour in comparison.neighbours])
-    nearest = next((similar[n.memory.pk] for n in comparison.neighbours if n.memory.pk in similar), None)
+    similar = unpaired.in_bulk([neighbour.memory.pk for neighbour in comparison.candidates])
+    nearest = next((similar[n.memory.pk] for n in comparison.candidates if n.memory.pk in similar), None)
     other = nearest or unpaired.order_by("-created_at").first()
     if not other:
         return []

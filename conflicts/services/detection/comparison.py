@@ -1,9 +1,9 @@
 """Compares one memory with its neighbours without holding a lock, then takes the lock once the answer is current."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import TypeVar
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -12,6 +12,7 @@ from common.errors import Unavailable
 from conflicts.judges import current_judge
 from conflicts.judges.base import Candidate, Claim, Finding, JudgeError, Severity, UnsupportedLanguage
 from conflicts.services.detection.candidates import find_candidates
+from memories import access
 from memories.embedder import Vectors
 from memories.models import CheckState, Memory
 from memories.services import decision_log, vectors
@@ -19,12 +20,17 @@ from memories.services.vectors import Neighbour
 
 logger = logging.getLogger(__name__)
 
+# After this many rounds in which a new candidate arrived, the check is left to a worker.
 MAX_ROUNDS = 12
+
+T = TypeVar("T")
+# Gives the memories to check against, as they are when it is called.
+Rivals = Callable[[Memory], QuerySet[Memory]]
 
 
 @dataclass(frozen=True)
 class Judgement:
-    """What a judge found between the inspected memory and `other`."""
+    """What a judge found between the compared memory and `other`."""
 
     other: Memory
     finding: Finding
@@ -38,40 +44,54 @@ class Judgement:
 
 def rivals_of(memory: Memory) -> QuerySet[Memory]:
     """What a memory is checked against: all that it meets, less the one of its author's that it is about to replace."""
-    rivals = Memory.objects.met_by(memory)
+    rivals = Memory.objects.filter(access.met_by(memory)).active()
     if memory.supersedes_id and (memory.is_held or not memory.is_stored):
         return rivals.exclude(pk=memory.supersedes_id, agent=memory.agent)
     return rivals
 
 
 class Comparison:
-    """`rivals` gives the memories to check against, as they are when it is called. With None, nothing is judged."""
+    """One memory against its nearest rivals. A failure of the models is never raised, but shows in `state`."""
 
-    def __init__(self, memory: Memory, rivals: Callable[[Memory], QuerySet[Memory]] | None) -> None:
+    def __init__(
+        self, memory: Memory, rivals: Rivals | None, *, embedded: Vectors | None = None, skipping: Iterable[UUID] = ()
+    ) -> None:
+        """With None for `rivals`, the memory is only embedded."""
         self.memory = memory
         self.state = CheckState.DONE if rivals else CheckState.SKIPPED
-        self.vectors: Vectors | None = None
-        self.neighbours: list[Neighbour] = []
+        self.vectors = embedded
+        self.candidates: list[Neighbour] = []
         self._rivals = rivals
-        self._judged: set[UUID] = set()
+        self._judged = set(skipping)
         self._judgements: dict[UUID, Judgement] = {}
-        self._log_number: int | None = None
+        self._searched_at: int | None = None
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Run the body under the organisation's lock, with every present neighbour judged or `state` saying why not."""
+    @property
+    def has_failed(self) -> bool:
+        return self.state == CheckState.PENDING
+
+    @property
+    def needs_retry(self) -> bool:
+        return self.state in (CheckState.PENDING, CheckState.DEGRADED)
+
+    def run(self) -> None:
+        """Embed the memory, find its candidates and judge them. It runs models, so hold no lock."""
         self._embed()
-        self._find_neighbours()
-        for rounds_left in reversed(range(MAX_ROUNDS)):
-            self._judge_newcomers()
+        self._search()
+        self._judge_newcomers()
+
+    def run_and_commit(self, commit: Callable[[], T]) -> T:
+        """Call `commit` under the organisation's lock, once every candidate that there is by then has been judged."""
+        self.run()
+        for _ in range(MAX_ROUNDS - 1):
             with decision_log.locked(self.memory.organisation):
-                self._find_neighbours()
-                if self._is_judging and self._newcomers():
-                    if rounds_left:
-                        continue
-                    self.state = CheckState.PENDING
-                yield
-                return
+                if self._is_up_to_date():
+                    return commit()
+            self._judge_newcomers()
+        with decision_log.locked(self.memory.organisation):
+            if not self._is_up_to_date():
+                self.state = CheckState.PENDING
+            return commit()
 
     def judgements(self) -> list[Judgement]:
         """The findings against memories that still stand, read afresh. Call it under the lock."""
@@ -81,30 +101,32 @@ class Comparison:
         return [replace(found, other=standing[pk]) for pk, found in self._judgements.items() if pk in standing]
 
     @property
-    def needs_retry(self) -> bool:
-        return self.state in (CheckState.PENDING, CheckState.DEGRADED)
-
-    @property
     def _is_judging(self) -> bool:
         return self.state in (CheckState.DONE, CheckState.DEGRADED)
 
+    def _is_up_to_date(self) -> bool:
+        self._search()
+        return not (self._is_judging and self._newcomers())
+
     def _newcomers(self) -> list[Neighbour]:
-        return [neighbour for neighbour in self.neighbours if neighbour.memory.pk not in self._judged]
+        return [candidate for candidate in self.candidates if candidate.memory.pk not in self._judged]
 
     def _embed(self) -> None:
-        try:
-            self.vectors = vectors.embed(self.memory.content)
-        except Exception as error:  # Whatever the model does, the write must be kept.
-            self._fail(error)
+        if self.vectors is None:
+            try:
+                self.vectors = vectors.embed(self.memory.content)
+            except Exception as error:  # Whatever the model does, the write must be kept.
+                self._fail(error)
 
-    def _find_neighbours(self) -> None:
+    def _search(self) -> None:
+        """Find the candidates, unless no decision has been made since they were last found."""
         if not (self._is_judging and self._rivals and self.vectors is not None):
             return
-        log_number = decision_log.latest_number(self.memory.organisation)
-        if log_number != self._log_number:
-            self._log_number = log_number
+        last_decision = decision_log.latest_number(self.memory.organisation)
+        if last_decision != self._searched_at:
+            self._searched_at = last_decision
             try:
-                self.neighbours = find_candidates(self.memory.content, self.vectors, self._rivals(self.memory))
+                self.candidates = find_candidates(self.memory.content, self.vectors, self._rivals(self.memory))
             except Unavailable as error:
                 self._fail(error)
 
@@ -113,9 +135,9 @@ class Comparison:
             return
         newcomers = self._newcomers()
         later = [n for n in newcomers if self.memory.is_stored and n.memory.arrival > self.memory.arrival]
-        earlier = [n for n in newcomers if n not in later]
         try:
-            self._compare(self.memory, earlier, others=[n.memory for n in earlier])
+            for group in self._by_owner([n for n in newcomers if n not in later]):
+                self._compare(self.memory, group, others=[n.memory for n in group])
             # A judge explains a pair from old to new, so against a later arrival this memory is the candidate.
             for neighbour in later:
                 self._compare(neighbour.memory, [replace(neighbour, memory=self.memory)], others=[neighbour.memory])
@@ -124,6 +146,18 @@ class Comparison:
         except Exception as error:
             if newcomers:
                 self._fail(error)
+
+    def _by_owner(self, candidates: list[Neighbour]) -> Iterable[list[Neighbour]]:
+        """A judge may quote any text that it was shown, so no two agents' private memories share a call.
+
+        The first group may be empty: the judge is still asked, to learn whether it can read the memory.
+        """
+        author = self.memory.agent
+        groups: dict[str, list[Neighbour]] = {author: []}
+        for candidate in candidates:
+            owner = author if access.agent_may_read(author, candidate.memory) else candidate.memory.agent
+            groups.setdefault(owner, []).append(candidate)
+        return groups.values()
 
     def _compare(self, new: Memory, candidates: list[Neighbour], *, others: list[Memory]) -> None:
         try:

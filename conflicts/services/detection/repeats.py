@@ -9,6 +9,7 @@ from accounts.actors import Actor
 from common.errors import Unprocessable
 from conflicts.models import Conflict, Receipt
 from conflicts.services.detection.results import Outcome, WriteResult
+from memories import access
 from memories.models import Decision, Memory, Status
 from policies.models import Policy
 
@@ -45,7 +46,9 @@ class IdempotencyKey:
 
 def find_repeat(write: Memory, *, author: Actor, policy: Policy) -> WriteResult | None:
     """The earlier answer to this very text, if it still holds."""
-    twins = Memory.objects.twins_of(write).filter(status__in=[Status.ACTIVE, Status.HELD, Status.REMOVED])
+    twins = Memory.objects.saying(write.content).filter(
+        access.in_place_of(write), status__in=[Status.ACTIVE, Status.HELD, Status.REMOVED]
+    )
     for twin in sorted(twins.order_by("-created_at"), key=lambda twin: not twin.is_active):
         if _asks_for_more(write, twin):
             continue

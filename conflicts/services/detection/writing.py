@@ -43,22 +43,19 @@ def write_memory(*, actor: Actor, idempotency_key: str = "", **fields: Any) -> W
     # A write that has already expired will never be recalled, so it must not retire anything.
     is_judged = policy.behaviour.checks_at_once and not memory.has_lapsed
     comparison = Comparison(memory, rivals_of if is_judged else None)
-    with comparison.locked():
-        if result := _answer_again(memory, author, policy, key):
-            return result
-        result = _commit(comparison, author, policy)
-        if key:
-            key.remember(result)
-        return result
+    return comparison.run_and_commit(
+        lambda: _answer_again(memory, author, policy, key) or _commit(comparison, author, policy, key)
+    )
 
 
 def check_memory(*, actor: Actor, **fields: Any) -> CheckResult:
     """What a write would run into, whatever the policy. Stores nothing."""
     _, memory = draft_memory(actor, **fields)
     comparison = Comparison(memory, rivals_of)
-    with comparison.locked():
-        judgements = _with_explicit_clash(comparison.judgements(), memory, _foreign_target(memory))
-    if comparison.state == CheckState.PENDING:
+    judgements = comparison.run_and_commit(
+        lambda: _with_explicit_clash(comparison.judgements(), memory, _foreign_target(memory))
+    )
+    if comparison.has_failed:
         vectors.require_one_model()
         raise Unavailable("The check failed, which does not mean that there is no conflict. Try again.")
     policy = policy_for(memory.organisation, memory.workflow)
@@ -93,7 +90,7 @@ def _answer_again(memory: Memory, author: Actor, policy: Policy, key: Idempotenc
     return result
 
 
-def _commit(comparison: Comparison, author: Actor, policy: Policy) -> WriteResult:
+def _commit(comparison: Comparison, author: Actor, policy: Policy, key: IdempotencyKey | None) -> WriteResult:
     memory = comparison.memory
     judgements = _with_explicit_clash(comparison.judgements(), memory, _foreign_target(memory))
     rivals = [judgement.other for judgement in judgements if judgement.is_high]
@@ -113,9 +110,13 @@ def _commit(comparison: Comparison, author: Actor, policy: Policy) -> WriteResul
     if memory.is_live and (deferred or comparison.needs_retry):
         reason = PendingCheck.Reason.RETRY if comparison.needs_retry else PendingCheck.Reason.DEFERRED
         request_checks([memory], reason=reason, cause=decision)
-    if fate.is_blocked:
-        return WriteResult(Outcome.BLOCKED, memory, decision, author, policy.name, events.write_blocked(memory, policy))
-    return WriteResult(Outcome.STORED, memory, decision, author, policy.name)
+    outcome = Outcome.BLOCKED if fate.is_blocked else Outcome.STORED
+    result = WriteResult(
+        outcome, memory, decision, author, policy.name, fate.is_blocked and events.write_blocked(memory, policy)
+    )
+    if key:
+        key.remember(result)
+    return result
 
 
 def _foreign_target(memory: Memory) -> Memory | None:

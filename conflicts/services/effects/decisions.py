@@ -13,7 +13,7 @@ from memories.models.decision import stands
 
 
 def apply_effects(decision: Decision, *, already_checked: Collection[Memory] = ()) -> None:
-    """Call it once the decision's changes and rulings are saved."""
+    """Bring conflicts in step, ask for checks, and send events and notices. Save the decision's rulings first."""
     changes = list(decision.changes.select_related("memory"))
     conflicts = list(Conflict.objects.involving(change.memory for change in changes).select_related("old", "new"))
     were_open = {conflict for conflict in conflicts if conflict.is_open}
@@ -35,7 +35,7 @@ def request_checks(memories: Collection[Memory], *, reason: PendingCheck.Reason,
             [PendingCheck(memory=memory, reason=reason, cause=cause, due_at=timezone.now()) for memory in memories],
             update_conflicts=True,
             unique_fields=["memory"],
-            update_fields=["reason", "cause", "attempts", "due_at"],
+            update_fields=["reason", "cause", "attempts", "due_at", "lease"],
         )
         nudge("conflicts.tasks.run_due_checks")
 

@@ -6,14 +6,15 @@ from datetime import date, datetime, timedelta
 from statistics import median
 from typing import Any
 
-from django.db.models import Count, F, Q, QuerySet, Value
-from django.db.models.functions import Coalesce, Greatest, Least, NullIf, TruncDate
+from django.db.models import Count, F, Q, QuerySet
+from django.db.models.functions import Greatest, Least, TruncDate
 from django.utils import timezone
 
 from accounts.actors import Actor, ActorKind
 from common.broker import last_heartbeat
 from common.filters import day_bounds
 from conflicts.models import Conflict, PendingCheck
+from conflicts.models.conflict import WORKFLOW
 from memories.models import CheckState, Status
 
 DAYS = 30
@@ -86,7 +87,7 @@ def overview_of(actor: Actor) -> Overview:
         median_decision_time=median(waits) if waits else None,
         settled_by_policy=resolved.filter(by_policy).count(),
         agents=_most(opened, one=Least("old__agent", "new__agent"), other=Greatest("old__agent", "new__agent")),
-        workflows=_most(opened, name=Coalesce(NullIf("new__workflow", Value("")), "old__workflow")),
+        workflows=_most(opened, name=WORKFLOW),
         unchecked_writes=pending.filter(cause__created_at__lt=now - OVERDUE_AFTER).count(),
         unsupported_writes=memories.active().filter(check_state=CheckState.UNSUPPORTED).count(),
         worker_seen_at=last_heartbeat(),

@@ -9,6 +9,7 @@ from django.db.models import Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from accounts.actors import Actor
+from common import keyset
 from conflicts.models import Conflict, ConflictQuerySet
 from memories.models import Action, Decision, Reading
 from memories.models.decision import REVERSING_ACTIONS
@@ -30,23 +31,18 @@ def with_readers(conflicts: ConflictQuerySet) -> ConflictQuerySet:
 
 def following(conflicts: QuerySet[Conflict], conflict: Conflict) -> QuerySet[Conflict]:
     """Those that come after `conflict` in the queryset's own order, whether or not it is still among them."""
-    return conflicts.filter(_beyond(conflict, conflicts.query.order_by, forwards=True))
+    return conflicts.filter(keyset.after(*_place_among(conflicts, conflict)))
 
 
 def preceding(conflicts: QuerySet[Conflict], conflict: Conflict) -> QuerySet[Conflict]:
-    return conflicts.filter(_beyond(conflict, conflicts.query.order_by, forwards=False)).reverse()
+    return conflicts.filter(keyset.before(*_place_among(conflicts, conflict))).reverse()
 
 
-def _beyond(conflict: Conflict, order: Collection[Any], *, forwards: bool) -> Q:
-    if MOST_READ in order:
+def _place_among(conflicts: QuerySet[Conflict], conflict: Conflict) -> tuple[list[Any], list[str]]:
+    ordering = [str(term) for term in conflicts.query.order_by]
+    if MOST_READ in ordering:
         conflict = with_readers(Conflict.objects.all()).get(pk=conflict.pk)
-    beyond, tied = Q(), Q()
-    for term in order:
-        field = term.removeprefix("-")
-        comparison = "gt" if (term == field) == forwards else "lt"
-        beyond |= tied & Q(**{f"{field}__{comparison}": getattr(conflict, field)})
-        tied &= Q(**{field: getattr(conflict, field)})
-    return beyond
+    return keyset.place_of(conflict, ordering), ordering
 
 
 def take_next(

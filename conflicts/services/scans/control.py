@@ -3,10 +3,11 @@
 import datetime
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.actors import Actor
+from common import keyset
 from common.broker import nudge
 from common.errors import Invalid, WrongState
 from common.filters import day_bounds
@@ -15,7 +16,7 @@ from conflicts.models import Scan, ScanStatus
 from conflicts.models.scan import UNDER_WAY
 from conflicts.services.effects import events
 from conflicts.services.scans.coverage import Coverage, today
-from memories.models import Memory, MemoryQuerySet
+from memories.models import MemoryQuerySet
 from memories.services import decision_log
 
 # An import gives many memories one time of arrival.
@@ -73,22 +74,23 @@ def extend_to_now(scan: Scan) -> Scan:
     scan.total = scan.done + len(scan.unjudged) + still_ahead(scan).count()
     if not scan.is_under_way or scan.error:
         scan.status, scan.attempts, scan.error = ScanStatus.QUEUED, 0, ""
-        scan.due_at, scan.finished_at = now, None
+        scan.due_at, scan.lease, scan.finished_at = now, None, None
     scan.save()
     nudge("conflicts.tasks.run_due_scans")
     return scan
 
 
 def finish(scan: Scan, status: ScanStatus) -> None:
+    """End the scan, announce what it opened, and let its summary be written."""
     news, scan.announced = scan.opened - scan.announced, scan.opened
-    scan.status, scan.finished_at = status, timezone.now()
+    scan.status, scan.lease, scan.finished_at = status, None, timezone.now()
     scan.save()
     events.scan_finished(scan.organisation, scan_id=scan.pk, opened=news)
     nudge("conflicts.tasks.write_due_summaries")
 
 
 def arrived_since(scan: Scan) -> MemoryQuerySet:
-    """What came too late for it."""
+    """The active memories of its day that arrived too late for it."""
     return Coverage.of(scan).arrivals().active().filter(created_at__gt=scan.until)
 
 
@@ -97,15 +99,6 @@ def covered_by(scan: Scan) -> MemoryQuerySet:
 
 
 def still_ahead(scan: Scan) -> MemoryQuerySet:
-    memories = covered_by(scan)
-    return memories.filter(placed("gt", scan.reached)) if scan.reached else memories
-
-
-def placed(comparison: str, memory: Memory) -> Q:
-    """Before ("lt") or after ("gt") `memory` in the order of a scan."""
-    beyond, tied = Q(), Q()
-    for field in SCAN_ORDER:
-        beyond |= tied & Q(**{f"{field}__{comparison}": getattr(memory, field)})
-        tied &= Q(**{field: getattr(memory, field)})
-    # The plain bound says nothing new, but it is what lets the index serve the query.
-    return beyond & Q(**{f"created_at__{comparison}e": memory.created_at})
+    if not scan.reached:
+        return covered_by(scan)
+    return covered_by(scan).filter(keyset.after(keyset.place_of(scan.reached, SCAN_ORDER), SCAN_ORDER))

@@ -3,12 +3,12 @@
 import datetime
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.actors import Actor
 from common.broker import nudge
+from common.leases import lease_next
 from common.lookups import find
 from conflicts.models import Scan, ScanStatus, Summary
 from conflicts.services.scans.control import start_scan
@@ -16,9 +16,6 @@ from conflicts.services.scans.coverage import Coverage
 from conflicts.services.summaries.narrative import write_narrative
 from memories.models import Memory, Status
 from memories.services import decision_log
-
-# A summary whose worker died is due again after this long.
-LEASE = datetime.timedelta(minutes=2)
 
 
 def list_summaries(actor: Actor) -> QuerySet[Summary]:
@@ -39,7 +36,7 @@ def request_summary(*, actor: Actor, date: datetime.date | None = None, workflow
 
 def summarise_after(scan: Scan) -> Summary:
     """Have the scan's day summarised once the scan is done. The caller holds the lock."""
-    renewed = {"scan": scan, "due_at": timezone.now(), "finished_at": None}
+    renewed = {"scan": scan, "due_at": timezone.now(), "lease": None, "finished_at": None}
     return Summary.objects.update_or_create(**vars(Coverage.of(scan)), defaults=renewed)[0]
 
 
@@ -50,32 +47,25 @@ def write_due_summaries() -> None:
 
 def write_next(among: QuerySet[Summary]) -> bool:
     """False if none of these is due."""
-    summary = _claim(among)
-    if not summary:
-        return False
-    prose = write_narrative(Coverage.of(summary))
-    with decision_log.locked(summary.organisation):
-        # It may have been asked for afresh meanwhile.
-        ours = Summary.objects.filter(pk=summary.pk, due_at=summary.due_at)
-        if Memory.objects.filter(pk__in=prose.quoted, status=Status.ERASED).exists():
-            ours.update(due_at=timezone.now())
-        else:
-            ours.update(prose=prose.text, prose_model=prose.model, quoted=prose.quoted, finished_at=timezone.now())
-    return True
+    with lease_next(among.filter(finished_at=None, scan__status=ScanStatus.DONE)) as summary:
+        if not summary:
+            return False
+        narrative = write_narrative(Coverage.of(summary))
+        with decision_log.locked(summary.organisation):
+            if Memory.objects.filter(pk__in=narrative.quoted, status=Status.ERASED).exists():
+                summary.release()
+            else:
+                summary.release(
+                    prose=narrative.text,
+                    prose_model=narrative.model,
+                    quoted=narrative.quoted,
+                    finished_at=timezone.now(),
+                )
+        return True
 
 
 def forget(memory: Memory) -> None:
     """Delete the prose that may tell of an erased memory, and have it written again. The caller holds the lock."""
     telling = Summary.objects.filter(organisation=memory.organisation_id, quoted__contains=[memory.pk])
-    if telling.update(prose="", prose_model="", quoted=[], due_at=timezone.now(), finished_at=None):
+    if telling.update(prose="", prose_model="", quoted=[], due_at=timezone.now(), lease=None, finished_at=None):
         nudge("conflicts.tasks.write_due_summaries")
-
-
-@transaction.atomic
-def _claim(among: QuerySet[Summary]) -> Summary | None:
-    due = among.filter(finished_at=None, due_at__lte=timezone.now(), scan__status=ScanStatus.DONE)
-    summary = due.select_for_update(skip_locked=True, of=["self"]).order_by("due_at").first()
-    if summary:
-        summary.due_at = timezone.now() + LEASE
-        summary.save(update_fields=["due_at"])
-    return summary

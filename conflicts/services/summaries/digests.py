@@ -51,7 +51,7 @@ def digest_of(coverage: Coverage, *, limit: int = SHOWN) -> Digest:
 
 
 def open_conflicts(coverage: Coverage) -> QuerySet[Conflict]:
-    """The gravest first."""
+    """The open conflicts that it covers, the gravest first."""
     gravity = Case(*(When(severity=severity, then=place) for place, severity in enumerate(Severity)))
     return coverage.conflicts().open().with_sides().order_by(gravity, "number")
 

@@ -1,4 +1,4 @@
-"""For callers that cannot poll. They take the turns themselves, so they need no worker and wait behind nobody."""
+"""Runs a scan or a summary within a request, for callers that cannot poll. That needs no worker and no queue."""
 
 import time
 

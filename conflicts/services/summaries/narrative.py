@@ -1,4 +1,4 @@
-"""Gemini's account of a day."""
+"""A language model's account of a day, which opens its summary."""
 
 import json
 import logging
