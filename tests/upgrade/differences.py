@@ -1,0 +1,30 @@
+"""Where the present code differs from a release on purpose. Nothing else is excused."""
+
+from fnmatch import fnmatchcase
+
+# A corrected wrong result, or data that a migration gave another form. Under the name of the check that fails, give a
+# pattern for the lines that it prints (`*` matches anything), and the reason:
+#     "replies": {"admin GET /api/overview/json/open: *": "It counted obsolete conflicts too."},
+DELIBERATE = {
+    "5ff089e": {
+        "export replies": {
+            "admin GET /api/scorecard*": "The export does not say which keys were agents', so their rulings count too.",
+        },
+    },
+}
+
+# A column that a migration moved or renamed, with SQL that reads its value for a row `t` of its old table:
+#     "policies_policy.rule": "t.name",
+MOVED = {
+    "5ff089e": {},
+}
+
+
+def assert_none(found, release, check):
+    found, patterns = list(found), DELIBERATE.get(release.name, {}).get(check, {})
+    problems = [line for line in found if not any(fnmatchcase(line, pattern) for pattern in patterns)]
+    needless = [pattern for pattern in patterns if not any(fnmatchcase(line, pattern) for line in found)]
+    problems += [f"{pattern}: is listed in differences.py, but does not differ" for pattern in needless]
+    if problems:
+        heading = f"The check {check!r} against {release.name} found {len(problems)}:"
+        raise AssertionError("\n".join([heading, *problems[:40]]))
