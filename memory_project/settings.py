@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import environ
 import platformdirs
 from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
 
 from memory_project.database import database_settings
 from memory_project.home import Home
@@ -33,6 +34,13 @@ GEMINI_TIMEOUT_SECONDS = env.float("TIEBREAK_GEMINI_TIMEOUT", 10)
 JUDGE = env.str("TIEBREAK_JUDGE", "gemini" if GEMINI_API_KEY else "local")
 WEBHOOK_ALLOW = env.list("TIEBREAK_WEBHOOK_ALLOW", default=[])
 JUDGE_BASE_MODEL = env.str("TIEBREAK_JUDGE_MODEL", "")
+
+# The key may be in the environment for another program, and the local judge is chosen to keep text on the machine.
+SUMMARY_WRITER = env.str("TIEBREAK_SUMMARY_WRITER", "gemini" if GEMINI_API_KEY and JUDGE != "local" else "none")
+if SUMMARY_WRITER not in ("none", "gemini"):
+    raise ImproperlyConfigured("TIEBREAK_SUMMARY_WRITER must be none or gemini.")
+if SUMMARY_WRITER == "gemini" and not GEMINI_API_KEY:
+    raise ImproperlyConfigured("TIEBREAK_SUMMARY_WRITER=gemini needs GEMINI_API_KEY.")
 
 # Django
 

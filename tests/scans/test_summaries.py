@@ -1,15 +1,18 @@
 import json
 
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 
 from conflicts.gemini import Gemini
 from conflicts.services.summaries import digests
 from tests.scans.support import days_ago, start, summarise, work, write_earlier
+from tests.support.environment import settings_from
 from tests.support.gemini import completion
 
 
 @pytest.fixture
-def gemini(gemini):
+def gemini(gemini, settings):
+    settings.SUMMARY_WRITER = "gemini"
     gemini.answer(completion({"summary": "The deadline moved.\n\nNothing else did."}))
     return gemini
 
@@ -93,6 +96,27 @@ def test_gemini_writes_the_prose_and_an_agent_gets_no_private_text_of_another(te
     assert "secret" not in gemini.prompts[-1] + own["text"]
     assert (everyones["conflict_count"], own["conflict_count"]) == (1, 0)
     assert ann.get(f"/api/summaries/{everyones['id']}").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("judge_name", "writer", "requests"),
+    [("local", "", 0), ("local", "gemini", 1), ("", "", 1), ("gemini", "", 1), ("gemini", "none", 0)],
+)
+def test_text_goes_to_gemini_only_if_a_setting_asks_for_it(api, gemini, settings, judge_name, writer, requests):
+    chosen = settings_from(GEMINI_API_KEY="dummy", TIEBREAK_JUDGE=judge_name, TIEBREAK_SUMMARY_WRITER=writer)
+    settings.SUMMARY_WRITER = chosen["SUMMARY_WRITER"]
+    api.write("code is swordfish", scope="private")
+
+    summary = summarise(api)
+
+    assert (summary["status"], len(gemini.requests)) == ("done", requests)
+    assert ("The deadline moved." in summary["text"]) == bool(requests)
+
+
+@pytest.mark.parametrize(("writer", "complaint"), [("gemeni", "none or gemini"), ("gemini", "GEMINI_API_KEY")])
+def test_a_writer_that_cannot_work_stops_the_start(writer, complaint):
+    with pytest.raises(ImproperlyConfigured, match=complaint):
+        settings_from(TIEBREAK_SUMMARY_WRITER=writer)
 
 
 @pytest.mark.parametrize(("reply", "status"), [({}, 503), (completion("not JSON"), 200)])

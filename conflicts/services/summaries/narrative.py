@@ -39,8 +39,8 @@ class Narrative:
 
 
 def write_narrative(coverage: Coverage) -> Narrative:
-    """Empty if Gemini is not configured or fails: the digest is a whole summary without it."""
-    if not settings.GEMINI_API_KEY:
+    """Empty if no writer is chosen or it fails: the digest is a whole summary without it."""
+    if settings.SUMMARY_WRITER != "gemini":
         return Narrative()
     digest = digest_of(coverage, limit=ITEMS_IN_PROMPT)
     if not (quoted := _quoted(digest)):
