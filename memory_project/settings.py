@@ -11,6 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from memory_project.database import database_settings
 from memory_project.home import Home
+from memory_project.redis_url import with_certificate_check
 
 HOME = Home.locate()
 env = environ.Env()
@@ -127,7 +128,7 @@ WHITENOISE_USE_FINDERS = True
 # With no stack running, the fallback lets commands that need no database work, and fails clearly for the others.
 DATABASES = {"default": database_settings(env.str("DATABASE_URL", "postgresql:///tiebreak?host=/tiebreak-is-stopped"))}
 
-REDIS_URL = env.str("REDIS_URL", "unix:///tiebreak-is-stopped")
+REDIS_URL = with_certificate_check(env.str("REDIS_URL", "unix:///tiebreak-is-stopped"))
 # Short time-outs keep writes fast while the broker is down.
 REDIS_TIMEOUTS = {"socket_connect_timeout": 1, "socket_timeout": 2}
 CACHES = {

@@ -76,7 +76,10 @@ def _start_servers(home: Home, cleanup: ExitStack) -> list[Child]:
             children.append(start_server(server, cleanup))
             os.environ[variable] = server.url
     if not answers_ping(os.environ["REDIS_URL"]):
-        raise StackError("No Redis or Valkey server answers at REDIS_URL. Check it, or unset it to use a private one.")
+        raise StackError(
+            "No Redis or Valkey server answers at REDIS_URL. Check it, or unset it to use a private one. "
+            "With rediss://, the certificate must be trusted: name a private authority's with ?ssl_ca_certs=FILE."
+        )
     return children
 
 

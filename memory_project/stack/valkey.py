@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import redis
+from django.core.exceptions import ImproperlyConfigured
 
 from memory_project.home import Home
+from memory_project.redis_url import with_certificate_check
 from memory_project.stack.processes import Child
 from memory_project.stack.programs import programs_folder
 
@@ -29,7 +31,7 @@ class Valkey:
 
 def answers_ping(url: str) -> bool:
     try:
-        with redis.Redis.from_url(url, socket_connect_timeout=2, socket_timeout=2) as client:
+        with redis.Redis.from_url(with_certificate_check(url), socket_connect_timeout=2, socket_timeout=2) as client:
             return bool(client.ping())
-    except (redis.RedisError, ValueError):
+    except (redis.RedisError, ImproperlyConfigured, ValueError):
         return False

@@ -1,14 +1,10 @@
 import ssl
 import time
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from ipaddress import ip_address
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
+from tests.support.certificates import write_certificate
 from webhooks import transport
 
 
@@ -75,19 +71,6 @@ def test_only_the_start_of_an_endless_reply_is_read(receiver):
 def test_a_listener_that_does_not_speak_http_is_a_plain_failure(receiver, answer, error):
     receiver.respond = lambda handler, request: handler.wfile.write(answer)
     assert post(receiver.url).error == error
-
-
-def write_certificate(path):
-    """A self-signed certificate for 127.0.0.1, with its key."""
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name.from_rfc4514_string("CN=receiver")
-    now = datetime.now(UTC)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(days=1), now + timedelta(days=1))
-    names = x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
-    certificate = builder.add_extension(names, critical=False).sign(key, hashes.SHA256())
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    path.write_bytes(certificate.public_bytes(pem) + private)
 
 
 def test_https_needs_a_trusted_certificate_for_the_very_host(start_receiver, tmp_path, monkeypatch):
