@@ -9,6 +9,7 @@ import platformdirs
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
+from common.proxies import parse_proxies
 from memory_project.database import database_settings
 from memory_project.home import Home
 from memory_project.redis_url import with_certificate_check
@@ -161,6 +162,8 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 CSRF_FAILURE_VIEW = "common.views.stale_form"
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+# `tiebreak up` listens on loopback, so a proxy in front of it calls from there, and nobody on the network can.
+TRUSTED_PROXIES = parse_proxies(env.list("TIEBREAK_TRUSTED_PROXIES", default=["127.0.0.0/8", "::1"]))
 
 if PUBLIC_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")

@@ -12,6 +12,7 @@ from accounts import forms, sessions
 from accounts.models import Link
 from accounts.services import links
 from accounts.services.passwords import check_password
+from common.proxies import client_address
 
 
 @login_not_required
@@ -21,7 +22,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     form = forms.SignInForm(request.POST or None)
     if form.is_valid():
         with form.catching_refusals():
-            auth.login(request, check_password(address=request.META["REMOTE_ADDR"], **form.cleaned_data))
+            auth.login(request, check_password(address=client_address(request), **form.cleaned_data))
             destination = request.GET.get("next", "")
             return redirect(destination if _is_local(destination) else "queue")
     return render(request, "accounts/sign_in.html", {"form": form})
@@ -69,7 +70,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         with form.catching_refusals():
             password = form.cleaned_data["password"]
             if not sets_password:
-                check_password(email=link.email, password=password, address=request.META["REMOTE_ADDR"])
+                check_password(email=link.email, password=password, address=client_address(request))
             sessions.sign_in(request, links.redeem_invitation(link, new_password=password if sets_password else None))
             return redirect("queue")
     return render(request, "accounts/join.html", {"form": form, "link": link, "sets_password": sets_password})

@@ -13,6 +13,7 @@ from accounts.forms import ChangePasswordForm
 from accounts.services.passwords import check_password, set_password
 from accounts.sessions import PageRequest, switch_to
 from common.lookups import find
+from common.proxies import client_address
 
 THEMES = {"system": "Match the system", "light": "Light", "dark": "Dark"}
 
@@ -23,7 +24,7 @@ def account(request: PageRequest) -> HttpResponse:
     if form.is_valid():
         with form.catching_refusals():
             email = request.user.email
-            check_password(email=email, password=form.cleaned_data["present"], address=request.META["REMOTE_ADDR"])
+            check_password(email=email, password=form.cleaned_data["present"], address=client_address(request))
             request.user = set_password(email=email, password=form.cleaned_data["password"])
             update_session_auth_hash(request, request.user)
             messages.success(request, "Your password is changed, and your other sessions are signed out.")
