@@ -17,6 +17,8 @@ from common.api.fields import Input, Label, Text
 
 
 class CreateKeySerializer(Input):
+    strict = True  # An ignored pin would give a key that reaches more than was meant.
+
     name = Text(max_length=100)
     role = serializers.ChoiceField(KEY_ROLES)
     agent = Label(help_text="Pins an agent key to this agent.")
@@ -44,6 +46,8 @@ class NewKeySerializer(KeySerializer):
 
 
 class RoleSerializer(Input):
+    refuses_restrictions = True
+
     role = serializers.ChoiceField(MEMBER_ROLES)
 
 

@@ -15,6 +15,8 @@ from policies.services import delete_policy, list_policies, set_policy
 
 
 class SetPolicySerializer(Input):
+    refuses_restrictions = True
+
     policy = serializers.ChoiceField(PolicyName.choices, source="name")
     workflow = Label(help_text="Leave it out for the organisation's own policy.")
     webhook_url = Label(max_length=2000, help_text="Under human_in_loop, gets a POST for each held write.")

@@ -8,6 +8,11 @@ from typing import Any
 
 from rest_framework import serializers
 
+# The words, as `_loosely` spells them, with which a caller might try to narrow a grant or a setting.
+RESTRICTIONS = frozenset(
+    {"workflow", "workflows", "agent", "agents", "agentrole", "user", "users", "scope", "scopes", "expiresat"}
+)
+
 
 class Text(serializers.CharField):
     def to_internal_value(self, data: Any) -> str:
@@ -62,10 +67,12 @@ class Input(serializers.Serializer):
     """A request body, in which `null` means the same as leaving the key out.
 
     Unknown keys are ignored, unless `strict`. But `workflowId` for `workflow` is refused: ignoring it would quietly
-    do something else than was asked.
+    do something else than was asked. With `refuses_restrictions`, so is an unknown key that reads as a restriction,
+    for a route that gives access, sends memories out or governs them.
     """
 
     strict = False
+    refuses_restrictions = False
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping):
@@ -80,6 +87,8 @@ class Input(serializers.Serializer):
                 raise serializers.ValidationError({name: [f"Did you mean {meant}?"]})
             if self.strict:
                 raise serializers.ValidationError({name: [f"The known keys are {', '.join(self.fields)}."]})
+            if self.refuses_restrictions and _loosely(name).removesuffix("ids") in RESTRICTIONS:
+                raise serializers.ValidationError({name: ["This route cannot apply this restriction."]})
 
     @classmethod
     def read(cls, data: Any) -> dict[str, Any]:

@@ -56,6 +56,8 @@ class BatchSearchInput(Input):
 
 
 class PolicyInput(Input):
+    refuses_restrictions = True
+
     policy = serializers.ChoiceField(PolicyName.choices, source="name")
     workflowId = Label(source="workflow")
     webhookUrl = Label(source="webhook_url", max_length=MAX_URL_LENGTH)

@@ -43,8 +43,12 @@ def body_for(route, ids, receiver):
         "time": "07:00",
         "time_zone": "UTC",
     }
-    if any(word in route for word in ("keys", "members", "invitations")):
-        return body | {"role": "admin", "agent": ""}
+    if "keys" in route:
+        return {"name": "something new", "role": "admin"}
+    if any(word in route for word in ("members", "invitations")):
+        return {"email": body["email"], "role": "admin"}
+    if is_api(route) and any(word in route for word in ("webhooks", "policies")):
+        return {name: body[name] for name in ("policy", "url", "events", "active")}
     return {"agent": "bot"} if "rollback" in route else body
 
 

@@ -5,6 +5,8 @@ from webhooks.models import MAX_OVERDUE_MINUTES, MAX_URL_LENGTH, Attempt, Delive
 
 
 class CreateWebhookSerializer(Input):
+    refuses_restrictions = True
+
     url = Text(max_length=MAX_URL_LENGTH)
     events = serializers.ListField(child=serializers.ChoiceField(Event.choices), min_length=1)
     format = serializers.ChoiceField(Format.choices, required=False, help_text="By default, `slack` for a Slack URL.")
