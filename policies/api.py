@@ -25,7 +25,12 @@ class SetPolicySerializer(Input):
 class PolicySerializer(serializers.ModelSerializer):
     policy = serializers.ChoiceField(PolicyName.choices, source="name")
     workflow = Label(required=True)
-    webhook_url = Label(required=True, max_length=2000, help_text="Shown to admins only, since it may hold a secret.")
+    webhook_url = Label(
+        source="masked_webhook_url",
+        required=True,
+        max_length=2000,
+        help_text="For admins only, and with `***` for its credentials.",
+    )
 
     class Meta:
         model = Policy

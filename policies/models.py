@@ -2,15 +2,17 @@ from django.db import models
 from django.utils import timezone
 
 from accounts.models import Organisation
+from common.credentials import mask_credentials
 from common.db import UUIDModel, one_of
 from policies.behaviours import BEHAVIOURS, Behaviour, PolicyName
+from webhooks.models import MAX_URL_LENGTH
 
 
 class Policy(UUIDModel):
     organisation = models.ForeignKey(Organisation, models.CASCADE, related_name="policies")
     workflow = models.CharField(max_length=200, blank=True, help_text="Empty for the organisation's own policy.")
     name = models.CharField(choices=PolicyName)
-    webhook_url = models.CharField(max_length=2000, blank=True)
+    webhook_url = models.CharField(max_length=MAX_URL_LENGTH, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(auto_now=True)
 
@@ -31,3 +33,7 @@ class Policy(UUIDModel):
     @property
     def behaviour(self) -> Behaviour:
         return BEHAVIOURS[PolicyName(self.name)]
+
+    @property
+    def masked_webhook_url(self) -> str:
+        return mask_credentials(self.webhook_url)

@@ -6,10 +6,12 @@ from django.db.models import Count, QuerySet
 from accounts.actors import Actor
 from accounts.models import Organisation
 from accounts.services.audit import audit
+from common.credentials import restore_credentials
 from common.links import require_http_url
 from common.lookups import find
 from policies.behaviours import PolicyName
 from policies.models import Policy
+from webhooks.models import MAX_URL_LENGTH
 
 # Some teams start a workflow for every run.
 LISTED_WORKFLOWS = 50
@@ -31,6 +33,10 @@ def set_policy(*, actor: Actor, name: str, workflow: str = "", webhook_url: str 
     actor.require_admin("change policies")
     if webhook_url:
         require_http_url("webhook_url", webhook_url)
+        urls = dict(actor.organisation.policies.exclude(webhook_url="").values_list("workflow", "webhook_url"))
+        webhook_url = restore_credentials(
+            "webhook_url", webhook_url, present=urls.get(workflow, ""), others=urls.values(), max_length=MAX_URL_LENGTH
+        )
     policy, _ = actor.organisation.policies.update_or_create(
         workflow=workflow, defaults={"name": name, "webhook_url": webhook_url}
     )

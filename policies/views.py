@@ -30,7 +30,7 @@ def edit_policy(request: PageRequest) -> HttpResponse:
     workflow = request.GET.get("workflow", "")
     policy = services.policy_for(request.actor.organisation, workflow)
     is_own = policy.workflow == workflow and "new" not in request.GET
-    initial = {"workflow": workflow, "rule": policy.name, "webhook_url": policy.webhook_url if is_own else ""}
+    initial = {"workflow": workflow, "rule": policy.name, "webhook_url": policy.masked_webhook_url if is_own else ""}
     form = PolicyForm(request.POST or None, initial=initial)
     form.fields["workflow"].required = "new" in request.GET
     if form.is_valid():

@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import Organisation
+from common.credentials import mask_credentials
 from common.db import UUIDModel, one_of
 from common.leases import Job
 from webhooks.signing import new_secret
@@ -105,6 +106,10 @@ class Webhook(UUIDModel, Job):
     @property
     def host(self) -> str:
         return urlsplit(self.url).netloc.rpartition("@")[2]
+
+    @property
+    def masked_url(self) -> str:
+        return mask_credentials(self.url)
 
     @property
     def is_active(self) -> bool:

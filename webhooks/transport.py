@@ -14,6 +14,7 @@ from http.client import HTTPConnection, HTTPException
 import httpx2
 from django.conf import settings
 
+from common.credentials import MASK
 from webhooks.addresses import is_allowed
 
 TIMEOUT_SECONDS = 10.0
@@ -65,6 +66,8 @@ def _exchange(url: httpx2.URL, body: bytes, headers: dict[str, str], deadline: f
         text = ""
         with suppress(OSError, HTTPException):  # The status is the answer, whatever becomes of the body.
             text = response.read(MAX_REPLY_BYTES).decode(errors="replace").replace("\0", "")
+        if url.userinfo:  # Some receivers echo the request's headers, and the reply is shown in the log.
+            text = text.replace(headers["Authorization"].removeprefix("Basic "), MASK)
         return Reply(response.status, text, response.getheader("Retry-After", ""), _objection_to(response.status))
 
 

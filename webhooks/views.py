@@ -36,7 +36,8 @@ def add_webhook(request: PageRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def edit_webhook(request: PageRequest, pk: UUID) -> HttpResponse:
     webhook = subscriptions.get_webhook(request.actor, pk)
-    form = EditWebhookForm(request.POST or None, initial=model_to_dict(webhook, list(EditWebhookForm.base_fields)))
+    initial = model_to_dict(webhook, list(EditWebhookForm.base_fields)) | {"url": webhook.masked_url}
+    form = EditWebhookForm(request.POST or None, initial=initial)
     if form.is_valid():
         with form.catching_refusals():
             subscriptions.update_webhook(actor=request.actor, webhook_id=pk, **form.cleaned_data)

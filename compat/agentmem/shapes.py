@@ -71,7 +71,7 @@ class PolicyShape(PolicySerializer):
 def webhook(webhook: Webhook) -> Shape:
     return {
         "id": webhook.pk,
-        "url": webhook.url,
+        "url": webhook.masked_url,
         "events": webhook.events,
         "active": webhook.is_active,
         "created_at": webhook.created_at,

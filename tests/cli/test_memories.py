@@ -86,6 +86,14 @@ def test_bad_input_is_named_and_stores_nothing(tiebreak, api):
     assert api.list("memories") == []
 
 
+def test_policy_hides_and_keeps_a_webhooks_credentials(tiebreak, team):
+    url = "https://ann:swordfish@127.0.0.1:9/held"
+    assert "swordfish" not in tiebreak(f"policy human_in_loop --webhook-url {url} --json")
+
+    tiebreak("policy planner_wins")
+    assert list(team.organisation.policies.values_list("rule", "webhook_url")) == [("planner_wins", url)]
+
+
 def test_policy_shows_sets_and_clears(tiebreak, api):
     assert "Writes are not checked" in tiebreak("policy")
 

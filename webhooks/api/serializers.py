@@ -22,6 +22,7 @@ class UpdateWebhookSerializer(CreateWebhookSerializer):
 
 
 class WebhookSerializer(serializers.ModelSerializer):
+    url = serializers.CharField(source="masked_url", read_only=True, help_text="With `***` for its credentials.")
     active = serializers.BooleanField(source="is_active")
     last_error = Label(required=True)
 

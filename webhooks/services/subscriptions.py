@@ -11,11 +11,12 @@ from django.utils import timezone
 
 from accounts.actors import Actor
 from accounts.services.audit import audit
+from common.credentials import restore_credentials
 from common.errors import Invalid, WrongState
 from common.links import require_http_url
 from common.lookups import find
 from webhooks.bodies import format_for
-from webhooks.models import PING, Delivery, Event, Webhook, WebhookQuerySet, WebhookStatus
+from webhooks.models import MAX_URL_LENGTH, PING, Delivery, Event, Webhook, WebhookQuerySet, WebhookStatus
 from webhooks.services import outbox
 from webhooks.signing import new_secret
 
@@ -45,7 +46,7 @@ def create_webhook(*, actor: Actor, url: str, events: Collection[str], format: s
     """`options` are `overdue_after_minutes` and `secret`. Without a `format`, the URL decides."""
     if list_webhooks(actor).filter(for_policy=False).count() >= MAX_WEBHOOKS:
         raise Invalid(f"An organisation can have {MAX_WEBHOOKS} webhooks. Delete one first.")
-    require_http_url("url", url)
+    url = _checked_url(actor, url)
     webhook = actor.organisation.webhooks.create(
         url=url, events=_known_events(events), format=format or format_for(url), **options
     )
@@ -114,14 +115,21 @@ def redeliver_missed(*, actor: Actor, webhook_id: UUID | str) -> int:
 def _change(actor: Actor, webhook: Webhook, fields: dict[str, Any]) -> None:
     if webhook.for_policy and fields.keys() - {"format"}:
         raise Invalid("This webhook carries a policy's direct POST. Change the policy's webhook URL instead.")
-    if fields.get("url", webhook.url) != webhook.url:
-        require_http_url("url", fields["url"])
-        _start_afresh(webhook)
+    if "url" in fields:
+        fields["url"] = _checked_url(actor, fields["url"], present=webhook.url)
+        if fields["url"] != webhook.url:
+            _start_afresh(webhook)
     if "events" in fields:
         fields["events"] = _known_events(fields["events"])
     for name, value in fields.items():
         setattr(webhook, name, value)
     audit(actor, "webhook.changed", f"Changed {webhook}.")
+
+
+def _checked_url(actor: Actor, url: str, *, present: str = "") -> str:
+    require_http_url("url", url)
+    others = list_webhooks(actor).values_list("url", flat=True)
+    return restore_credentials("url", url, present=present, others=others, max_length=MAX_URL_LENGTH)
 
 
 def _start_afresh(webhook: Webhook) -> None:
