@@ -75,8 +75,10 @@ def test_saving_a_form_unchanged_keeps_them(team, api, subscribe):
     api.set_policy("human_in_loop", webhook_url=URL)
 
     for path in (f"/webhooks/{webhook['id']}/edit", "/policies/edit"):
-        form = browser.get(path).context["form"].initial
+        page = browser.get(path)
+        form = page.context["form"].initial
         assert MASKED in form.values()
+        assert "Leave it to keep them" in page.text
         assert browser.post(path, form).status_code == 302
 
     assert Webhook.objects.get().url == Policy.objects.get().webhook_url == URL
