@@ -28,10 +28,24 @@ class CreateKeySerializer(Input):
 class KeySerializer(serializers.ModelSerializer):
     agent = Label(required=True)
     agent_role = Label(required=True)
+    created_by = serializers.EmailField(
+        source="created_by.email", allow_null=True, read_only=True, help_text="Who made it, or made the key that did."
+    )
 
     class Meta:
         model = ApiKey
-        fields = ["id", "name", "role", "agent", "agent_role", "prefix", "created_at", "last_used_at", "revoked_at"]
+        fields = [
+            "id",
+            "name",
+            "role",
+            "agent",
+            "agent_role",
+            "prefix",
+            "created_at",
+            "last_used_at",
+            "revoked_at",
+            "created_by",
+        ]
         read_only_fields = fields
 
 
@@ -51,12 +65,18 @@ class RoleSerializer(Input):
     role = serializers.ChoiceField(MEMBER_ROLES)
 
 
+class RemovalSerializer(Input):
+    revoke_keys = serializers.BooleanField(default=False, help_text="Also revoke the keys that the member made.")
+
+
 class InviteSerializer(RoleSerializer):
     email = serializers.EmailField(max_length=254)
+    reset = serializers.BooleanField(required=False, help_text="Answer 409 unless the address is a member's.")
 
 
 class InvitationLinkSerializer(serializers.Serializer):
     url = serializers.URLField(help_text="A one-time link to join, or to choose a new password.")
+    role = serializers.ChoiceField(MEMBER_ROLES, help_text="A member keeps their role, whichever was asked for.")
 
 
 class InvitationSerializer(serializers.ModelSerializer):
@@ -113,9 +133,10 @@ class MemberView(ActorAPIView):
         member = organisations.change_role(actor=self.actor, member_id=pk, **RoleSerializer.read(request.data))
         return Response(MemberSerializer(member).data)
 
-    @extend_schema(responses={204: None})
+    @extend_schema(parameters=[RemovalSerializer], responses={204: None})
     def delete(self, request: Request, pk: UUID) -> Response:
-        organisations.remove_member(actor=self.actor, member_id=pk)
+        options = RemovalSerializer.read(request.query_params.dict())
+        organisations.remove_member(actor=self.actor, member_id=pk, **options)
         return Response(status=204)
 
 
@@ -128,7 +149,10 @@ class InvitationListView(ActorAPIView):
 
     @extend_schema(request=InviteSerializer, responses={201: InvitationLinkSerializer})
     def post(self, request: Request) -> Response:
-        return Response({"url": links.invite(actor=self.actor, **InviteSerializer.read(request.data))}, status=201)
+        asked = InviteSerializer.read(request.data)
+        url = links.invite(actor=self.actor, **asked)
+        member = organisations.member_with_email(self.actor, asked["email"])
+        return Response({"url": url, "role": member.role if member else asked["role"]}, status=201)
 
 
 class InvitationView(ActorAPIView):

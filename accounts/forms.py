@@ -56,6 +56,14 @@ class InviteForm(Form):
     role = forms.ChoiceField(choices=MEMBER_ROLES, initial=Role.REVIEWER)
 
 
+class ResetForm(Form):
+    email = email_field()
+
+
+class RemovalForm(Form):
+    revoke_keys = forms.BooleanField(required=False)
+
+
 class KeyForm(Form):
     name = forms.CharField(max_length=100)
     role = forms.ChoiceField(label="Access", choices=KEY_ROLES)

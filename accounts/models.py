@@ -1,4 +1,4 @@
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
@@ -78,6 +78,9 @@ class ApiKey(UUIDModel):
     agent_role = models.CharField(choices=AgentRole, blank=True, help_text="The role of every write with this key.")
     prefix = models.CharField(help_text="The key's first characters, to recognise it by.")
     digest = models.CharField(unique=True)
+    created_by = models.ForeignKey(
+        User, models.SET_NULL, null=True, related_name="+", help_text="Who made it, or made the key that made it."
+    )
     created_at = models.DateTimeField(default=timezone.now)
     last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
@@ -96,6 +99,14 @@ class ApiKey(UUIDModel):
         return self.name
 
 
+class LinkQuerySet(models.QuerySet["Link"]):
+    def usable(self) -> Self:
+        """Not expired, and made by someone who could still make it."""
+        by_admin = models.Q(made_by__role=Role.ADMIN)
+        by_live_key = models.Q(made_by_key__role=Role.ADMIN, made_by_key__revoked_at=None)
+        return self.filter(models.Q(from_operator=True) | by_admin | by_live_key, expires_at__gt=timezone.now())
+
+
 class Link(UUIDModel):
     """A one-time link. Only a digest of its token is kept."""
 
@@ -109,9 +120,16 @@ class Link(UUIDModel):
     organisation = models.ForeignKey(Organisation, models.CASCADE, null=True, related_name="links")
     email = models.EmailField(blank=True)
     role = models.CharField(choices=MEMBER_ROLES, blank=True)
+    member = models.ForeignKey(
+        Membership, models.CASCADE, null=True, related_name="links", help_text="Whom it is for, if already a member."
+    )
+    made_by = models.ForeignKey(Membership, models.CASCADE, null=True, related_name="links_made")
+    made_by_key = models.ForeignKey(ApiKey, models.CASCADE, null=True, related_name="links_made")
     from_operator = models.BooleanField(default=False, help_text="Made on the server, so it may reset any password.")
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField()
+
+    objects = LinkQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"{self.purpose} link for {self.email}"

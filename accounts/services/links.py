@@ -12,11 +12,12 @@ from django.utils import timezone
 
 from accounts.actors import Actor, ActorKind
 from accounts.models import Link, Membership, Role, User
+from accounts.services.access import lock_access, lock_as_admin
 from accounts.services.audit import audit
-from accounts.services.organisations import create_organisation
+from accounts.services.organisations import create_organisation, member_with_email
 from accounts.services.passwords import set_password
 from accounts.tokens import digest_of, new_token
-from common.errors import Invalid, NotFound
+from common.errors import Invalid, NotFound, WrongState
 from common.links import public_url
 from common.lookups import find
 
@@ -25,7 +26,10 @@ LIFETIMES = {
     Link.Purpose.SIGN_IN: timedelta(hours=12),
     Link.Purpose.INVITE: timedelta(days=7),
 }
-SPENT = "This link has expired or was already used. Sign in with your password, or ask an admin for a new link."
+SPENT = (
+    "This link has expired, was already used or was cancelled. "
+    "Sign in with your password, or ask an admin for a new link."
+)
 
 
 def needs_set_up() -> bool:
@@ -33,34 +37,48 @@ def needs_set_up() -> bool:
 
 
 def issue_set_up_link() -> str:
-    return _issue(Link.Purpose.SET_UP, email="")
+    return _issue(Link.Purpose.SET_UP, email="", from_operator=True)
 
 
 def issue_sign_in_link(member: Membership) -> str:
-    return _issue(Link.Purpose.SIGN_IN, organisation=member.organisation, email=member.user.email)
+    return _issue(
+        Link.Purpose.SIGN_IN,
+        organisation=member.organisation,
+        email=member.user.email,
+        member=member,
+        from_operator=True,
+    )
 
 
 @transaction.atomic
-def invite(*, actor: Actor, email: str, role: str = "") -> str:
-    """A link to join the organisation or, for a member, to choose a new password."""
-    actor.require_admin("invite members")
+def invite(*, actor: Actor, email: str, role: str = "", reset: bool = False) -> str:
+    """A link to join as `role` or, for a member, only to choose a new password. With `reset`, it must be the latter."""
+    lock_as_admin(actor, "invite members")
     email = email.strip().lower()
     try:
         validate_email(email)
     except ValidationError:
         raise Invalid.field("email", "Enter a valid email address.") from None
-    member = actor.organisation.memberships.filter(user__email=email).first()
-    role = role or (member.role if member else Role.REVIEWER)
+    member = member_with_email(actor, email)
+    if reset and not member:
+        raise WrongState(f"{email} is no longer a member, or never was.")
+    role = member.role if member else role or Role.REVIEWER
     audit(actor, "member.invited", f"Made a link for {email} as {role}.")
-    from_operator = actor.kind == ActorKind.SYSTEM
     return _issue(
-        Link.Purpose.INVITE, organisation=actor.organisation, email=email, role=role, from_operator=from_operator
+        Link.Purpose.INVITE,
+        organisation=actor.organisation,
+        email=email,
+        role=role,
+        member=member,
+        made_by=actor.organisation.memberships.get(user=actor.user) if actor.user else None,
+        made_by_key=actor.key,
+        from_operator=actor.kind == ActorKind.SYSTEM,
     )
 
 
 def list_invitations(actor: Actor) -> QuerySet[Link]:
     actor.require_admin("invite members")
-    return actor.organisation.links.filter(purpose=Link.Purpose.INVITE, expires_at__gt=timezone.now()).order_by("email")
+    return Link.objects.usable().filter(organisation=actor.organisation, purpose=Link.Purpose.INVITE).order_by("email")
 
 
 @transaction.atomic
@@ -71,7 +89,7 @@ def cancel_invitation(*, actor: Actor, link_id: UUID | str) -> None:
 
 
 def open_link(token: str, purpose: Link.Purpose) -> Link:
-    link = Link.objects.filter(digest=digest_of(token), purpose=purpose, expires_at__gt=timezone.now()).first()
+    link = Link.objects.usable().filter(digest=digest_of(token), purpose=purpose).first()
     if not link or (purpose == Link.Purpose.SET_UP and not needs_set_up()):
         raise NotFound(SPENT)
     return link
@@ -93,14 +111,16 @@ def redeem_sign_in(link: Link) -> Membership:
 def redeem_invitation(link: Link, *, new_password: str | None) -> Membership:
     """Without `new_password`, the caller has already checked the account's present one."""
     _spend(link)
+    if new_password and not may_set_password(link):
+        raise WrongState("This account has just joined another organisation. Open the link again.")
     user = set_password(email=link.email, password=new_password) if new_password else User.objects.get(email=link.email)
-    member, joined = Membership.objects.update_or_create(
+    member, joined = Membership.objects.get_or_create(
         organisation=link.organisation, user=user, defaults={"role": link.role}
     )
     if joined:
         audit(Actor.for_member(member), "member.joined", f"{user.email} joined as {link.role}.")
     else:
-        audit(Actor.for_member(member), "member.link_used", f"{user.email} used a link, as {link.role}.")
+        audit(Actor.for_member(member), "member.link_used", f"{user.email} used a link, as {member.role}.")
     return member
 
 
@@ -122,6 +142,8 @@ def _issue(purpose: Link.Purpose, **fields: Any) -> str:
 
 
 def _spend(link: Link) -> None:
-    deleted, _ = Link.objects.filter(pk=link.pk).delete()
+    if link.organisation:
+        lock_access(link.organisation)
+    deleted, _ = Link.objects.usable().filter(pk=link.pk).delete()
     if not deleted:
         raise NotFound(SPENT)

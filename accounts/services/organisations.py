@@ -1,12 +1,13 @@
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from accounts.actors import Actor
-from accounts.models import Membership, Organisation, Role
+from accounts.models import Link, Membership, Organisation, Role
+from accounts.services.access import end_links, lock_as_admin
 from accounts.services.audit import audit
-from accounts.services.keys import create_key
+from accounts.services.keys import create_key, revoke_keys_made_by
 from common.errors import Invalid, NotFound, WrongState
 from common.lookups import find
 
@@ -41,35 +42,44 @@ def list_members(actor: Actor) -> QuerySet[Membership]:
     return actor.organisation.memberships.select_related("user").order_by("user__email")
 
 
+def member_with_email(actor: Actor, email: str) -> Membership | None:
+    return list_members(actor).filter(user__email=email.strip().lower()).first()
+
+
+def is_only_admin(member: Membership) -> bool:
+    return list(member.organisation.memberships.filter(role=Role.ADMIN)) == [member]
+
+
 @transaction.atomic
 def change_role(*, actor: Actor, member_id: UUID | str, role: str) -> Membership:
     member = _lock_member(actor, member_id, stays_admin=role == Role.ADMIN)
     if member.role != role:
+        _end_links_of(member, because=f"the role of {member.user.email} changed")
         audit(actor, "member.role_changed", f"Changed {member.user.email} from {member.role} to {role}.")
         member.role = role
         member.save(update_fields=["role"])
-        _cancel_links(member)
     return member
 
 
 @transaction.atomic
-def remove_member(*, actor: Actor, member_id: UUID | str) -> None:
+def remove_member(*, actor: Actor, member_id: UUID | str, revoke_keys: bool = False) -> None:
+    """The keys that the member made stay unless `revoke_keys`, since the organisation's agents may depend on them."""
     member = _lock_member(actor, member_id, stays_admin=False)
+    if revoke_keys:
+        revoke_keys_made_by(actor=actor, user=member.user)
+    _end_links_of(member, because=f"{member.user.email} was removed")
     audit(actor, "member.removed", f"Removed {member.user.email}.")
-    _cancel_links(member)
     member.delete()
 
 
 def _lock_member(actor: Actor, member_id: UUID | str, *, stays_admin: bool) -> Membership:
-    members = list_members(actor)
-    # Locking the admins stops two of them from demoting each other at once.
-    admins = list(members.filter(role=Role.ADMIN).select_for_update(of=["self"]))
-    member = find(members, member_id)
-    if admins == [member] and not stays_admin:
+    lock_as_admin(actor, "manage members")
+    member = find(list_members(actor), member_id)
+    if not stays_admin and is_only_admin(member):
         raise WrongState(f"{member.user.email} is the only admin. Make someone else an admin first.")
     return member
 
 
-def _cancel_links(member: Membership) -> None:
-    """An unused link would bring back the role that it was made with."""
-    member.organisation.links.filter(email=member.user.email).delete()
+def _end_links_of(member: Membership, *, because: str) -> None:
+    theirs = Q(made_by=member) | Q(email=member.user.email)
+    end_links(Link.objects.filter(theirs, organisation=member.organisation), because=because)

@@ -1,9 +1,12 @@
 from datetime import timedelta
 
 from django.contrib.auth import authenticate
+from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
-from accounts.models import FailedSignIn, User
+from accounts.models import FailedSignIn, Link, User
+from accounts.services.access import end_links
 from common.errors import Invalid, TooManyAttempts
 
 WINDOW = timedelta(minutes=15)
@@ -28,9 +31,15 @@ def check_password(*, email: str, password: str, address: str) -> User:
     return user
 
 
+@transaction.atomic
 def set_password(*, email: str, password: str) -> User:
     """Creates the account if there is none. Its other sessions end, as Django ties them to the password."""
-    user, _ = User.objects.get_or_create(email=email.lower())
+    user, is_new = User.objects.get_or_create(email=email.lower())
+    if not is_new:
+        # Whoever knew the old password may have made links, and a link for the account would undo the change.
+        opens_account = Q(email=user.email) & (Q(from_operator=True) | Q(organisation__memberships__user=user))
+        ended = Link.objects.filter(Q(made_by__user=user) | opens_account).values("pk")
+        end_links(Link.objects.filter(pk__in=ended), because=f"the password of {user.email} changed")
     user.set_password(password)
     user.save(update_fields=["password"])
     FailedSignIn.objects.filter(email=user.email).delete()

@@ -2,15 +2,17 @@
 
 from uuid import UUID
 
-from django.contrib import messages
+from django.contrib import auth, messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods, require_POST
 
-from accounts.forms import InviteForm, KeyForm, RoleForm
-from accounts.models import MEMBER_ROLES
+from accounts.forms import InviteForm, KeyForm, RemovalForm, ResetForm, RoleForm
+from accounts.models import MEMBER_ROLES, Membership, Role
 from accounts.services import keys, links, organisations
-from accounts.sessions import PageRequest
+from accounts.sessions import PageRequest, switch_to
+from common.lookups import find
 
 
 @require_http_methods(["GET", "POST"])
@@ -39,27 +41,60 @@ def member_list(request: PageRequest) -> HttpResponse:
         "invitations": links.list_invitations(request.actor),
         "roles": MEMBER_ROLES,
     }
-    form = InviteForm(request.POST or None)
-    if form.is_valid():
+    is_reset = "reset" in request.POST
+    form = InviteForm(None if is_reset else request.POST or None)
+    if is_reset:
+        context |= _make_link(request, reset=True, **ResetForm(request.POST).valid_data())
+    elif form.is_valid():
         with form.catching_refusals():
-            context["link"] = links.invite(actor=request.actor, **form.cleaned_data)
-            context["invited"] = form.cleaned_data["email"]
+            context |= _make_link(request, **form.cleaned_data)
             form = InviteForm()
     return render(request, "accounts/members.html", context | {"form": form})
+
+
+def _make_link(request: PageRequest, *, email: str, role: str = "", reset: bool = False) -> dict[str, object]:
+    link = links.invite(actor=request.actor, email=email, role=role, reset=reset)
+    return {"link": link, "invited": email, "invited_member": organisations.member_with_email(request.actor, email)}
 
 
 @require_POST
 def change_role(request: PageRequest, pk: UUID) -> HttpResponse:
     member = organisations.change_role(actor=request.actor, member_id=pk, **RoleForm(request.POST).valid_data())
-    messages.success(request, f"The role of {member.user.email} is now {member.role}.")
+    message = f"The role of {member.user.email} is now {member.role}."
+    if member.role != Role.ADMIN and (count := keys.live_keys_made_by(request.actor, member.user).count()):
+        message += f" The {count} API key{pluralize(count)} that they made will work until revoked."
+    messages.success(request, message)
     return redirect("queue" if member.user == request.user else "members")
 
 
-@require_POST
+@require_http_methods(["GET", "POST"])
 def remove_member(request: PageRequest, pk: UUID) -> HttpResponse:
-    organisations.remove_member(actor=request.actor, member_id=pk)
-    messages.success(request, "Removed the member.")
-    return redirect("queue" if any(own.pk == pk for own in request.memberships) else "members")
+    member = find(organisations.list_members(request.actor), pk)
+    if request.method == "GET":
+        return _confirm_removal(request, member)
+    revoke_keys = RemovalForm(request.POST).valid_data()["revoke_keys"]
+    organisations.remove_member(actor=request.actor, member_id=pk, revoke_keys=revoke_keys)
+    if member.user != request.user:
+        messages.success(request, f"Removed {member.user.email}{' and revoked their keys' if revoke_keys else ''}.")
+        return redirect("members")
+    if len(request.memberships) == 1:
+        auth.logout(request)
+    else:
+        switch_to(request, next(own for own in request.memberships if own != member))
+    messages.success(request, f"You have left {member.organisation.name}.")
+    return redirect("queue" if request.user.is_authenticated else "sign-in")
+
+
+def _confirm_removal(request: PageRequest, member: Membership) -> HttpResponse:
+    context = {
+        "member": member,
+        "is_self": member.user == request.user,
+        "is_only_admin": organisations.is_only_admin(member),
+        "keys": keys.live_keys_made_by(request.actor, member.user),
+        "unattributed": keys.live_keys_made_by(request.actor, None).count(),
+        "invitations": links.list_invitations(request.actor).filter(made_by=member).values_list("email", flat=True),
+    }
+    return render(request, "accounts/remove_member.html", context)
 
 
 @require_POST

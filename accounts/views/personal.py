@@ -27,7 +27,9 @@ def account(request: PageRequest) -> HttpResponse:
             check_password(email=email, password=form.cleaned_data["present"], address=client_address(request))
             request.user = set_password(email=email, password=form.cleaned_data["password"])
             update_session_auth_hash(request, request.user)
-            messages.success(request, "Your password is changed, and your other sessions are signed out.")
+            messages.success(
+                request, "Your password is changed. Your other sessions and any unused links that you made have ended."
+            )
             return redirect("account")
     return render(request, "accounts/account.html", {"form": form, "themes": THEMES})
 

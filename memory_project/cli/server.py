@@ -87,15 +87,18 @@ def create_organisation(name: str, as_json: Annotated[bool, typer.Option("--json
 def invite(
     email: str,
     organisation: Annotated[str, typer.Option("--org", help="The organisation's name.")],
-    role: Annotated[MemberRole | None, typer.Option(help="By default a member's present role, or reviewer.")] = None,
+    role: Annotated[MemberRole | None, typer.Option(help="For a newcomer; reviewer by default.")] = None,
 ) -> None:
     """Print a one-time link to join an organisation or to reset a password."""
     with _database(), on_the_server():
         from accounts.actors import Actor
         from accounts.services import links
-        from accounts.services.organisations import organisation_named
+        from accounts.services.organisations import member_with_email, organisation_named
 
-        typer.echo(links.invite(actor=Actor.system(organisation_named(organisation)), email=email, role=role or ""))
+        actor = Actor.system(organisation_named(organisation))
+        typer.echo(links.invite(actor=actor, email=email, role=role or ""))
+        if role and (member := member_with_email(actor, email)) and member.role != role:
+            typer.echo(f"{email} is a member and stays {member.role}. Change a role on the Members page.", err=True)
 
 
 @commands.command(rich_help_panel=PANEL)

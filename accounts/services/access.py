@@ -1,0 +1,30 @@
+"""What changes to members, keys and links have in common."""
+
+from accounts.actors import Actor
+from accounts.models import Link, LinkQuerySet, Organisation, Role
+from accounts.services.audit import audit
+from common.errors import Forbidden
+
+
+def lock_access(organisation: Organisation) -> None:
+    """Put the changes to who may get in in a serial order, until the transaction ends."""
+    Organisation.objects.select_for_update(no_key=True).get(pk=organisation.pk)
+
+
+def lock_as_admin(actor: Actor, to: str) -> None:
+    """Check the right again under the lock, so that a request under way cannot make a way back in after a removal."""
+    actor.require_admin(to)
+    lock_access(actor.organisation)
+    if actor.user and not actor.organisation.memberships.filter(user=actor.user, role=Role.ADMIN).exists():
+        raise Forbidden(f"Only an admin may {to}.")
+    if actor.key and not actor.organisation.keys.filter(pk=actor.key.pk, revoked_at=None).exists():
+        raise Forbidden("This API key has been revoked.")
+
+
+def end_links(links: LinkQuerySet, *, because: str) -> None:
+    """Delete them, so that they stay dead if a right comes back, and log each invitation that was still waiting."""
+    for link in links.usable().filter(purpose=Link.Purpose.INVITE).select_related("organisation"):
+        assert link.organisation
+        summary = f"Cancelled the link for {link.email}, because {because}."
+        audit(Actor.system(link.organisation), "member.invitation_cancelled", summary)
+    links.delete()
