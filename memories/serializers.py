@@ -10,6 +10,7 @@ from memories import access
 from memories.models import (
     MAX_CONTENT_LENGTH,
     MAX_NOTE_LENGTH,
+    Change,
     CheckState,
     Decision,
     Memory,
@@ -126,10 +127,12 @@ class DecisionSerializer(serializers.ModelSerializer):
 
 def readable_note(decision: Decision, actor: Actor) -> str:
     """A note may quote any of the memories that its decision touched."""
-    if (
-        actor.agent
-        and decision.note_text
-        and not all(access.may_read(actor, change.memory) for change in decision.changes.all())
-    ):
-        return ""
-    return decision.note_text
+    if not decision.note_text or access.reads_everything(actor):
+        return decision.note_text
+    return decision.note_text if all(access.may_read(actor, change.memory) for change in decision.changes.all()) else ""
+
+
+def _readable(changes: list[Change], actor: Actor) -> list[Change]:
+    if access.reads_everything(actor):  # Which spares loading their memories.
+        return changes
+    return [change for change in changes if access.may_read(actor, change.memory)]

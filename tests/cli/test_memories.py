@@ -91,7 +91,7 @@ def test_policy_hides_and_keeps_a_webhooks_credentials(tiebreak, team):
     assert "swordfish" not in tiebreak(f"policy human_in_loop --webhook-url {url} --json")
 
     tiebreak("policy planner_wins")
-    assert list(team.organisation.policies.values_list("rule", "webhook_url")) == [("planner_wins", url)]
+    assert list(team.organisation.policies.values_list("name", "webhook_url")) == [("planner_wins", url)]
 
 
 def test_policy_shows_sets_and_clears(tiebreak, api):

@@ -7,16 +7,20 @@ from fnmatch import fnmatchcase
 #     "replies": {"admin GET /api/overview/json/open: *": "It counted obsolete conflicts too."},
 DELIBERATE = {
     "5ff089e": {
+        "rows": {
+            "database/transfer_import/*/turn: is gone": "A lease ends with its worker, which an upgrade stops.",
+            "database/webhooks_webhook/*/leased_until: is gone": "The same.",
+        },
+        "export records": {"export/policy/*/rule: is gone": "Version 2 calls it `name`."},
         "export replies": {
             "admin GET /api/scorecard*": "The export does not say which keys were agents', so their rulings count too.",
         },
     },
 }
 
-# A column that a migration moved or renamed, with SQL that reads its value for a row `t` of its old table:
-#     "policies_policy.rule": "t.name",
+# A column that a migration moved or renamed, with SQL that reads its value for a row `t` of its old table.
 MOVED = {
-    "5ff089e": {},
+    "5ff089e": {"policies_policy.rule": "t.name"},
 }
 
 

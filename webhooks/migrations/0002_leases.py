@@ -22,4 +22,5 @@ class Migration(migrations.Migration):
             name="lease",
             field=models.UUIDField(help_text="Names the turn of the worker that has it.", null=True),
         ),
+        migrations.RunSQL("UPDATE webhooks_webhook SET due_at = created_at", migrations.RunSQL.noop),
     ]
