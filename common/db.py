@@ -28,3 +28,11 @@ def append_only(table: str) -> migrations.RunSQL:
         """,
         f"DROP TRIGGER append_only ON {table}",
     )
+
+
+class Differs(models.Func):
+    """Compares two columns, counting null as a value."""
+
+    template = "(%(expressions)s)"
+    arg_joiner = " IS DISTINCT FROM "
+    output_field = models.BooleanField()

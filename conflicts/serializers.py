@@ -8,6 +8,7 @@ from common.api.fields import Input
 from common.links import public_url
 from conflicts.judges.base import Kind, Recommendation, Severity
 from conflicts.models import Choice, Conflict, Ruling
+from conflicts.services.detection.idempotency import MAX_BATCH
 from conflicts.services.disputes import disputed_ids
 from conflicts.services.review.bulk import BULK_ACTIONS, MAX_ITEMS
 from memories.models import CheckState, Memory, MemoryType
@@ -22,7 +23,6 @@ from memories.serializers import (
 )
 from policies.behaviours import PolicyName
 
-MAX_BATCH = 100
 BLOCKED_ERROR = "Write blocked by conflict resolution policy"
 
 
@@ -45,6 +45,8 @@ class ResolutionSerializer(serializers.Serializer):
 
 
 class ConflictSerializer(serializers.ModelSerializer):
+    recommendation = serializers.ChoiceField(Recommendation.choices, source="advice.recommendation", read_only=True)
+    reason = serializers.CharField(source="advice.reason", read_only=True)
     old = MemorySerializer()
     new = MemorySerializer()
     resolution = ResolutionSerializer(source="ruling", allow_null=True)
@@ -161,7 +163,8 @@ class CheckResultSerializer(serializers.Serializer):
     conflicts = JudgementSerializer(many=True)
     check = serializers.ChoiceField(CheckState.choices)
     policy = serializers.ChoiceField(PolicyName.choices, source="policy.name")
-    would_be = serializers.CharField(source="fate.status", help_text="The status that the policy would give the write.")
+    would_be = serializers.CharField(source="plan.fate.status", help_text="The status that the write would have.")
+    duplicate = serializers.BooleanField(source="plan.is_duplicate", help_text="It repeats an active memory.")
 
 
 class ResolveSerializer(NoteSerializer):

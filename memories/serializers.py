@@ -49,6 +49,11 @@ class WriteSerializer(Input):
     supersedes = serializers.UUIDField(required=False, allow_null=True, help_text="The memory that this one replaces.")
 
 
+class CorrectionSerializer(Input):
+    content = Content()
+    type = serializers.ChoiceField(MemoryType.choices, required=False)
+
+
 class RecallSerializer(Input):
     query = Content()
     agent = Label(help_text="Required unless the key is pinned to an agent.")
@@ -95,6 +100,8 @@ class ChangeSerializer(serializers.Serializer):
     superseded_by = serializers.UUIDField(source="superseded_by_after_id", allow_null=True)
     scope = serializers.CharField(source="scope_after")
     workflow = Label(source="workflow_after", required=True)
+    restated_at = serializers.DateTimeField(source="restated_at_after", allow_null=True)
+    expires_at = serializers.DateTimeField(source="expires_at_after", allow_null=True)
 
 
 class DecisionSerializer(serializers.ModelSerializer):
@@ -119,7 +126,7 @@ class DecisionSerializer(serializers.ModelSerializer):
 
     @extend_schema_field(ChangeSerializer(many=True))
     def get_changes(self, decision: Decision) -> Any:
-        return ChangeSerializer(_readable(decision.effective_changes, self.context["actor"]), many=True).data
+        return ChangeSerializer(_readable(decision.changes_worth_showing, self.context["actor"]), many=True).data
 
     def get_undoes(self, decision: Decision) -> list[str]:
         return [str(reversal.target_id) for reversal in decision.reverted.all()]

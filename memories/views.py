@@ -1,4 +1,3 @@
-from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -16,11 +15,12 @@ from conflicts.services.detection.writing import write_memory
 from conflicts.services.disputes import disputed_ids
 from memories.filters import MemoryFilter
 from memories.forms import CorrectionForm, MemoryForm, SearchForm
-from memories.models import Memory, Provenance
+from memories.models import Memory
 from memories.services.history import history_of
 from memories.services.recall import active_at, search
 
 MAX_CONFLICTS = 20
+MAX_DECISIONS = 50
 
 
 @require_safe
@@ -42,36 +42,47 @@ def memory_list(request: PageRequest) -> HttpResponse:
 def memory_detail(request: PageRequest, pk: UUID) -> HttpResponse:
     memory = lifecycle.get_memory(request.actor, pk)
     conflicts = Conflict.objects.involving([memory]).with_sides().order_by("-number")[:MAX_CONFLICTS]
-    context = {"memory": memory, "history": history_of(memory, actor=request.actor), "conflicts": conflicts}
+    history = history_of(memory, actor=request.actor)
+    latest = list(history.decisions.with_samples().reverse()[: MAX_DECISIONS + 1])
+    context = {
+        "memory": memory,
+        "history": history,
+        "decisions": latest[:MAX_DECISIONS][::-1],
+        "has_earlier_decisions": len(latest) > MAX_DECISIONS,
+        "conflicts": conflicts,
+    }
     return render(request, "memories/detail.html", context)
 
 
 @require_http_methods(["GET", "POST"])
 def add_memory(request: PageRequest) -> HttpResponse:
-    return _write_page(request, MemoryForm(request.POST or None, initial={"agent": "dashboard"}))
+    request.actor.require_writer("write memories")
+    form = MemoryForm(request.POST or None, initial={"agent": "dashboard"})
+    if form.is_valid():
+        with form.catching_refusals():
+            result = write_memory(actor=request.actor, source="user", confidence=1.0, **form.cleaned_data)
+            if result.outcome == Outcome.BLOCKED:
+                messages.info(request, f"It contradicts another memory, so the policy left it {result.memory.status}.")
+            else:
+                text = (
+                    "This text was already stored, and now counts as said again." if result.is_duplicate else "Stored."
+                )
+                announce(request, result.decision, text)
+            return redirect(result.memory)
+    return render(request, "memories/write.html", {"form": form})
 
 
 @require_http_methods(["GET", "POST"])
 def correct_memory(request: PageRequest, pk: UUID) -> HttpResponse:
     old = lifecycle.get_memory(request.actor, pk)
+    request.actor.require_reviewer("correct memories")
     form = CorrectionForm(request.POST or None, initial={"content": old.content, "type": old.type})
-    inherited = {name: getattr(old, name) for name in ("agent", "workflow", "role", "scope", "tags", "expires_at")}
-    return _write_page(request, form, supersedes=old.pk, provenance=Provenance.CORRECTED, **inherited)
-
-
-def _write_page(request: PageRequest, form: CorrectionForm, **fields: Any) -> HttpResponse:
-    request.actor.require_writer("write memories")
     if form.is_valid():
         with form.catching_refusals():
-            result = write_memory(actor=request.actor, source="user", confidence=1.0, **fields, **form.cleaned_data)
-            if result.outcome == Outcome.STORED:
-                announce(request, result.decision, "Stored.")
-            elif result.is_duplicate:
-                messages.info(request, "This text was already stored.")
-            else:
-                messages.info(request, f"It contradicts another memory, so the policy left it {result.memory.status}.")
-            return redirect(result.memory)
-    return render(request, "memories/write.html", {"form": form, "supersedes": fields.get("supersedes")})
+            new, decision = lifecycle.correct_memory(actor=request.actor, memory_id=pk, **form.cleaned_data)
+            announce(request, decision, "Corrected.")
+            return redirect(new)
+    return render(request, "memories/write.html", {"form": form, "supersedes": pk})
 
 
 @require_POST

@@ -9,11 +9,11 @@ from django.db.models.functions import Coalesce
 
 from accounts.models import Organisation
 from conflicts.models import Conflict, ConflictStatus, Ruling
-from memories.models import Change, CheckState, Decision, Memory, Status
+from memories.models import CheckState, Decision, Memory, Status
 from memories.models.decision import stands
-from memories.models.memory import LIVE
+from memories.models.state import LIVE
 from memories.reach import Scope
-from memories.services import chains
+from memories.services import chains, decision_log
 
 EXAMPLES = 5
 
@@ -26,18 +26,6 @@ class Examination:
     invariant: str
     offenders: list[str]
     """The ids of the first few rows that break it."""
-
-
-def _off_the_log() -> QuerySet[Memory]:
-    last = Change.objects.filter(memory=OuterRef("pk")).order_by("-decision__number")
-    agrees = Change.objects.filter(
-        pk=OuterRef("last_change"),
-        status_after=OuterRef("status"),
-        scope_after=OuterRef("scope"),
-        workflow_after=OuterRef("workflow"),
-    ).alias(link=Coalesce("superseded_by_after", "memory"))
-    same_link = agrees.filter(link=Coalesce(OuterRef("superseded_by"), OuterRef("pk")))
-    return Memory.objects.alias(last_change=Subquery(last.values("pk")[:1])).exclude(Exists(same_link))
 
 
 def _stranded() -> QuerySet[Memory]:
@@ -85,7 +73,9 @@ def _with_gaps() -> QuerySet[Organisation]:
 
 
 INVARIANTS: dict[str, Callable[[], QuerySet[Any]]] = {
-    "Every memory is in the state that the log last gave it": _off_the_log,
+    "Every memory is in the state that the log last gave it": lambda: decision_log.unlike_their_last_change(
+        Memory.objects.all()
+    ),
     "No decision is missing from an organisation's log": _with_gaps,
     "Supersession links form no cycle": lambda: Memory.objects.filter(chains.in_a_cycle()),
     "Every held write waits on a review or a check": _stranded,

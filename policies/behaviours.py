@@ -1,4 +1,4 @@
-"""What each policy does. `decide` is pure: it reads the memories that it is given and nothing else."""
+"""What each policy does. `decide` is pure: it reads the clock and the memories that it is given, and nothing else."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -54,8 +54,17 @@ class Behaviour:
     def may_block(self, write: Memory) -> bool:
         return False
 
-    def decide(self, write: Memory, rivals: Sequence[Memory], *, checked: bool = True) -> Fate:
-        """`rivals` are the active memories in `high` conflict with `write`. Unless `checked`, there may be more."""
+    def decide(
+        self, write: Memory, rivals: Sequence[Memory], *, named: Memory | None = None, checked: bool = True
+    ) -> Fate:
+        """`rivals` are the active memories in `high` conflict with `write`. Unless `checked`, there may be more.
+
+        `named` is the memory that the write asks to replace.
+        """
+        if write.has_lapsed:  # It will never be recalled, so it must not retire anything.
+            return Fate(Status.EXPIRED)
+        if named and named in rivals and not self.checks_writes and write.reach.covers(named.reach):
+            return Fate(beats=[named], by_request=True)
         if rivals:
             return self.against(write, rivals)
         return Fate(Status.HELD if self.may_block(write) and not checked else Status.ACTIVE)
@@ -67,10 +76,6 @@ class Behaviour:
 class Ignore(Behaviour):
     explanation = "Writes are not checked. Contradictions stay side by side until a scan finds them."
     checks_at_once = False
-
-    def against(self, write: Memory, rivals: Sequence[Memory]) -> Fate:
-        named = [rival for rival in rivals if rival.pk == write.supersedes_id and write.reach.covers(rival.reach)]
-        return Fate(beats=named, by_request=True) if named and not write.is_stored else Fate()
 
 
 class FlagForReview(Behaviour):

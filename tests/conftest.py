@@ -17,6 +17,7 @@ from memory_project.database import database_settings
 from memory_project.stack.postgres import Postgres
 from memory_project.stack.servers import socket_folder, start_server
 from memory_project.stack.valkey import Valkey
+from tests.support.clock import movable_clock
 from tests.support.gemini import gemini_on_loopback
 from tests.support.team import Team
 
@@ -76,6 +77,12 @@ def real_judge(judge, settings):
 def gemini(settings):
     with gemini_on_loopback(settings) as server:
         yield server
+
+
+@pytest.fixture
+def clock():
+    with movable_clock() as clock:
+        yield clock
 
 
 @pytest.fixture

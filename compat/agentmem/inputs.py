@@ -7,7 +7,8 @@ from rest_framework import serializers
 from accounts.models import AgentRole
 from common.api.fields import Input, Label, Moment, Text
 from common.links import require_http_url
-from conflicts.serializers import MAX_BATCH
+from conflicts.services.detection.idempotency import MAX_BATCH
+from memories.models.memory import MAX_FACT_KEY_LENGTH
 from memories.reach import Scope
 from memories.serializers import Content
 from policies.behaviours import PolicyName
@@ -37,7 +38,7 @@ class CheckInput(AgentInput):
 class WriteInput(CheckInput):
     role = serializers.ChoiceField(AgentRole.choices, required=False)
     expiresAt = Moment(source="expires_at", required=False)
-    factKey = Label(source="fact_key", max_length=1000)
+    factKey = Label(source="fact_key", max_length=MAX_FACT_KEY_LENGTH)
 
 
 class SearchInput(AgentInput):

@@ -1,11 +1,14 @@
 """What a judge is given and what it answers. Judges know nothing of the database."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
 from django.db.models import TextChoices
+
+MAX_TEXT_LENGTH = 50_000
 
 
 class Kind(TextChoices):
@@ -60,6 +63,22 @@ class Finding:
     """Why the recommendation follows."""
     merge_text: str = ""
 
+    def __post_init__(self) -> None:
+        """Whatever judge made it, a finding is fit to be stored. One that cannot be made so fails the check."""
+        kind = Kind(self.kind)
+        if not math.isfinite(self.probability):
+            raise JudgeError("The judge gave a probability that is not a number.")
+        _normalise(
+            self,
+            kind=kind,
+            severity=Severity.LOW
+            if kind == Kind.DUPLICATE and self.severity == Severity.HIGH
+            else Severity(self.severity),
+            probability=min(max(float(self.probability), 0.0), 1.0),
+            recommendation=Recommendation(self.recommendation),
+            **{name: storable(getattr(self, name)) for name in ("title", "description", "reason", "merge_text")},
+        )
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -69,6 +88,19 @@ class Verdict:
     version: str
     degraded: bool = False
     """A fallback answered in place of the configured judge."""
+
+    def __post_init__(self) -> None:
+        _normalise(self, judge=storable(self.judge), version=storable(self.version))
+
+
+def storable(text: object) -> str:
+    """PostgreSQL can store neither a NUL nor half of a surrogate pair, and JSON can carry both."""
+    return str(text or "").replace("\0", "").encode(errors="replace").decode().strip()[:MAX_TEXT_LENGTH]
+
+
+def _normalise(frozen: object, **values: object) -> None:
+    for name, value in values.items():
+        object.__setattr__(frozen, name, value)
 
 
 class JudgeError(Exception):

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from conflicts.gemini import GeminiError, configured_gemini
 from conflicts.judges.base import Candidate, Claim, Finding, JudgeError, Kind, Recommendation, Severity, Verdict
@@ -31,20 +31,17 @@ In `reason`, say why your recommendation follows: which was stated later, with m
 than inferred. In `merge_text`, write one memory that could replace both.
 """
 
-# PostgreSQL cannot store a NUL, which JSON can carry.
-Prose = Annotated[str, AfterValidator(lambda text: text.replace("\0", "").strip())]
-
 
 class Nomination(BaseModel):
     candidate: int = Field(description="The candidate's number.")
-    description: Prose
+    description: str
     kind: Kind
     severity: Severity
     probability: float = Field(ge=0, le=1, description="How likely it is that the finding is right.")
-    title: Prose = Field(description="At most ten words.")
+    title: str = Field(description="At most ten words.")
     recommendation: Recommendation
-    reason: Prose
-    merge_text: Prose = ""
+    reason: str
+    merge_text: str = ""
 
 
 class Reply(BaseModel):

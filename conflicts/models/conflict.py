@@ -10,7 +10,8 @@ from django.utils import timezone
 from accounts.actors import Actor, ActorKind
 from accounts.models import Organisation, User
 from common.db import UUIDModel, one_of
-from conflicts.judges.base import Kind, Recommendation, Severity
+from conflicts.judges.advice import Advice, after_reordering
+from conflicts.judges.base import Claim, Kind, Recommendation, Severity
 from memories import access
 from memories.models import Decision, Memory
 
@@ -32,6 +33,14 @@ class Choice(models.TextChoices):
     KEEP_BOTH = "keep_both", "Keep both"
     REMOVE_BOTH = "remove_both", "Remove both"
     MANUAL = "manual"
+
+
+def choice_following(recommendation: Recommendation) -> Choice:
+    return Choice.MANUAL if recommendation == Recommendation.MERGE else Choice(recommendation)
+
+
+def claim_of(memory: Memory) -> Claim:
+    return Claim(memory.content, memory.effective_at, memory.confidence, memory.provenance)
 
 
 class ConflictQuerySet(models.QuerySet["Conflict"]):
@@ -77,6 +86,7 @@ class Conflict(UUIDModel):
     recommendation = models.CharField(choices=Recommendation)
     reason = models.TextField()
     merge_text = models.TextField(blank=True)
+    new_was_later = models.BooleanField(default=True, help_text="Which was said last, when the judge gave its advice.")
     judge = models.CharField()
     judge_version = models.CharField(blank=True)
 
@@ -158,8 +168,16 @@ class Conflict(UUIDModel):
         return self.claimed_by if self.claimed_until and self.claimed_until > timezone.now() else None
 
     @property
+    def advice(self) -> Advice:
+        """The judge's, unless the conflict is open and the order in which its sides were last said has changed."""
+        given = Advice(Recommendation(self.recommendation), self.reason, self.merge_text)
+        if self.is_open and self.new_was_later != (self.new.effective_at >= self.old.effective_at):
+            return after_reordering(given, self.kind, claim_of(self.old), claim_of(self.new))
+        return given
+
+    @property
     def recommended_choice(self) -> Choice:
-        return Choice.MANUAL if self.recommendation == Recommendation.MERGE else Choice(self.recommendation)
+        return choice_following(self.advice.recommendation)
 
 
 class Ruling(models.Model):

@@ -33,6 +33,7 @@ class Receipt(models.Model):
     organisation = models.ForeignKey(Organisation, models.CASCADE, related_name="+", db_index=False)
     agent = models.CharField()
     key = models.CharField()
+    batch_size = models.PositiveSmallIntegerField(null=True, help_text="For an item of a batch.")
     fingerprint = models.CharField(help_text="A digest of the request.")
     outcome = models.CharField()
     policy = models.CharField()

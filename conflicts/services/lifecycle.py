@@ -1,23 +1,25 @@
-"""Changes of status outside a conflict: delete, restore, erase and expiry."""
+"""Changes to a memory outside a conflict: delete, restore, correct, erase and expiry."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from uuid import UUID
 
 from django.utils import timezone
 
 from accounts.actors import Actor
 from accounts.models import Organisation
-from common.errors import Forbidden, WrongState
+from common.errors import Forbidden, Invalid, WrongState
 from common.lookups import find
 from conflicts.models import Conflict
 from conflicts.services.effects import events
 from conflicts.services.effects.decisions import apply_effects
 from conflicts.services.summaries import daily
-from memories.models import Action, Decision, Memory, Note, State, Status
-from memories.models.memory import LIVE
-from memories.services import decision_log
+from memories.models import Action, Decision, Memory, Note, Provenance, State, Status
+from memories.models.state import LIVE
+from memories.services import decision_log, vectors
 
 EXPIRY_BATCH = 200
+KEPT_BY_A_CORRECTION = ("organisation", "agent", "workflow", "role", "scope", "tags", "fact_key", "expires_at")
 
 
 def get_memory(actor: Actor, memory_id: UUID | str) -> Memory:
@@ -43,10 +45,34 @@ def restore_memory(*, actor: Actor, memory_id: UUID | str, note: str = "") -> De
             raise WrongState(
                 f"This memory is {memory.status}. Only a removed, superseded or expired one can be restored."
             )
-        if memory.has_lapsed:
-            memory.expires_at = None  # Or the next sweep would take it away again.
-            memory.save(update_fields=["expires_at"])
-        return _change(actor, Action.RESTORE, {memory: memory.state.moved_to(Status.ACTIVE)}, note)
+        # With its expiry, the next sweep would take it away again.
+        times = replace(memory.state.times, expires_at=None) if memory.has_lapsed else memory.state.times
+        return _change(actor, Action.RESTORE, {memory: memory.state.moved_to(Status.ACTIVE).with_times(times)}, note)
+
+
+def correct_memory(*, actor: Actor, memory_id: UUID | str, content: str, type: str = "") -> tuple[Memory, Decision]:
+    """Replace a memory with a reviewer's text. It is checked afterwards, and no policy overrules it."""
+    actor.require_reviewer("correct memories")
+    embedded = vectors.embed(content)
+    with decision_log.locked(actor.organisation):
+        old = get_memory(actor, memory_id)
+        if not old.is_active or old.has_lapsed:
+            status = Status.EXPIRED if old.is_active else old.status
+            raise WrongState(f"This memory is {status} by now. Only an active one can be corrected.")
+        if (content, type or old.type) == (old.content, old.type):
+            raise Invalid.field("content", "This is what the memory says already.")
+        new = Memory(
+            **{field: getattr(old, field) for field in KEPT_BY_A_CORRECTION},
+            content=content,
+            type=type or old.type,
+            confidence=1.0,
+            source="user",
+            provenance=Provenance.CORRECTED,
+            supersedes=old,
+        )
+        decision = _change(actor, Action.WRITE, {new: new.state, old: old.state.replaced_by(new)})
+        vectors.store({new: embedded})
+    return new, decision
 
 
 def erase_memory(*, actor: Actor, memory_id: UUID | str) -> Decision:
@@ -56,9 +82,10 @@ def erase_memory(*, actor: Actor, memory_id: UUID | str) -> Decision:
         memory = get_memory(actor, memory_id)
         if memory.is_erased:
             raise WrongState("This memory is already erased.")
-        decision = _change(actor, Action.ERASE, {memory: State(Status.ERASED, memory.reach, memory.superseded_by_id)})
+        decision = _change(actor, Action.ERASE, {memory: replace(memory.state, status=Status.ERASED)})
         memory.embeddings.all().delete()
         memory.receipts.update(fingerprint="")
+        memory.repeats.update(fact_key="")
         Note.objects.filter(decision__changes__memory=memory).delete()
         Conflict.objects.involving([memory]).update(
             title="One side was erased", description="", reason="", merge_text=""

@@ -74,7 +74,7 @@ def _decision_rows(decisions: QuerySet[Decision]) -> Iterator[list[object]]:
             decision.actor_name,
         ]
         cells += [decision.agent, decision.action, undone_by, decision.note_text]
-        for change in decision.effective_changes:
+        for change in decision.changes_worth_showing:
             yield [*cells, change.memory_id, change.status_before, change.status_after, change.memory.content]
-        if not decision.effective_changes:
+        if not decision.changes_worth_showing:
             yield [*cells, *[""] * len(CHANGE_COLUMNS)]

@@ -38,12 +38,16 @@ class MoveSerializer(serializers.Serializer):
     superseded_by = serializers.UUIDField(source="after.superseded_by", allow_null=True)
     scope = serializers.CharField(source="after.reach.scope")
     workflow = Label(source="after.reach.workflow", required=True)
+    restated_at = serializers.DateTimeField(source="after.times.restated_at", allow_null=True)
+    expires_at = serializers.DateTimeField(source="after.times.expires_at", allow_null=True)
 
 
 class LeftAloneSerializer(serializers.Serializer):
     decision = serializers.UUIDField(source="decision.pk")
     memory = serializers.UUIDField(source="memory.pk")
-    blocker = serializers.UUIDField(source="blocker.pk", help_text="The later decision that changed this memory.")
+    blocker = serializers.UUIDField(
+        source="blocker.pk", help_text="The later decision that changed or repeated this memory."
+    )
     reason = serializers.CharField(source="blocker", help_text="The blocker, in words.")
 
 
@@ -54,7 +58,13 @@ class RollbackSerializer(serializers.Serializer):
     token = serializers.CharField()
     reverted = serializers.SerializerMethodField(help_text="The ids of the decisions, newest first.")
     changes = MoveSerializer(many=True, source="moves")
+    judged_again = serializers.SerializerMethodField(
+        help_text="The ids of memories that lost only to what is reverted."
+    )
     left_alone = LeftAloneSerializer(many=True)
+
+    def get_judged_again(self, rollback: Rollback) -> list[str]:
+        return [str(move.memory.pk) for move in rollback.moves if move.judged_again]
 
     def get_reverted(self, rollback: Rollback) -> list[str]:
         return [str(decision.pk) for decision in rollback.reverted]

@@ -2,22 +2,35 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
-from operator import itemgetter
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
-from django.db.models.functions import JSONObject
 
 from accounts.actors import Actor
 from conflicts.models import Choice, Conflict
+from conflicts.services.detection.drafts import MAX_CLOCK_SKEW
 from insights.services.reviews import reviewed_conflicts
+from memories import access
 from memories.models import Action, Change, Memory, Status
 from policies.models import Policy
 
 ENOUGH_CONFLICTS = 10
 LISTED_DISAGREEMENTS = 100
+CHUNK = 2000
+# Besides its state, which comes from the log.
+READ_BY_POLICIES = ("id", "agent", "role", "stated_at", "created_at", "supersedes_id")
+
+
+@dataclass(frozen=True)
+class Encounter:
+    conflict: Conflict
+    write: Memory
+    rival: Memory | None
+    """None if no policy saw the two meet, as with an import, or a pair that only a scan makes."""
+    is_reviewed: bool
 
 
 @dataclass(frozen=True)
@@ -51,7 +64,7 @@ class Backtest:
 
     @property
     def unnoticed(self) -> int:
-        return 0 if self.policy.behaviour.checks_writes else self.conflicts
+        return 0 if self.policy.behaviour.checks_writes else self.conflicts - self.settled
 
     @property
     def left_to_review(self) -> int:
@@ -70,13 +83,12 @@ def run_backtest(*, actor: Actor, name: str, workflow: str = "") -> Backtest:
     """Each write meets the store as it really was, not as this policy would have left it."""
     actor.require_staff("backtest policies")
     backtest = Backtest(Policy(organisation=actor.organisation, name=name, workflow=workflow))
-    history = _history(actor, workflow)
-    for _, rows in groupby(history.iterator(chunk_size=2000), key=itemgetter("new_id")):
-        _replay(backtest, list(rows))
+    for _, encounters in groupby(_encounters(_history(actor, workflow)), key=attrgetter("write.pk")):
+        _replay(backtest, list(encounters))
     return backtest
 
 
-def _history(actor: Actor, workflow: str) -> QuerySet[Conflict, Any]:
+def _history(actor: Actor, workflow: str) -> QuerySet[Any]:
     """The conflicts of the memories that the policy would have governed, by memory, newest first."""
     conflicts = (
         Conflict.objects.visible_to(actor)
@@ -85,7 +97,7 @@ def _history(actor: Actor, workflow: str) -> QuerySet[Conflict, Any]:
         .annotate(
             arrival=F("new__changes__decision__number"),
             arrived_by=F("new__changes__decision__action"),
-            new_scope=F("new__changes__scope_after"),
+            arrived_under=F("new__changes__decision__policy"),
             new_workflow=F("new__changes__workflow_after"),
         )
     )
@@ -96,73 +108,77 @@ def _history(actor: Actor, workflow: str) -> QuerySet[Conflict, Any]:
             new_workflow__in=actor.organisation.policies.exclude(workflow="").values("workflow")
         )
     earlier = Change.objects.filter(memory=OuterRef("old"), decision__number__lt=OuterRef("arrival"))
-    state = JSONObject(status="status_after", scope="scope_after", workflow="workflow_after")
     return (
         conflicts.annotate(
-            old_state=Subquery(earlier.order_by("-decision__number").values(state=state)[:1]),
+            creation=F("new__changes"),
+            old_change=Subquery(earlier.order_by("-decision__number").values("pk")[:1]),
             is_reviewed=Exists(reviewed_conflicts(actor).filter(pk=OuterRef("pk"))),
         )
+        .select_related("old", "new", "ruling")
+        .defer("old__content", "new__content", "description", "reason", "merge_text")
         .order_by("-arrival", "new", "number")
-        .values(
-            "pk", "number", "title", "ruling__choice", "is_reviewed", "arrived_by",
-            "new_id", "new_scope", "new_workflow", "new__role", "new__stated_at", "new__created_at",
-            "old_id", "old_state", "old__stated_at", "old__restated_at", "old__created_at",
-        )
-    )  # fmt: skip
+    )
 
 
-def _replay(backtest: Backtest, rows: list[dict[str, Any]]) -> None:
-    write = _write_as_it_arrived(rows[0])
-    rivals = dict(_rivals_met(write, rows)) if rows[0]["arrived_by"] == Action.WRITE else {}
-    backtest.not_replayed += len(rows) - len(rivals)
-    if not rivals:
+def _encounters(history: QuerySet[Any]) -> Iterator[Encounter]:
+    """Each conflict with its sides as the log shows them when the new one arrived."""
+    rows = history.iterator(chunk_size=CHUNK)
+    while chunk := list(islice(rows, CHUNK)):
+        changes = Change.objects.in_bulk([pk for row in chunk for pk in (row.creation, row.old_change) if pk])
+        for row in chunk:
+            write = _as_left_by(changes[row.creation], row.new)
+            rival = _as_left_by(changes[row.old_change], row.old) if row.old_change else None
+            if rival and rival.restated_at and rival.restated_at > write.created_at + MAX_CLOCK_SKEW:
+                rival.restated_at = None  # A repeat from before they were logged shows in all of a memory's changes.
+            was_met = (
+                row.arrived_by == Action.WRITE
+                and row.arrived_under
+                and rival
+                and _was_active_for(write, rival)
+                and access.meets(write, rival)
+            )
+            yield Encounter(row, write, rival if was_met else None, row.is_reviewed)
+
+
+def _as_left_by(change: Change, memory: Memory) -> Memory:
+    """An unsaved stand-in. A review may since have widened the real one, or a repeat renewed it."""
+    kept = {field: getattr(memory, field) for field in READ_BY_POLICIES}
+    return Memory(**kept, **change.after.as_fields())
+
+
+def _was_active_for(write: Memory, rival: Memory) -> bool:
+    ends = [side.expires_at for side in (write, rival) if side.expires_at]
+    return rival.is_active and all(end > write.created_at for end in ends)
+
+
+def _replay(backtest: Backtest, encounters: list[Encounter]) -> None:
+    write = encounters[0].write
+    write.expires_at = None  # It had not expired then.
+    met = {encounter.rival: encounter for encounter in encounters if encounter.rival}
+    backtest.not_replayed += len(encounters) - len(met)
+    if not met:
         return
-    fate = backtest.policy.behaviour.decide(write, list(rivals))
+    named = next((rival for rival in met if rival.pk == write.supersedes_id), None)
+    fate = backtest.policy.behaviour.decide(write, list(met), named=named)
     backtest.writes += 1
-    backtest.conflicts += len(rivals)
+    backtest.conflicts += len(met)
     backtest.held_writes += fate.status == Status.HELD
     backtest.refused_writes += fate.status == Status.REMOVED
     choices = dict.fromkeys(fate.beats, Choice.KEEP_NEW) | dict.fromkeys(fate.loses_to, Choice.KEEP_OLD)
     backtest.settled += len(choices)
     for rival, choice in choices.items():
-        if rivals[rival]["is_reviewed"]:
-            _compare(backtest, rivals[rival], choice)
+        if met[rival].is_reviewed:
+            _compare(backtest, met[rival].conflict, choice)
 
 
-def _compare(backtest: Backtest, row: dict[str, Any], policys_choice: Choice) -> None:
-    reviewers_choice = Choice(row["ruling__choice"])
+def _compare(backtest: Backtest, conflict: Conflict, policys_choice: Choice) -> None:
+    assert conflict.ruling
+    reviewers_choice = Choice(conflict.ruling.choice)
     if reviewers_choice == policys_choice:
         backtest.agreed += 1
         return
     backtest.disagreed += 1
     if backtest.disagreed <= LISTED_DISAGREEMENTS:
         backtest.disagreements.append(
-            Disagreement(row["pk"], row["number"], row["title"], policys_choice, reviewers_choice)
+            Disagreement(conflict.pk, conflict.number, conflict.title, policys_choice, reviewers_choice)
         )
-
-
-def _write_as_it_arrived(row: dict[str, Any]) -> Memory:
-    """A stand-in with all that a policy reads. A review may since have widened the real one, or a repeat renewed it."""
-    return Memory(
-        pk=row["new_id"],
-        role=row["new__role"],
-        scope=row["new_scope"],
-        workflow=row["new_workflow"],
-        stated_at=row["new__stated_at"],
-        created_at=row["new__created_at"],
-    )
-
-
-def _rivals_met(write: Memory, rows: list[dict[str, Any]]) -> Iterator[tuple[Memory, dict[str, Any]]]:
-    """Stand-ins for those that were active and in the write's reach when it arrived. Scans pair others too."""
-    for row in rows:
-        state, restated_at = row["old_state"], row["old__restated_at"]
-        if state and state["status"] == Status.ACTIVE and state["workflow"] in ("", write.workflow):
-            rival = Memory(
-                pk=row["old_id"],
-                stated_at=row["old__stated_at"],
-                restated_at=restated_at if restated_at and restated_at <= write.created_at else None,
-                created_at=row["old__created_at"],
-                **state,
-            )
-            yield rival, row

@@ -1,9 +1,8 @@
 """What counts as a reviewer's word."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from accounts.actors import Actor, ActorKind
-from accounts.models import Role
 from conflicts.models import Conflict
 from memories.models import Action, Decision
 from memories.models.decision import DecisionQuerySet
@@ -12,8 +11,8 @@ from memories.models.decision import DecisionQuerySet
 def reviewers_decisions(actor: Actor) -> DecisionQuerySet:
     """Those of members and of staff keys. They also write and import, which is not reviewing."""
     decisions = Decision.objects.filter(organisation=actor.organisation)
-    by_staff = decisions.filter(Q(actor_kind=ActorKind.PERSON) | Q(actor_kind=ActorKind.KEY) & ~Q(key__role=Role.AGENT))
-    return by_staff.exclude(action__in=[Action.WRITE, Action.IMPORT])
+    by_staff = decisions.filter(actor_kind__in=[ActorKind.PERSON, ActorKind.KEY], by_agent_key=False)
+    return by_staff.exclude(action__in=[Action.WRITE, Action.REPEAT, Action.IMPORT])
 
 
 def reviewed_conflicts(actor: Actor) -> QuerySet[Conflict]:

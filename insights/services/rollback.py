@@ -12,8 +12,9 @@ from accounts.services.audit import audit
 from common.errors import Invalid, WrongState
 from conflicts.services.effects.decisions import apply_effects
 from insights.services.selection import Selection, decisions_in
-from memories.models import Action, Change, Decision, Memory, State, Status
+from memories.models import Action, Change, Decision, Memory, Repeat, State, Status
 from memories.services import decision_log, reversal
+from memories.services.rewind import Rewind, find_cycle, last_to_change
 
 # Their follow-ups do not depend on each other, so one that must stay keeps no other.
 COLLECTIONS = (Action.BULK, Action.IMPORT)
@@ -27,6 +28,8 @@ class Move:
     memory: Memory
     before: State
     after: State
+    judged_again: bool
+    """It lost only to what is reverted."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class LeftAlone:
     decision: Decision
     memory: Memory
     blocker: Decision
-    """The later decision that changed `memory`."""
+    """The later decision that changed or repeated `memory`."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ def roll_back(*, actor: Actor, selection: Selection, token: str = "", note: str 
     """With a preview's `token`, it does exactly what that preview showed, or nothing."""
     actor.require_admin("roll back decisions")
     with decision_log.locked(actor.organisation):
-        rollback, states = _plan(
+        rollback, reversion = _plan(
             actor, selection, _through(token) if token else decision_log.latest_number(actor.organisation)
         )
         if token and token != rollback.token:
@@ -89,10 +92,8 @@ def roll_back(*, actor: Actor, selection: Selection, token: str = "", note: str 
         if rollback.is_empty:
             return rollback
         summary = f"Rolled back {selection}."
-        decision = reversal.apply(
-            actor=actor, action=Action.ROLLBACK, decisions=rollback.reverted, states=states, note=note or summary
-        )
-        apply_effects(decision)
+        decision = reversal.apply(reversion, actor=actor, action=Action.ROLLBACK, note=note or summary)
+        apply_effects(decision, also_check=reversion.to_judge_again)
         audit(actor, "rollback", summary)
     return replace(rollback, decision=decision)
 
@@ -110,25 +111,29 @@ def _through(token: str) -> int:
     return int(number)
 
 
-def _plan(actor: Actor, selection: Selection, through: int) -> tuple[Rollback, dict[Memory, State]]:
-    """The states include those that stay the same, so that the conflicts ruled on are brought in step too."""
+def _plan(actor: Actor, selection: Selection, through: int) -> tuple[Rollback, reversal.Reversion]:
     decisions = decisions_in(selection, actor=actor, through=through)
     heads = _heads(decisions)
-    rewind = reversal.Rewind(decisions)
+    rewind = Rewind(decisions, vouching=Repeat.objects.all())
     left = _leave_blocked(rewind, heads)
-    states = rewind.earlier_states()
-    moves = [Move(memory, memory.state, state) for memory, state in states.items() if state != memory.state]
+    reverted = _wholly_reverted(heads, staying={entry.decision for entry in left.values()})
+    reversion = reversal.plan(rewind, reverted)
+    moves = [
+        Move(memory, memory.state, state, memory in reversion.to_judge_again)
+        for memory, state in reversion.states.items()
+        if state != memory.state
+    ]
     # The rows that an earlier rollback took from a batch that had to stay are gone already.
     listed = [
         entry for item, entry in left.items() if isinstance(item, Decision) or entry.blocker.action != Action.ROLLBACK
     ]
     rollback = Rollback(
-        reverted=_wholly_reverted(heads, staying={entry.decision for entry in left.values()}),
+        reverted=reverted,
         moves=moves[::-1],
         left_alone=sorted(listed, key=lambda entry: (-entry.decision.number, entry.memory.pk)),
         through=through,
     )
-    return rollback, states
+    return rollback, reversion
 
 
 def _heads(decisions: Collection[Decision]) -> dict[Decision, Decision]:
@@ -141,7 +146,7 @@ def _heads(decisions: Collection[Decision]) -> dict[Decision, Decision]:
     return heads
 
 
-def _leave_blocked(rewind: reversal.Rewind, heads: Mapping[Decision, Decision]) -> dict[Item, LeftAlone]:
+def _leave_blocked(rewind: Rewind, heads: Mapping[Decision, Decision]) -> dict[Item, LeftAlone]:
     """Take out of `rewind` each item that a later decision depends on. One that stays may block earlier ones."""
 
     def item_of(change: Change) -> Item:
@@ -162,10 +167,10 @@ def _leave_blocked(rewind: reversal.Rewind, heads: Mapping[Decision, Decision]) 
     return left
 
 
-def _closing_a_cycle(rewind: reversal.Rewind) -> list[tuple[Change, Decision]]:
-    if not (cycle := reversal.find_cycle(rewind.earlier_states())):
+def _closing_a_cycle(rewind: Rewind) -> list[tuple[Change, Decision]]:
+    if not (cycle := find_cycle(rewind.earlier_states())):
         return []
-    blocker = reversal.last_to_change(cycle)
+    blocker = last_to_change(cycle)
     return [(change, blocker) for change in rewind.changes if change.memory_id in cycle and change.is_effective]
 
 

@@ -12,7 +12,7 @@ from accounts.actors import Actor
 from conflicts.judges.base import Kind, Recommendation
 from conflicts.judges.evaluation import LabelledPair
 from conflicts.models import Choice, Conflict
-from conflicts.models.conflict import WORKFLOW
+from conflicts.models.conflict import WORKFLOW, choice_following
 from insights.services.reviews import reviewed_conflicts
 from memories.models import Status
 
@@ -73,7 +73,7 @@ def _judged_and_reviewed(actor: Actor) -> QuerySet[Conflict]:
 def _tallies(conflicts: QuerySet[Conflict], name: Combinable) -> list[Tally]:
     followed = Q()
     for advice in Recommendation:
-        followed |= Q(recommendation=advice, ruling__choice=Conflict(recommendation=advice).recommended_choice)
+        followed |= Q(recommendation=advice, ruling__choice=choice_following(advice))
     rows = conflicts.values(name=name).annotate(
         reviewed=Count("pk"),
         followed=Count("pk", filter=followed),

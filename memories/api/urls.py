@@ -8,6 +8,7 @@ urlpatterns = [
     path("memories/<uuid:pk>", views.MemoryView.as_view()),
     path("memories/<uuid:pk>/history", views.HistoryView.as_view()),
     path("memories/<uuid:pk>/restore", views.RestoreView.as_view()),
+    path("memories/<uuid:pk>/correct", views.CorrectView.as_view()),
     path("memories/<uuid:pk>/erase", views.EraseView.as_view()),
     path("check", writes.CheckView.as_view()),
     path("recall", views.RecallView.as_view()),

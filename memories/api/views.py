@@ -15,7 +15,13 @@ from memories import access
 from memories.api import writes
 from memories.filters import MemoryFilter
 from memories.models import Decision, Memory
-from memories.serializers import MemorySerializer, NoteSerializer, RecallSerializer, WriteSerializer
+from memories.serializers import (
+    CorrectionSerializer,
+    MemorySerializer,
+    NoteSerializer,
+    RecallSerializer,
+    WriteSerializer,
+)
 from memories.services.history import history_of
 from memories.services.recall import active_at, recall, search
 
@@ -56,14 +62,16 @@ class MemoryListView(ActorAPIView):
     )
     def post(self, request: Request) -> Response:
         """Write a memory under the policy in force: 201 if stored, 200 for a repeat, 409 if blocked."""
-        return Response(*writes.write(self.actor, request.data, writes.read_idempotency_key(request)))
+        return Response(
+            *writes.write(self.actor, WriteSerializer.read(request.data), writes.read_idempotency_key(request))
+        )
 
 
 class MemoryChangeView(ActorAPIView):
-    def changed(self, pk: UUID, decision: Decision) -> Response:
+    def changed(self, pk: UUID, decision: Decision, *, status: int = 200) -> Response:
         memory = lifecycle.get_memory(self.actor, pk)
         context = context_for(self.actor, [memory]) | {"decision": decision}
-        return Response(ChangedMemorySerializer(memory, context=context).data)
+        return Response(ChangedMemorySerializer(memory, context=context).data, status=status)
 
 
 class MemoryView(MemoryChangeView):
@@ -84,6 +92,16 @@ class RestoreView(MemoryChangeView):
         """Make a removed, superseded or expired memory active again."""
         fields = NoteSerializer.read(request.data)
         return self.changed(pk, lifecycle.restore_memory(actor=self.actor, memory_id=pk, **fields))
+
+
+class CorrectView(MemoryChangeView):
+    @extend_schema(request=CorrectionSerializer, responses={201: ChangedMemorySerializer})
+    def post(self, request: Request, pk: UUID) -> Response:
+        """Replace a memory with a reviewer's text, which no policy overrules. The reply is the new memory."""
+        new, decision = lifecycle.correct_memory(
+            actor=self.actor, memory_id=pk, **CorrectionSerializer.read(request.data)
+        )
+        return self.changed(new.pk, decision, status=201)
 
 
 class EraseView(MemoryChangeView):

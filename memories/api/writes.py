@@ -14,6 +14,7 @@ from common.api.schema import ErrorSerializer
 from common.errors import Invalid, Refusal
 from conflicts import serializers
 from conflicts.serializers import context_for
+from conflicts.services.detection.idempotency import IdempotencyKey
 from conflicts.services.detection.results import Outcome
 from conflicts.services.detection.writing import check_memory, write_memory
 from memories.serializers import WriteSerializer
@@ -26,15 +27,15 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 BLOCKED = PolymorphicProxySerializer("NotStored", [serializers.BlockedSerializer, ErrorSerializer], None)
 
 
-def read_idempotency_key(request: Request) -> str:
+def read_idempotency_key(request: Request, *, batch_size: int | None = None) -> IdempotencyKey | None:
     key = request.headers.get("Idempotency-Key", "")
     if len(key) > MAX_KEY_LENGTH or not key.isprintable():
         raise Invalid(f"An Idempotency-Key is at most {MAX_KEY_LENGTH} printable characters.")
-    return key
+    return IdempotencyKey(key, batch_size) if key else None
 
 
-def write(actor: Actor, body: Any, idempotency_key: str) -> tuple[dict[str, Any], int]:
-    result = write_memory(actor=actor, idempotency_key=idempotency_key, **WriteSerializer.read(body))
+def write(actor: Actor, fields: dict[str, Any], key: IdempotencyKey | None) -> tuple[dict[str, Any], int]:
+    result = write_memory(actor=actor, idempotency_key=key, **fields)
     shape = serializers.BlockedSerializer if result.outcome == Outcome.BLOCKED else serializers.StoredSerializer
     context = context_for(result.author, conflicts=result.conflicts)
     return shape(result, context=context).data, STATUSES[result.outcome]
@@ -46,23 +47,37 @@ class BatchView(ActorAPIView):
     )
     def post(self, request: Request) -> Response:
         """Write up to 100 memories, in order. A bad or blocked item does not stop the rest."""
-        key = read_idempotency_key(request)
-        items = serializers.BatchSerializer.read(request.data)["memories"]
-        return Response({"results": [self._write(item, key and f"{key}\n{n}") for n, item in enumerate(items)]})
+        bodies = serializers.BatchSerializer.read(request.data)["memories"]
+        key = read_idempotency_key(request, batch_size=len(bodies))
+        items = [self._read(body) for body in bodies]
+        if key:
+            key.require_same_batch(self.actor, [{} if isinstance(item, Refusal) else item for item in items])
+        return Response({"results": [self._write(item, key and key.for_item(n)) for n, item in enumerate(items)]})
 
-    def _write(self, item: Any, idempotency_key: str) -> dict[str, Any]:
+    def _read(self, body: Any) -> dict[str, Any] | Refusal:
         try:
-            body, status = write(self.actor, item, idempotency_key)
-        except (ValidationError, Refusal) as error:
-            refusal = as_refusal(error)
-            body, status = error_body(refusal), refusal.status
+            return WriteSerializer.read(body)
+        except ValidationError as error:
+            return as_refusal(error)
+
+    def _write(self, item: dict[str, Any] | Refusal, key: IdempotencyKey | None) -> dict[str, Any]:
+        if isinstance(item, Refusal):
+            return _refused(item)
+        try:
+            body, status = write(self.actor, item, key)
+        except Refusal as refusal:
+            return _refused(refusal)
         return {"status": status, **body}
+
+
+def _refused(refusal: Refusal) -> dict[str, Any]:
+    return {"status": refusal.status, **error_body(refusal)}
 
 
 class CheckView(ActorAPIView):
     @extend_schema(request=WriteSerializer, responses=serializers.CheckResultSerializer)
     def post(self, request: Request) -> Response:
-        """Find what a write would conflict with, whatever the policy. Stores nothing."""
+        """Find what a write would come to, and what it would conflict with under any policy. Stores nothing."""
         fields = WriteSerializer.read(request.data)
         result = check_memory(actor=self.actor, **fields)
         context = context_for(self.actor.as_agent(fields.get("agent", "")), [found.other for found in result.conflicts])

@@ -7,10 +7,10 @@ from memories.models.memory import (
     MemoryQuerySet,
     MemoryType,
     Provenance,
-    State,
-    Status,
 )
 from memories.models.reading import Reading
+from memories.models.repeat import Repeat
+from memories.models.state import State, Status, Times
 
 __all__ = [
     "MAX_CONTENT_LENGTH",
@@ -26,7 +26,9 @@ __all__ = [
     "Note",
     "Provenance",
     "Reading",
+    "Repeat",
     "Reversal",
     "State",
     "Status",
+    "Times",
 ]

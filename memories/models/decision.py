@@ -1,16 +1,18 @@
 """The decision log. PostgreSQL refuses to change or delete a Decision or a Change, so they hold no memory text."""
 
+from functools import cached_property
 from typing import Self
 
 from django.db import models
-from django.db.models import Count, Exists, F, OuterRef, Prefetch, Q, Subquery
+from django.db.models import Count, Exists, OuterRef, Prefetch, Q, Subquery
 from django.db.models.functions import Coalesce
 
 from accounts.actors import ActorKind
 from accounts.models import ApiKey, Organisation, User
-from common.db import UUIDModel
-from memories.models.memory import Memory, State, Status
-from memories.reach import Reach, Scope
+from common.db import Differs, UUIDModel
+from memories.models.memory import Memory
+from memories.models.state import STANDING_COLUMNS, STATE_COLUMNS, State, Status
+from memories.reach import Scope
 
 MAX_NOTE_LENGTH = 2000
 SAMPLE_SIZE = 5
@@ -18,6 +20,7 @@ SAMPLE_SIZE = 5
 
 class Action(models.TextChoices):
     WRITE = "write", "Wrote"
+    REPEAT = "repeat", "Said again"
     CHECK = "check", "Finished a check"
     KEEP_OLD = "keep_old", "Kept old"
     KEEP_NEW = "keep_new", "Kept new"
@@ -52,7 +55,7 @@ class DecisionQuerySet(models.QuerySet["Decision"]):
 
     def with_samples(self) -> Self:
         """For pages, which show a few of the thousands of changes that a rollback or an import may hold."""
-        changes = Change.objects.effective()
+        changes = Change.objects.worth_showing()
         counted = changes.filter(decision=OuterRef("pk")).order_by().values("decision").annotate(count=Count("*"))
         reverted = Reversal.objects.select_related("target").order_by("-target__number")
         return (
@@ -74,6 +77,7 @@ class Decision(UUIDModel):
     actor_name = models.CharField()
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     key = models.ForeignKey(ApiKey, models.PROTECT, null=True, related_name="+")
+    by_agent_key = models.BooleanField(default=False, help_text="Kept here, since an export holds no keys.")
     agent = models.CharField(blank=True, help_text="The agent on whose behalf it was made.")
     policy = models.CharField(blank=True, help_text="The policy in force, for a write or a check.")
     cause = models.ForeignKey(
@@ -95,8 +99,11 @@ class Decision(UUIDModel):
         return next((reversal.undo for reversal in self.reversals.all() if reversal.in_force), None)
 
     @property
-    def effective_changes(self) -> "list[Change]":
-        return [change for change in self.changes.all() if change.is_effective]
+    def changes_worth_showing(self) -> "list[Change]":
+        """As `ChangeQuerySet.worth_showing`, from prefetched rows."""
+        return [
+            change for change in self.changes.all() if change.before != change.after or self.action == Action.REPEAT
+        ]
 
     @property
     def is_final(self) -> bool:
@@ -110,15 +117,16 @@ class Decision(UUIDModel):
 
 class ChangeQuerySet(models.QuerySet["Change"]):
     def effective(self) -> Self:
-        same_link = Q(superseded_by_before=F("superseded_by_after")) | Q(
-            superseded_by_before=None, superseded_by_after=None
-        )
-        return self.exclude(
-            same_link,
-            status_before=F("status_after"),
-            scope_before=F("scope_after"),
-            workflow_before=F("workflow_after"),
-        )
+        """Those that changed more than the memory's times."""
+        return self.filter(_changed_any_of(STANDING_COLUMNS))
+
+    def worth_showing(self) -> Self:
+        """All but those of memories that were ruled on and kept as they were."""
+        return self.filter(_changed_any_of(STATE_COLUMNS) | Q(decision__action=Action.REPEAT))
+
+
+def _changed_any_of(columns: tuple[str, ...]) -> Q:
+    return Q(*(Differs(f"{column}_before", f"{column}_after") for column in columns), _connector=Q.OR)
 
 
 class Change(models.Model):
@@ -134,6 +142,10 @@ class Change(models.Model):
     scope_after = models.CharField(choices=Scope)
     workflow_before = models.CharField(blank=True)
     workflow_after = models.CharField(blank=True)
+    restated_at_before = models.DateTimeField(null=True)
+    restated_at_after = models.DateTimeField(null=True)
+    expires_at_before = models.DateTimeField(null=True)
+    expires_at_after = models.DateTimeField(null=True)
 
     objects = ChangeQuerySet.as_manager()
 
@@ -146,26 +158,15 @@ class Change(models.Model):
 
     @classmethod
     def between(cls, before: State, after: State, *, decision: Decision, memory: Memory) -> "Change":
-        return cls(
-            decision=decision,
-            memory=memory,
-            status_before=before.status,
-            status_after=after.status,
-            superseded_by_before_id=before.superseded_by,
-            superseded_by_after_id=after.superseded_by,
-            scope_before=before.reach.scope,
-            scope_after=after.reach.scope,
-            workflow_before=before.reach.workflow,
-            workflow_after=after.reach.workflow,
-        )
+        return cls(decision=decision, memory=memory, **before.as_fields("_before"), **after.as_fields("_after"))
 
-    @property
+    @cached_property
     def before(self) -> State:
-        return State(self.status_before, Reach(self.scope_before, self.workflow_before), self.superseded_by_before_id)
+        return State.of(self, "_before")
 
-    @property
+    @cached_property
     def after(self) -> State:
-        return State(self.status_after, Reach(self.scope_after, self.workflow_after), self.superseded_by_after_id)
+        return State.of(self, "_after")
 
     @property
     def is_creation(self) -> bool:
@@ -173,7 +174,13 @@ class Change(models.Model):
 
     @property
     def is_effective(self) -> bool:
-        return self.before != self.after
+        """It changed more than the memory's times."""
+        return self.before.standing != self.after.standing
+
+    @property
+    def is_only_about_times(self) -> bool:
+        """A repeat or the undoing of one, which neither depends on the memory's standing nor changes it."""
+        return not self.is_effective and (self.decision.action == Action.REPEAT or self.before != self.after)
 
 
 class Reversal(models.Model):

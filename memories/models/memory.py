@@ -1,10 +1,9 @@
 import hashlib
-from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
-from uuid import UUID
 
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex, HashIndex
 from django.db import models
 from django.db.models import F, Q
 from django.db.models.functions import MD5
@@ -16,21 +15,12 @@ from accounts.actors import Actor
 from accounts.models import AgentRole, Organisation
 from common.db import UUIDModel, one_of
 from memories import access
+from memories.models.state import LIVE, State, Status, Times
 from memories.reach import Reach, Scope
 
 MAX_CONTENT_LENGTH = 10_000
-
-
-class Status(models.TextChoices):
-    ACTIVE = "active"
-    HELD = "held"
-    SUPERSEDED = "superseded"
-    REMOVED = "removed"
-    EXPIRED = "expired"
-    ERASED = "erased"
-
-
-LIVE = (Status.ACTIVE, Status.HELD)
+MAX_FACT_KEY_LENGTH = 1000
+MAX_TAG_LENGTH = 64
 
 
 class CheckState(models.TextChoices):
@@ -66,31 +56,16 @@ class Provenance(models.TextChoices):
     IMPORTED = "imported"
 
 
-@dataclass(frozen=True)
-class State:
-    """All that a decision can change about a memory."""
-
-    status: str
-    reach: Reach
-    superseded_by: UUID | None = None
-
-    def moved_to(self, status: str) -> "State":
-        return replace(self, status=status, superseded_by=None)
-
-    def replaced_by(self, successor: "Memory") -> "State":
-        return replace(self, status=Status.SUPERSEDED, superseded_by=successor.pk)
-
-
 class MemoryQuerySet(models.QuerySet["Memory"]):
     def visible_to(self, actor: Actor) -> Self:
         return self.filter(access.readable_by(actor), organisation=actor.organisation)
 
     def active(self) -> Self:
         """Expiry counts from its moment, not from the sweep that records it."""
-        return self.filter(status=Status.ACTIVE).unexpired_at(timezone.now())
+        return self.filter(status=Status.ACTIVE).unexpired()
 
-    def unexpired_at(self, moment: datetime) -> Self:
-        return self.filter(Q(expires_at=None) | Q(expires_at__gt=moment))
+    def unexpired(self) -> Self:
+        return self.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
 
     def saying(self, *texts: str) -> Self:
         """Those with exactly one of these texts. The digest is what is indexed."""
@@ -111,7 +86,8 @@ class Memory(UUIDModel):
     confidence = models.FloatField(default=0.8)
     source = models.CharField(max_length=200, default="agent")
     provenance = models.CharField(choices=Provenance, default=Provenance.EXPLICIT_STATEMENT)
-    tags = ArrayField(models.CharField(max_length=64), default=list, blank=True)
+    tags = ArrayField(models.CharField(max_length=MAX_TAG_LENGTH), default=list, blank=True)
+    fact_key = models.CharField(max_length=MAX_FACT_KEY_LENGTH, blank=True, help_text="The caller's name for the fact.")
 
     stated_at = models.DateTimeField(default=timezone.now, help_text="When it was first said.")
     restated_at = models.DateTimeField(null=True, help_text="When it was last repeated, if that was later.")
@@ -151,6 +127,8 @@ class Memory(UUIDModel):
             models.Index(fields=["organisation", "workflow", "status"], name="memories_by_workflow"),
             models.Index(fields=["organisation", "agent"], name="memories_by_agent"),
             models.Index(MD5("content"), name="memories_by_text"),
+            HashIndex(fields=["fact_key"], condition=~Q(fact_key=""), name="memories_by_fact_key"),
+            GinIndex(fields=["tags"], name="memories_by_tag"),
             models.Index(
                 fields=["expires_at"], condition=Q(status__in=LIVE, expires_at__isnull=False), name="memories_to_expire"
             ),
@@ -169,11 +147,14 @@ class Memory(UUIDModel):
 
     @property
     def state(self) -> State:
-        return State(self.status, self.reach, self.superseded_by_id)
+        return State.of(self)
 
     @property
     def effective_at(self) -> datetime:
         return self.restated_at or self.stated_at
+
+    def effective_at_with(self, times: Times) -> datetime:
+        return times.restated_at or self.stated_at
 
     @property
     def arrival(self) -> tuple[datetime, datetime]:

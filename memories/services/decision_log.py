@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import OuterRef, Subquery
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from accounts.actors import Actor
 from accounts.models import Organisation
+from common.db import Differs
 from memories.models import Action, Change, Decision, Memory, Note, State, Status
 from memories.models.decision import REVERSING_ACTIONS
+from memories.models.state import STATE_COLUMNS
 
 TICK = timedelta(microseconds=1)
-STATE_FIELDS = ("status", "superseded_by", "scope", "workflow")
 
 
 @contextmanager
@@ -56,6 +57,7 @@ def apply(
         actor_name=actor.name,
         user=actor.user,
         key=actor.key,
+        by_agent_key=actor.is_agent,
         agent=actor.agent,
         policy=policy,
         cause=cause,
@@ -70,26 +72,34 @@ def apply(
     return decision
 
 
+def unlike_their_last_change(memories: QuerySet[Memory]) -> QuerySet[Memory]:
+    """Those that are not in the state that the log last gave them. There should be none."""
+    last = Change.objects.filter(memory=OuterRef("pk")).order_by("-decision__number")
+    same = [~Differs(f"{column}_after", OuterRef(column)) for column in STATE_COLUMNS]
+    agrees = Change.objects.filter(*same, pk=OuterRef("last_change"))
+    return memories.alias(last_change=Subquery(last.values("pk")[:1])).exclude(Exists(agrees))
+
+
 def _present_state(memory: Memory) -> State:
     return memory.state if memory.is_stored else replace(memory.state, status="")
 
 
 def _save(decision: Decision, changes: list[Change]) -> None:
-    emptied: dict[str, Any] = {"content": "", "tags": [], "source": ""} if decision.action == Action.ERASE else {}
+    emptied: dict[str, Any] = (
+        {"content": "", "tags": [], "source": "", "fact_key": ""} if decision.action == Action.ERASE else {}
+    )
     for change in changes:
-        state = change.after
-        values = {"status": state.status, "superseded_by_id": state.superseded_by, **asdict(state.reach), **emptied}
-        for field, value in values.items():
+        for field, value in (change.after.as_fields() | emptied).items():
             setattr(change.memory, field, value)
         if change.is_creation:
             change.memory.created_at = decision.created_at
     Memory.objects.bulk_create(change.memory for change in changes if change.is_creation)
     Change.objects.bulk_create(changes, batch_size=1000)
 
-    if moved := [change.memory_id for change in changes if change.is_effective and not change.is_creation]:
+    if moved := [change.memory_id for change in changes if change.before != change.after and not change.is_creation]:
         # Copying from the log takes one query, however many different states there are.
         logged = decision.changes.filter(memory=OuterRef("pk")).order_by()
-        states = {field: Subquery(logged.values(f"{field}_after")) for field in STATE_FIELDS}
+        states = {field: Subquery(logged.values(f"{field}_after")) for field in STATE_COLUMNS}
         Memory.objects.filter(pk__in=moved).update(**states, **emptied)
 
 

@@ -1,7 +1,7 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import BooleanField, OuterRef, Q, QuerySet, Subquery
 
 from accounts.actors import Actor
 from memories import access
@@ -46,6 +46,6 @@ def related_to(memories: Collection[Memory], *, actor: Actor, limit: int) -> lis
 def active_at(memories: MemoryQuerySet, moment: datetime) -> MemoryQuerySet:
     """Those that the log shows as active at `moment`. Erasure reaches into the past too."""
     changes = Change.objects.filter(memory=OuterRef("pk"), decision__created_at__lte=moment)
-    status_then = Subquery(changes.order_by("-decision__number").values("status_after")[:1])
-    arrived = memories.filter(created_at__lte=moment).exclude(status=Status.ERASED).unexpired_at(moment)
-    return arrived.alias(status_then=status_then).filter(status_then=Status.ACTIVE)
+    in_use = Q(status_after=Status.ACTIVE) & (Q(expires_at_after=None) | Q(expires_at_after__gt=moment))
+    was_in_use = Subquery(changes.order_by("-decision__number").values(in_use=in_use)[:1], output_field=BooleanField())
+    return memories.filter(was_in_use, created_at__lte=moment).exclude(status=Status.ERASED)

@@ -16,6 +16,7 @@ from accounts.services.organisations import create_organisation
 from accounts.services.passwords import set_password
 from conflicts.models import PendingCheck
 from conflicts.services.detection.background_checks import run_due_checks
+from conflicts.services.detection.idempotency import IdempotencyKey
 from conflicts.services.detection.writing import write_memory
 from memories.services.recall import recall
 from policies.services import set_policy
@@ -49,7 +50,7 @@ def _load_team(actor: Actor) -> None:
         stated_at = actor.organisation.created_at - timedelta(hours=memory.pop("hours_ago"))
         fields = team["agents"][memory["agent"]] | memory
         # The keys let an interrupted load carry on where it stopped.
-        write_memory(actor=actor, idempotency_key=f"demo-{number}", stated_at=stated_at, **fields)
+        write_memory(actor=actor, idempotency_key=IdempotencyKey(f"demo-{number}"), stated_at=stated_at, **fields)
     for question in team["recalls"]:
         recall(actor=actor.as_agent(question.pop("agent")), limit=2, **question)
     while PendingCheck.objects.filter(memory__organisation=actor.organisation, attempts=0).exists():

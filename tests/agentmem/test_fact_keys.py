@@ -55,3 +55,26 @@ def test_a_write_whose_key_changes_hands_meanwhile_replaces_the_new_holder(v1, j
     judge.while_judging = overtake
     pune = v1.write("we meet in Pune", factKey="venue")["writeId"]
     assert [old["content"] for old in v1("GET", f"memory/{pune}/history")["supersedes"]] == ["we meet in Lima"]
+
+
+def test_undoing_the_repeats_that_brought_a_key_takes_it_away(v1, api):
+    v1.write("we meet in Oslo")
+    for _ in range(2):
+        v1.write("we meet in Oslo", factKey="venue", status=200)
+    second, first, _ = api.list("decisions")
+
+    api.undo({"decision_id": first["id"]})
+    v1.write("we meet in Lima", factKey="venue")
+    assert v1.search() == ["we meet in Lima"]
+    api.undo({"decision_id": api.list("decisions")[0]["id"]})
+
+    api.undo({"decision_id": second["id"]})
+    v1.write("we meet in Pune", factKey="venue")
+    assert v1.search() == ["we meet in Oslo", "we meet in Pune"]
+
+
+def test_the_same_words_under_another_key_are_another_fact(v1):
+    v1.write("Paris", factKey="home")
+    v1.write("Paris", factKey="work")
+    v1.write("Lyon", factKey="work")
+    assert v1.search() == ["Lyon", "Paris"]

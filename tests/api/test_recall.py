@@ -52,10 +52,10 @@ def test_as_of_shows_what_stood_at_each_moment(api):
     assert [memory["content"] for memory in api.list("memories", as_of=moments[2].isoformat())] == monday
 
 
-def test_a_memory_leaves_recall_when_it_expires_and_can_be_restored(api):
+def test_a_memory_leaves_recall_when_it_expires_and_can_be_restored(api, clock):
     reply = api.write("parking is free", expires_at=(timezone.now() + timedelta(hours=1)).isoformat())
     before = timezone.now()
-    Memory.objects.update(expires_at=timezone.now())
+    clock.skip(hours=2)
     assert (api.recall(), api.recall(as_of=before.isoformat())) == ([], ["parking is free"])
 
     expire_due_memories()

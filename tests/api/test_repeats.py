@@ -49,7 +49,8 @@ def test_the_same_text_with_another_reach_is_no_repeat(api):
 def test_a_repeat_of_a_held_write_gets_the_earlier_answer_and_makes_no_work(api, judge):
     _, held, _ = api.clash()
     judge.calls.clear()
-    assert api.write("deadline is Monday", "executor-bot", status=409) == held
+    said_at = held["memory"]["stated_at"]
+    assert api.write("deadline is Monday", "executor-bot", stated_at=said_at, status=409) == held
     assert (judge.calls, len(api.list("memories"))) == ([], 2)
 
 

@@ -127,3 +127,17 @@ def test_workers_share_a_backlog_without_checking_anything_twice(api, judge):
     at_once(api, *[lambda api: run_due_checks()] * 3)
     assert len(judge.calls) == 6
     assert sorted(conflict["number"] for conflict in api.open_conflicts()) == list(range(1, 16))
+
+
+@pytest.mark.parametrize("policy", ["ignore", "timestamp_wins"])
+def test_racing_writes_to_one_fact_key_are_all_stored_and_leave_one_active(api, policy):
+    api.set_policy(policy)
+
+    def agent(name):
+        fact = {"agentId": name, "scope": "team", "factKey": "state"}
+        return lambda api: [
+            api.post("/v1/memory/write", fact | {"content": f"{name} {n}"}).status_code for n in range(3)
+        ]
+
+    assert at_once(api, *(agent(f"agent-{number}") for number in range(16))) == [[201] * 3] * 16
+    assert (len(api.list("memories")), len(api.recall())) == (48, 1)

@@ -1,24 +1,31 @@
-"""Random stories of writes, decisions, failures and undos, with the invariants checked after every step."""
+"""Random stories of writes, repeats, decisions, failures, expiry, undos and rollbacks, with the invariants checked after every step."""
 
 import os
 from contextlib import suppress
-from datetime import UTC, datetime
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 from django.db import transaction
-from hypothesis import HealthCheck, seed, settings
+from django.db.models import Q
+from django.utils import timezone
+from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from common.errors import NotFound, WrongState
+from common.errors import NotFound, Unavailable, WrongState
 from conflicts.judges import build_judge
 from conflicts.judges.base import JudgeError
 from conflicts.models import Choice, Conflict
 from conflicts.services import lifecycle
-from conflicts.services.detection.writing import write_memory
+from conflicts.services.detection.writing import check_memory, write_memory
 from conflicts.services.review import queue
 from conflicts.services.review.resolution import keep_one, resolve_conflict
 from conflicts.services.review.undo import undo_decision
-from memories.models import Decision, Memory
+from insights.services.rollback import preview_rollback, roll_back
+from insights.services.selection import Selection
+from memories.models import Change, Decision, Memory
+from memories.models.decision import stands
+from memories.services.recall import active_at
 from memory_project import doctor
 from policies.behaviours import PolicyName
 from policies.services import set_policy
@@ -30,12 +37,14 @@ claims = st.builds(
 texts = st.lists(claims, min_size=1, max_size=2).map("; ".join)
 picks = st.integers(0, 1000)
 policies = st.sampled_from([*PolicyName.values, PolicyName.HUMAN_IN_LOOP, PolicyName.TIMESTAMP_WINS])
+agents = st.sampled_from(["ann", "bob"])
 writes = st.fixed_dictionaries(
-    {"content": texts, "agent": st.sampled_from(["ann", "bob"]), "role": st.sampled_from(["executor", "planner"])},
+    {"content": texts, "agent": agents, "role": st.sampled_from(["executor", "planner"])},
     optional={
         "scope": st.sampled_from(["team", "private"]),
         "workflow": st.sampled_from(["", "launch"]),
         "stated_at": st.sampled_from([datetime(year, 1, 1, tzinfo=UTC) for year in (2020, 2021)]),
+        "hours_to_live": st.sampled_from([-1, 1, 1, 3]),
     },
 )
 
@@ -50,8 +59,9 @@ def states():
 
 
 class Story(RuleBasedStateMachine):
-    def __init__(self):
+    def __init__(self, clock):
         super().__init__()
+        self.clock = clock
         self.transaction = transaction.atomic()
         self.transaction.__enter__()
         self.judge = build_judge()
@@ -59,6 +69,8 @@ class Story(RuleBasedStateMachine):
         self.admin = Team("Story").system
         self.acknowledged = {}
         self.numbers = {}
+        self.statements = {}
+        self.recalled_at = {}
 
     def teardown(self):
         transaction.set_rollback(True)
@@ -77,9 +89,61 @@ class Story(RuleBasedStateMachine):
     @rule(fields=writes, target_number=st.none() | st.none() | picks)
     def write(self, fields, target_number):
         replaced = target_number and pick(Memory.objects.active().order_by("created_at"), target_number)
-        with suppress(NotFound):  # Another agent's private memory.
-            result = write_memory(actor=self.admin, supersedes=replaced.pk if replaced else None, **fields)
-            self.acknowledged[result.memory.pk] = fields["content"]
+        self._write(**fields, supersedes=replaced.pk if replaced else None)
+
+    @rule(fields=writes, number=picks)
+    def repeat(self, fields, number):
+        if memory := pick(Memory.objects.exclude(status="erased").order_by("created_at"), number):
+            author = {"agent": memory.agent} if memory.scope == "private" else {}
+            self._write(**fields | author | {name: getattr(memory, name) for name in ("content", "scope", "workflow")})
+
+    def _write(self, hours_to_live=None, **fields):
+        """A dry check changes nothing and foretells the write, and an expired write changes no other memory."""
+        fields.setdefault("stated_at", timezone.now())
+        fields["expires_at"] = hours_to_live and timezone.now() + timedelta(hours=hours_to_live)
+        before, foretold = states(), None
+        try:
+            with suppress(Unavailable):  # The judge is down.
+                foretold = check_memory(actor=self.admin, **fields).plan
+        except NotFound:  # Another agent's private memory.
+            return
+        assert states() == before
+
+        result = write_memory(actor=self.admin, **fields)
+
+        memory = result.memory
+        if foretold:
+            assert (foretold.fate.status, foretold.is_duplicate) == (memory.status, result.is_duplicate)
+            assert set(foretold.fate.beats) <= set(result.superseded)
+        if memory.pk not in before and memory.has_lapsed:
+            assert states() == before | {memory.pk: memory.state}
+        self.acknowledged[memory.pk] = fields["content"]
+        if memory.pk not in before or memory.is_live:
+            self.statements[Decision.objects.latest("number").pk] = fields["stated_at"], fields["expires_at"]
+
+    @rule(hours=st.sampled_from([2, 4]), then_sweep=st.booleans())
+    def let_time_pass(self, hours, then_sweep):
+        self.clock.skip(hours=hours)
+        if then_sweep:
+            lifecycle.expire_due_memories()
+
+    @rule(
+        selection=st.builds(Selection, agent=agents) | st.just(Selection(policy="timestamp_wins")),
+        number=st.none() | picks,
+        then_undo=st.booleans(),
+    )
+    def roll_back(self, selection, number, then_undo):
+        """It does what its preview said."""
+        since = number and pick(Decision.objects.order_by("number"), number).created_at
+        selection = replace(selection, since=since or None)
+        preview, before = preview_rollback(actor=self.admin, selection=selection), states()
+
+        def confirm(actor):
+            decision = roll_back(actor=actor, selection=selection, token=preview.token).decision
+            assert states() == before | {move.memory.pk: move.after for move in preview.moves}
+            return decision
+
+        self._decide(confirm, then_undo and not preview.is_empty)
 
     @rule(failing=st.booleans())
     def work(self, failing):
@@ -135,16 +199,49 @@ class Story(RuleBasedStateMachine):
         assert self.numbers.items() <= numbers.items()
         self.numbers = numbers
 
+    @invariant()
+    def replaying_the_log_gives_the_present(self):
+        replayed = {}
+        for change in Change.objects.order_by("decision__number"):
+            assert change.is_creation or change.before == replayed[change.memory_id]
+            replayed[change.memory_id] = change.after
+        assert replayed == states()
 
-def test_the_invariants_hold_in_every_story(db, judge):
-    examples = int(os.environ.get("STORIES", 10))
+    @invariant()
+    def times_are_those_of_what_was_said_and_stands(self):
+        """Worked out from what this test sent, and not from what the log says of it."""
+        expected = {}
+        changes = Change.objects.filter(Q(status_before="") | stands("decision")).select_related("decision", "memory")
+        for change in changes.order_by("decision__number"):
+            memory, decision = change.memory, change.decision
+            if change.is_creation:
+                expected[memory] = self.statements.get(decision.pk, (memory.stated_at, None))
+            elif decision.action == "repeat":
+                (said, ends), (said_again, ends_again) = expected[memory], self.statements[decision.pk]
+                expected[memory] = max(said, said_again), ends and ends_again and max(ends, ends_again)
+            elif decision.action == "restore" and change.expires_at_before and not change.expires_at_after:
+                expected[memory] = expected[memory][0], None
+        assert {memory: (memory.effective_at, memory.expires_at) for memory in expected} == expected
+
+    @invariant()
+    def the_past_stays_as_it_was(self):
+        self.recalled_at[timezone.now()] = set(Memory.objects.active())
+        erased = set(Memory.objects.filter(status="erased"))
+        moments = list(self.recalled_at)
+        for moment in {moments[len(moments) // 2], *moments[-2:]}:
+            assert set(active_at(Memory.objects.all(), moment)) == self.recalled_at[moment] - erased
+
+
+def test_the_invariants_hold_in_every_story(db, judge, clock):
     run_state_machine_as_test(
-        seed(2026)(Story),
+        seed(int(os.environ.get("SEED", 2026)))(lambda: Story(clock)),
         settings=settings(
-            max_examples=examples,
-            stateful_step_count=20,
+            max_examples=int(os.environ.get("STORIES", 6)),
+            stateful_step_count=25,
             deadline=None,
             database=None,
+            # Shrinking a story of real queries takes many minutes.
+            phases=[Phase.generate],
             suppress_health_check=list(HealthCheck),
         ),
     )

@@ -118,9 +118,9 @@ def test_a_memory_that_was_ruled_compatible_is_no_replacement(api, told):
     assert told("bot") == [("removed", MONDAY, None)]
 
 
-def test_expiry_is_news_only_for_a_held_write(api, told):
+def test_expiry_is_news_only_for_a_held_write(api, told, clock):
     api.clash(expires_at=(timezone.now() + timedelta(days=1)).isoformat())
-    Memory.objects.update(expires_at=timezone.now())
+    clock.skip(days=2)
     expire_due_memories()
     assert (told("planner-bot"), told("executor-bot")) == ([], [("expired", MONDAY, None)])
 

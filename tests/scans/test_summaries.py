@@ -167,3 +167,17 @@ def test_summaries_are_listed_by_day_workflow_and_agent(api):
     ids = [start(api, "summaries", **narrowing)["id"] for narrowing in narrowings]
     for narrowing, summary_id in zip(narrowings, ids, strict=True):
         assert [summary["id"] for summary in api.list("summaries", **narrowing)] == [summary_id]
+
+
+def test_a_rollback_of_yesterdays_writes_is_todays_news(api, clock):
+    api.set_policy("timestamp_wins")
+    api.write("price is $49")
+    api.write("price is $1", "bad")
+    clock.skip(days=1)
+    api.undo(api.write("room is 2"))
+    api.roll_back(agent="bad")
+
+    changed = summarise(api)["text"].split("## Changed")[1].split("##")[0]
+
+    assert changed.split("\n")[2:4] == ["- “price is $1” became removed", "- “price is $49” became active"]
+    assert changed.startswith(" (2)")

@@ -75,6 +75,17 @@ class Api(APIClient):
     def erase(self, write_reply, *, status=200):
         return expect(self.post(f"/api/memories/{write_reply['memory']['id']}/erase"), status)
 
+    def check(self, content, agent="bot", **fields):
+        return expect(self.post("/api/check", {"content": content, "agent": agent, **fields}), 200)
+
+    def roll_back(self, **selection):
+        return expect(self.post("/api/rollbacks", selection), 200)
+
+    def actions(self, write_reply):
+        """What its history shows, as (action, agent)."""
+        decisions = self.read(f"memories/{write_reply['memory']['id']}/history")["decisions"]
+        return [(decision["action"], decision["actor"]["agent"]) for decision in decisions]
+
     def clash(self, subject="deadline", old="Friday", new="Monday", **fields):
         """A held write under `human_in_loop`: the two replies and their conflict."""
         self.set_policy("human_in_loop")

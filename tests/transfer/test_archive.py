@@ -30,6 +30,7 @@ def history(api):
     api.undo(api.undo(api.resolve(api.clash("venue")[2], "manual", manual_content="venue is undecided")))
     api.erase(api.clash("password")[1])
     api.clash("budget")
+    api.write("budget is Friday", "echo", status=200)
     api.set_policy("flag_for_review", workflow="later")
     api.write("colour is red", workflow="later")
     api.write("colour is blue", workflow="later")
@@ -167,3 +168,13 @@ def test_no_column_is_left_out_of_an_export_by_accident():
         "policy": {"webhook_url"},
         "pending_check": {"attempts", "due_at", "lease"},
     }
+
+
+@pytest.mark.parametrize("pins", [{"agent": "ann"}, {}])
+def test_a_copy_does_not_count_an_agents_resolution_as_a_review(api, team, outsiders, pins):
+    api.flag("deadline is Friday", "deadline is Monday", agent="ann", scope="private")
+    team.key(**pins).resolve(api.open_conflicts()[0], "keep_new")
+    api.resolve(api.clash("room")[2], "keep_old")
+    counts(run_import(outsiders.api, export(api)))
+    assert outsiders.api.read("scorecard") == api.read("scorecard")
+    assert api.read("scorecard")["overall"]["reviewed"] == 1

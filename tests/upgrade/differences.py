@@ -12,9 +12,6 @@ DELIBERATE = {
             "database/webhooks_webhook/*/leased_until: is gone": "The same.",
         },
         "export records": {"export/policy/*/rule: is gone": "Version 2 calls it `name`."},
-        "export replies": {
-            "admin GET /api/scorecard*": "The export does not say which keys were agents', so their rulings count too.",
-        },
     },
 }
 

@@ -84,11 +84,11 @@ def test_a_write_held_by_a_failed_check_is_detected_when_the_check_succeeds(api,
     assert [payload["blockedContent"] for payload in heard("conflict_detected")] == ["deadline is Monday"]
 
 
-def test_deletion_and_expiry_are_announced_once_for_each_memory(api, subscribe, heard):
+def test_deletion_and_expiry_are_announced_once_for_each_memory(api, subscribe, heard, clock):
     subscribe("deleted", "expired")
-    deleted, *fleeting = (api.write(f"note {n}") for n in range(3))
+    deleted, *fleeting = (api.write(f"note {n}", expires_at=clock.from_now(hours=1)) for n in range(3))
     api.remove(deleted)
-    Memory.objects.update(expires_at=timezone.now())
+    clock.skip(hours=2)
     expire_due_memories()
     expire_due_memories()
     assert [payload["memoryId"] for payload in heard("deleted")] == [id_of(deleted)]

@@ -2,13 +2,13 @@
 
 from datetime import timedelta
 
-from django.db.models import Count, F, OuterRef, Q, Subquery, Window
+from django.db.models import Count, F, Q, Window
 from django.db.models.functions import Lag
 from django.utils import timezone
 
 from accounts.models import Organisation
-from memories.models import Change, Reversal
-from memories.services import chains
+from memories.models import Reversal
+from memories.services import chains, decision_log
 from transfer.archive.validation import damaged
 
 # Two instances' clocks may differ, but every later decision is timed after the last one in the log.
@@ -18,8 +18,6 @@ MAX_CLOCK_DIFFERENCE = timedelta(hours=1)
 def require_sound_history(organisation: Organisation) -> None:
     decisions, memories = organisation.decisions.all(), organisation.memories.all()
     timed = decisions.alias(previous=Window(Lag("created_at"), order_by="number"))
-    changes = Change.objects.filter(memory=OuterRef("pk"))
-    last_status = Subquery(changes.order_by("-decision__number").values("status_after")[:1])
     creations = Count("changes", filter=Q(changes__status_before=""))
     faults = {
         "A decision is dated in the future.": decisions.filter(created_at__gt=timezone.now() + MAX_CLOCK_DIFFERENCE),
@@ -29,7 +27,7 @@ def require_sound_history(organisation: Organisation) -> None:
             undo__organisation=organisation, target__number__gte=F("undo__number")
         ),
         "A memory was not created exactly once.": memories.values("pk").annotate(times=creations).exclude(times=1),
-        "A memory's status is not the one in its history.": memories.exclude(status=last_status),
+        "A memory's state is not the one in its history.": decision_log.unlike_their_last_change(memories),
         "Memories supersede each other in a circle.": memories.filter(chains.in_a_cycle(organisation)),
     }
     for fault, rows in faults.items():

@@ -17,9 +17,10 @@ from conflicts.models import Conflict, PendingCheck, Ruling
 from memories.models import Embedding, Status
 from memories.services import decision_log, vectors
 from policies.models import Policy
+from transfer.archive import upgrades
 from transfer.archive.integrity import require_sound_history
 from transfer.archive.tables import END, TABLES, Table
-from transfer.archive.validation import damaged
+from transfer.archive.validation import damaged, staged_version
 from transfer.models import Import, ImportStatus, Stage, StagedRow
 from transfer.services import staging, steps
 
@@ -88,6 +89,7 @@ def _require_complete(job: Import) -> dict[str, int]:
 class _Restoration:
     def __init__(self, job: Import) -> None:
         self.job = job
+        self.version = staged_version(job)
         # Then the original is on this instance too, and the copy gets new ids throughout.
         self.ids_are_taken = any(
             table.model._default_manager.filter(pk__in=job.staged_rows.filter(table=name).values("key")).exists()
@@ -114,6 +116,8 @@ class _Restoration:
         for column, target in table.references.items():
             self._require_within_export(rows, column, target)
         values = [self._values(table, row) for row in rows.values()]
+        if self.version == 1:
+            upgrades.complete(table, values)
         if table.model is Conflict:
             self._find_rulings(values)
         elif table.model is Policy:

@@ -8,7 +8,7 @@ from django.db.models import ForeignKey, Model, QuerySet
 
 from accounts.models import Organisation
 from conflicts.models import Conflict, PendingCheck, Ruling
-from memories.models import Change, Decision, Memory, Note, Reversal
+from memories.models import Change, Decision, Memory, Note, Repeat, Reversal
 from policies.models import Policy
 
 VERSION = 2
@@ -48,15 +48,15 @@ TABLES = {
             Memory,
             "organisation",
             "created_at",
-            "id content agent workflow role scope type confidence source provenance tags stated_at restated_at "
-            "created_at expires_at status superseded_by supersedes check_state",
+            "id content agent workflow role scope type confidence source provenance tags fact_key stated_at "
+            "restated_at created_at expires_at status superseded_by supersedes check_state",
         ),
         Table(
             "decision",
             Decision,
             "organisation",
             "number",
-            "id number action actor_kind actor_name agent policy cause created_at",
+            "id number action actor_kind actor_name by_agent_key agent policy cause created_at",
         ),
         Table(
             "change",
@@ -64,8 +64,10 @@ TABLES = {
             "decision__organisation",
             "pk",
             "decision memory status_before status_after superseded_by_before superseded_by_after scope_before "
-            "scope_after workflow_before workflow_after",
+            "scope_after workflow_before workflow_after restated_at_before restated_at_after expires_at_before "
+            "expires_at_after",
         ),
+        Table("repeat", Repeat, "decision__organisation", "pk", "decision memory agent stated_at expires_at fact_key"),
         Table("reversal", Reversal, "undo__organisation", "pk", "undo target in_force"),
         Table("note", Note, "decision__organisation", "decision__number", "decision text"),
         Table("ruling", Ruling, "decision__organisation", "pk", "conflict decision choice not_a_conflict"),
@@ -75,7 +77,7 @@ TABLES = {
             "organisation",
             "number",
             "id number old new kind severity probability title description recommendation reason merge_text judge "
-            "judge_version status holds_write created_at",
+            "judge_version new_was_later status holds_write created_at",
         ),
         Table("policy", Policy, "organisation", "created_at", "id workflow name created_at updated_at"),
         Table("pending_check", PendingCheck, "memory__organisation", "due_at", "memory reason cause"),

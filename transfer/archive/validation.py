@@ -13,7 +13,7 @@ from common.api.fields import Fraction, Moment, Text
 from common.errors import Invalid
 from conflicts.models import Conflict
 from transfer.archive.tables import END, HEADER, TABLES, VERSION, Table
-from transfer.archive.upgrades import upgraded_row
+from transfer.archive.upgrades import upgraded_cells
 from transfer.models import Import, StagedRow
 from transfer.readers import ARCHIVE_MARK
 from transfer.readers.source import Row
@@ -47,7 +47,9 @@ class RowChecker:
         if table not in self._serializers:
             raise damaged("This row belongs to no known table.", row.line)
         try:
-            return self._serializers[table].run_validation(upgraded_row(table, row.cells, self._version))
+            return self._serializers[table].run_validation(
+                upgraded_cells(table, row.cells) if self._version == 1 else row.cells
+            )
         except ValidationError as error:
             raise damaged(f"It has a missing or impossible {_first_field(error)}.", row.line) from None
 

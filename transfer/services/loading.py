@@ -15,8 +15,7 @@ from rest_framework.serializers import ChoiceField
 from common.api.errors import as_refusal
 from common.errors import Invalid, WrongState
 from conflicts.models import Scan
-from conflicts.services.detection.repeats import restate
-from conflicts.services.detection.writing import draft_memory
+from conflicts.services.detection.drafts import draft_memory
 from conflicts.services.effects.decisions import apply_effects
 from conflicts.services.scans.control import start_scan
 from memories import access
@@ -24,6 +23,7 @@ from memories.models import Action, Change, Decision, Memory, Status
 from memories.models.decision import REVERSING_ACTIONS
 from memories.serializers import WriteSerializer
 from memories.services import decision_log, vectors
+from memories.services.restating import restate
 from transfer.models import Import, ImportStatus, Problem, StagedRow
 from transfer.readers.values import as_write, is_retired
 from transfer.services import staging, steps
@@ -120,12 +120,18 @@ def _commit(job: Import, batch: Batch) -> None:
             vectors.store({draft: embedded[draft] for draft in new})
             apply_effects(decision, already_checked=new)
         twins |= {_identity(memory): memory for memory in new}
-        for draft in batch.dated:
-            twin = twins.get(_identity(draft))
-            if twin and twin.is_active and draft.stated_at > twin.effective_at:
-                restate(twin, draft)
+        if repeats := list(_said_later(batch.dated, twins)):
+            restate(actor=job.actor, pairs=repeats, cause=_parent(job))
         job.staged_rows.filter(pk__in=[row.pk for row in batch.rows]).delete()
         _count(job, batch, imported=len(new))
+
+
+def _said_later(drafts: list[Memory], twins: dict[UUID, Memory]) -> Iterator[tuple[Memory, Memory]]:
+    """Only a row with a later date counts as a repeat, so that importing a file twice changes nothing."""
+    for draft in drafts:
+        twin = twins.get(_identity(draft))
+        if twin and twin.is_active and not twin.has_lapsed and draft.stated_at > twin.effective_at:
+            yield twin, draft
 
 
 def _rehearse(job: Import, batch: Batch) -> None:
@@ -174,7 +180,7 @@ def _first_of_each(drafts: list[Memory], *, unless: Container[UUID | None]) -> l
 
 def _twins(job: Import, drafts: list[Memory]) -> dict[UUID, Memory]:
     """Retired memories count, or a second run would bring back what reviewers rejected. Undone ones do not."""
-    changes = Change.objects.filter(memory=OuterRef("pk")).order_by("-decision__number")
+    changes = Change.objects.effective().filter(memory=OuterRef("pk")).order_by("-decision__number")
     stored = (
         job.organisation.memories.saying(*(draft.content for draft in drafts))
         .alias(last=Subquery(changes.values("decision__action")[:1]))

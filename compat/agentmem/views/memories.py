@@ -14,9 +14,9 @@ from common.api.errors import as_refusal, error_body
 from common.errors import NotFound, Refusal, WrongState
 from common.lookups import find
 from compat.agentmem import inputs, shapes
-from compat.agentmem.facts import write_fact
 from compat.agentmem.shapes import Shape
 from compat.agentmem.views.base import AgentMemView
+from conflicts.services.detection.replacing import tag_for
 from conflicts.services.detection.results import WriteResult
 from conflicts.services.detection.writing import check_memory, write_memory
 from conflicts.services.lifecycle import delete_memory
@@ -27,8 +27,8 @@ from memories.services.recall import recall
 
 def write(actor: Actor, body: Any) -> WriteResult:
     fields = inputs.WriteInput.read(body)
-    if fact_key := fields.pop("fact_key", ""):
-        return write_fact(actor=actor, fact_key=fact_key, **fields)
+    if fact_key := fields.get("fact_key"):
+        fields["tags"] = [tag_for(fact_key)]
     return write_memory(actor=actor, **fields)
 
 

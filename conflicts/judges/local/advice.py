@@ -1,61 +1,32 @@
-"""Recommends what to do about a finding, from when each memory was stated, how surely and on what grounds."""
+"""Recommends what to do about one of the local judge's findings."""
 
-from dataclasses import dataclass
-from datetime import timedelta
-
+from conflicts.judges.advice import Advice, by_strength, describe_gap
 from conflicts.judges.base import Claim, Kind, Recommendation
 from conflicts.judges.local.pairing import PassagePair, is_long
 
 DOUBTFUL = 0.35
-CONFIDENCE_GAP = 0.25
 MAX_MERGE_CHARACTERS = 10_000
-SPANS = (("year", 365 * 86_400), ("month", 30 * 86_400), ("day", 86_400), ("hour", 3600), ("minute", 60))
-
-
-@dataclass(frozen=True)
-class Advice:
-    recommendation: Recommendation
-    reason: str
-    merge_text: str = ""
 
 
 def advise(kind: Kind, old: Claim, new: Claim, pair: PassagePair) -> Advice:
     if kind == Kind.DUPLICATE:
-        gap = _gap(new.stated_at - old.stated_at)
+        gap = describe_gap(new.stated_at - old.stated_at)
         return Advice(Recommendation.KEEP_OLD, f"The new memory, stated {gap}, adds nothing to the old one.")
     if max(old.confidence, new.confidence) < DOUBTFUL:
         confidences = f"{old.confidence:.0%} and {new.confidence:.0%}"
         return Advice(Recommendation.REMOVE_BOTH, f"Neither is sure enough to keep: confidence is {confidences}.")
-    if advice := _by_grounds(old, new) or _by_confidence(old, new):
+    if advice := by_strength(old, new):
         return _sparing_the_rest(advice, old, new, pair)
     merged = f"{old.content.strip()}\n{new.content.strip()}"
     if kind == Kind.CONFLICT and len(merged) <= MAX_MERGE_CHARACTERS:
-        gap = _gap(new.stated_at - old.stated_at)
+        gap = describe_gap(new.stated_at - old.stated_at)
         reason = f"The new memory, stated {gap}, does not withdraw the old one. One memory should say which prevails."
         return Advice(Recommendation.MERGE, reason, merged)
     return _sparing_the_rest(_by_time(kind, old, new), old, new, pair)
 
 
-def _by_grounds(old: Claim, new: Claim) -> Advice | None:
-    if old.provenance == "explicit_statement" and new.provenance == "inferred":
-        return Advice(Recommendation.KEEP_OLD, "The old memory was stated outright; the new one is only inferred.")
-    if new.provenance == "explicit_statement" and old.provenance == "inferred":
-        return Advice(Recommendation.KEEP_NEW, "The new memory was stated outright; the old one is only inferred.")
-    return None
-
-
-def _by_confidence(old: Claim, new: Claim) -> Advice | None:
-    if old.confidence - new.confidence >= CONFIDENCE_GAP:
-        reason = f"The old memory is more confident: {old.confidence:.0%} against {new.confidence:.0%}."
-        return Advice(Recommendation.KEEP_OLD, reason)
-    if new.confidence - old.confidence >= CONFIDENCE_GAP:
-        reason = f"The new memory is more confident: {new.confidence:.0%} against {old.confidence:.0%}."
-        return Advice(Recommendation.KEEP_NEW, reason)
-    return None
-
-
 def _by_time(kind: Kind, old: Claim, new: Claim) -> Advice:
-    gap = _gap(new.stated_at - old.stated_at)
+    gap = describe_gap(new.stated_at - old.stated_at)
     if new.stated_at < old.stated_at:
         return Advice(Recommendation.KEEP_OLD, f"The new memory arrived last but was stated {gap}, so it is history.")
     if kind == Kind.UPDATE:
@@ -74,13 +45,3 @@ def _sparing_the_rest(advice: Advice, old: Claim, new: Claim, pair: PassagePair)
     if len(merged) > MAX_MERGE_CHARACTERS:
         return advice
     return Advice(Recommendation.MERGE, f"{advice.reason} The rest of the longer memory is not in dispute.", merged)
-
-
-def _gap(delay: timedelta) -> str:
-    if not delay:
-        return "at the same time"
-    direction = "later" if delay > timedelta() else "earlier"
-    for unit, seconds in SPANS:
-        if count := int(abs(delay.total_seconds()) // seconds):
-            return f"{count} {unit}{'s' if count > 1 else ''} {direction}"
-    return f"moments {direction}"

@@ -12,7 +12,7 @@ from conflicts.judges.base import Finding, Kind, Recommendation, Severity
 from conflicts.models import Conflict, PendingCheck
 from conflicts.services.detection import enforcement
 from conflicts.services.detection.comparison import Comparison, Judgement, Rivals, rivals_of
-from conflicts.services.detection.pairs import record_judgements, still_to_review
+from conflicts.services.detection.pairs import in_high_conflict_with, record_judgements, still_to_review
 from conflicts.services.effects import events
 from conflicts.services.effects.decisions import apply_effects
 from memories.models import Action, Decision, Memory
@@ -51,7 +51,7 @@ def _rivals_for(pending: PendingCheck, policy: Policy) -> Rivals | None:
     if pending.reason == PendingCheck.Reason.DEFERRED:
         return _earlier_rivals
     only_lacks_vectors = pending.reason == PendingCheck.Reason.RETRY and not policy.behaviour.checks_writes
-    return None if only_lacks_vectors else rivals_of
+    return None if only_lacks_vectors else _unknown_rivals
 
 
 def _commit(pending: PendingCheck, comparison: Comparison, policy: Policy) -> None:
@@ -80,18 +80,26 @@ def _commit(pending: PendingCheck, comparison: Comparison, policy: Policy) -> No
         events.write_blocked(memory, policy)
 
 
+def _unknown_rivals(memory: Memory) -> QuerySet[Memory]:
+    return rivals_of(memory).exclude(in_high_conflict_with(memory))
+
+
 def _earlier_rivals(memory: Memory) -> QuerySet[Memory]:
     """Later arrivals make the comparison themselves, so a backlog ends as prompt checks would have."""
-    return rivals_of(memory).filter(created_at__lte=memory.created_at)
+    return _unknown_rivals(memory).filter(created_at__lte=memory.created_at)
 
 
 def _apply_policy(memory: Memory, policy: Policy, *, cause: Decision) -> None:
     conflicts = list(Conflict.objects.involving([memory]).open().high().with_sides())
-    rivals = [rival for conflict in conflicts if (rival := conflict.other_side(memory)).is_active]
+    rivals = [
+        rival for conflict in conflicts if (rival := conflict.other_side(memory)).is_active and not rival.has_lapsed
+    ]
     fate = policy.behaviour.decide(memory, rivals)
     # A write that was acknowledged as stored is never taken back; its conflicts wait for a reviewer.
     if (fate.is_blocked and memory.is_active) or (fate.status == memory.status and not fate.beats):
         return
+    if memory.has_lapsed:
+        return  # The sweep records that.
     decision = decision_log.apply(
         actor=enforcement.actor_behind(fate, Actor.system(memory.organisation), policy),
         action=Action.CHECK,
@@ -126,4 +134,4 @@ def _last_resort(pending: PendingCheck, comparison: Comparison) -> list[Judgemen
         recommendation=Recommendation.MERGE,
         reason="Read them yourself. If they agree, keep both, which releases the write.",
     )
-    return [Judgement(other, finding, judge=UNCHECKED)]
+    return [Judgement.between(memory, other, finding, judge=UNCHECKED)]

@@ -1,4 +1,4 @@
-"""Chooses the ten memories that a judge gets to see."""
+"""Chooses the memories that a judge gets to see."""
 
 import math
 import re
@@ -12,19 +12,19 @@ from memories.services import vectors
 from memories.services.vectors import Neighbour
 
 CANDIDATES = 10
-POOL = 50
+FARTHER = 40
 PLACES_FOR_WORD_MATCHES = 2
 
 _WORD = re.compile(r"\w+")
 
 
-def find_candidates(text: str, embedded: Vectors, among: QuerySet[Memory]) -> list[Neighbour]:
-    """The ten nearest, unless one a little farther shares rarer words with `text` than any of them.
+def find_candidates(text: str, embedded: Vectors, among: QuerySet[Memory], count: int = CANDIDATES) -> list[Neighbour]:
+    """The nearest, unless one a little farther shares rarer words with `text` than any of them.
 
     To an embedding, "crate 7 is blue" is closer to every other blue crate than to "crate 7 is red".
     """
-    pool = vectors.nearest(embedded, among, POOL)
-    nearest, farther = pool[:CANDIDATES], pool[CANDIDATES:]
+    pool = vectors.nearest(embedded, among, count + FARTHER)
+    nearest, farther = pool[:count], pool[count:]
     if not farther:
         return nearest
     wanted = _words(text)
@@ -37,7 +37,7 @@ def find_candidates(text: str, embedded: Vectors, among: QuerySet[Memory]) -> li
     to_beat = max(weight[neighbour] for neighbour in nearest)
     matches = sorted((n for n in farther if weight[n] > to_beat), key=weight.__getitem__, reverse=True)
     promoted = matches[:PLACES_FOR_WORD_MATCHES]
-    return nearest[: CANDIDATES - len(promoted)] + [neighbour for neighbour in farther if neighbour in promoted]
+    return nearest[: count - len(promoted)] + [neighbour for neighbour in farther if neighbour in promoted]
 
 
 def _words(text: str) -> set[str]:

@@ -10,8 +10,10 @@ from django.db.models import QuerySet
 
 from common.errors import Unavailable
 from conflicts.judges import current_judge
-from conflicts.judges.base import Candidate, Claim, Finding, JudgeError, Severity, UnsupportedLanguage
-from conflicts.services.detection.candidates import find_candidates
+from conflicts.judges.base import Candidate, Finding, JudgeError, Severity, UnsupportedLanguage
+from conflicts.models.conflict import claim_of
+from conflicts.services.detection.candidates import CANDIDATES, find_candidates
+from conflicts.services.detection.replacing import without_own_targets
 from memories import access
 from memories.embedder import Vectors
 from memories.models import CheckState, Memory
@@ -22,6 +24,7 @@ logger = logging.getLogger(__name__)
 
 # After this many rounds in which a new candidate arrived, the check is left to a worker.
 MAX_ROUNDS = 12
+MAX_CANDIDATES = 100
 
 T = TypeVar("T")
 # Gives the memories to check against, as they are when it is called.
@@ -35,7 +38,14 @@ class Judgement:
     other: Memory
     finding: Finding
     judge: str
-    version: str = ""
+    version: str
+    new_was_later: bool
+    """Which of the two had been said last when the judge gave its advice."""
+
+    @classmethod
+    def between(cls, memory: Memory, other: Memory, finding: Finding, *, judge: str, version: str = "") -> "Judgement":
+        old, new = (memory, other) if memory.is_stored and other.arrival > memory.arrival else (other, memory)
+        return cls(other, finding, judge, version, new_was_later=new.effective_at >= old.effective_at)
 
     @property
     def is_high(self) -> bool:
@@ -43,11 +53,8 @@ class Judgement:
 
 
 def rivals_of(memory: Memory) -> QuerySet[Memory]:
-    """What a memory is checked against: all that it meets, less the one of its author's that it is about to replace."""
-    rivals = Memory.objects.filter(access.met_by(memory)).active()
-    if memory.supersedes_id and (memory.is_held or not memory.is_stored):
-        return rivals.exclude(pk=memory.supersedes_id, agent=memory.agent)
-    return rivals
+    """What a memory is checked against: all that it meets, less what it is about to replace of its author's."""
+    return without_own_targets(Memory.objects.filter(access.met_by(memory)).active(), memory)
 
 
 class Comparison:
@@ -64,6 +71,7 @@ class Comparison:
         self._rivals = rivals
         self._judged = set(skipping)
         self._judgements: dict[UUID, Judgement] = {}
+        self._wanted = CANDIDATES
         self._searched_at: int | None = None
 
     @property
@@ -78,7 +86,7 @@ class Comparison:
         """Embed the memory, find its candidates and judge them. It runs models, so hold no lock."""
         self._embed()
         self._search()
-        self._judge_newcomers()
+        self._judge()
 
     def run_and_commit(self, commit: Callable[[], T]) -> T:
         """Call `commit` under the organisation's lock, once every candidate that there is by then has been judged."""
@@ -87,7 +95,7 @@ class Comparison:
             with decision_log.locked(self.memory.organisation):
                 if self._is_up_to_date():
                     return commit()
-            self._judge_newcomers()
+            self._judge()
         with decision_log.locked(self.memory.organisation):
             if not self._is_up_to_date():
                 self.state = CheckState.PENDING
@@ -126,9 +134,26 @@ class Comparison:
         if last_decision != self._searched_at:
             self._searched_at = last_decision
             try:
-                self.candidates = find_candidates(self.memory.content, self.vectors, self._rivals(self.memory))
+                self.candidates = find_candidates(
+                    self.memory.content, self.vectors, self._rivals(self.memory), self._wanted
+                )
             except Unavailable as error:
                 self._fail(error)
+
+    def _judge(self) -> None:
+        """Judge the candidates, and further ones for as long as the farthest still clash."""
+        self._judge_newcomers()
+        while self._is_judging and self._may_have_more_rivals():
+            if self._wanted >= MAX_CANDIDATES:
+                self.state = CheckState.PENDING  # A worker goes on from here.
+                return
+            self._wanted, self._searched_at = self._wanted + CANDIDATES, None
+            self._search()
+            self._judge_newcomers()
+
+    def _may_have_more_rivals(self) -> bool:
+        farthest = (self._judgements.get(n.memory.pk) for n in self.candidates[-CANDIDATES // 2 :])
+        return len(self.candidates) == self._wanted and any(found and found.is_high for found in farthest)
 
     def _judge_newcomers(self) -> None:
         if not self._is_judging:
@@ -162,7 +187,7 @@ class Comparison:
     def _compare(self, new: Memory, candidates: list[Neighbour], *, others: list[Memory]) -> None:
         try:
             verdict = current_judge().compare(
-                _claim(new), [Candidate(_claim(candidate.memory), candidate.similarity) for candidate in candidates]
+                claim_of(new), [Candidate(claim_of(candidate.memory), candidate.similarity) for candidate in candidates]
             )
         except UnsupportedLanguage:
             if new is self.memory:
@@ -170,9 +195,12 @@ class Comparison:
         else:
             if not all(0 <= finding.index < len(others) for finding in verdict.findings):
                 raise JudgeError("The judge named a candidate that it was not given.")
-            for finding in verdict.findings:
+            # Of several findings for one candidate, the gravest is the one that stays.
+            for finding in sorted(verdict.findings, key=lambda found: -Severity.values.index(found.severity)):
                 other = others[finding.index]
-                self._judgements[other.pk] = Judgement(other, finding, verdict.judge, verdict.version)
+                self._judgements[other.pk] = Judgement.between(
+                    self.memory, other, finding, judge=verdict.judge, version=verdict.version
+                )
             if verdict.degraded:
                 self.state = CheckState.DEGRADED
         self._judged.update(other.pk for other in others)
@@ -182,7 +210,3 @@ class Comparison:
         cause = error if isinstance(error, JudgeError | Unavailable) else type(error).__name__
         logger.warning("The check of %s failed and will be repeated: %s", self.memory, cause)
         self.state = CheckState.PENDING
-
-
-def _claim(memory: Memory) -> Claim:
-    return Claim(memory.content, memory.effective_at, memory.confidence, memory.provenance)

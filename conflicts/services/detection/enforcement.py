@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from accounts.actors import Actor
 from conflicts.models import Conflict, Ruling
+from conflicts.services.detection.replacing import explicit_update
 from memories.models import Decision, Memory, State, Status
 from policies.behaviours import Fate
 from policies.models import Policy
@@ -19,15 +20,6 @@ def states_under(fate: Fate, memory: Memory) -> dict[Memory, State]:
     if fate.status == Status.ACTIVE:
         states |= explicit_update(memory, successor=memory)
     return states
-
-
-def explicit_update(memory: Memory, *, successor: Memory) -> dict[Memory, State]:
-    """An author's request to replace a memory of its own takes effect when the write gets through, not before."""
-    already_through = memory.is_stored and memory.is_active
-    if already_through or not memory.supersedes_id:
-        return {}
-    targets = Memory.objects.active().filter(pk=memory.supersedes_id, agent=memory.agent)
-    return {target: target.state.replaced_by(successor) for target in targets}
 
 
 def actor_behind(fate: Fate, actor: Actor, policy: Policy) -> Actor:

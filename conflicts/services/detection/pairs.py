@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from django.db.models import Q
+
 from conflicts.models import Conflict, ConflictStatus
 from conflicts.services.detection.comparison import Judgement
 from memories.models import Memory
@@ -36,6 +38,12 @@ def still_to_review(conflicts: Sequence[Conflict]) -> list[Conflict]:
     return list(Conflict.objects.filter(pk__in=ids).open().with_sides().order_by("number"))
 
 
+def in_high_conflict_with(memory: Memory) -> Q:
+    """Judging these again would change nothing, and they would take the places of rivals that are not known yet."""
+    as_old, as_new = memory.conflicts_as_old.high(), memory.conflicts_as_new.high()
+    return Q(pk__in=as_old.values("new")) | Q(pk__in=as_new.values("old"))
+
+
 def is_in_play(conflict: Conflict) -> bool:
     """Both sides are live. Two held writes wait on what is active, not on each other."""
     return all(side.is_live for side in conflict.sides) and any(side.is_active for side in conflict.sides)
@@ -54,5 +62,6 @@ def _describe(conflict: Conflict, judgement: Judgement) -> None:
     for field in JUDGED_FIELDS:
         setattr(conflict, field, getattr(judgement.finding, field))
     conflict.judge, conflict.judge_version = judgement.judge, judgement.version
+    conflict.new_was_later = judgement.new_was_later
     derive_status(conflict)
     conflict.save()

@@ -5,8 +5,8 @@ from functools import cached_property
 from accounts.actors import Actor
 from conflicts.models import Conflict
 from conflicts.services.detection.comparison import Judgement
+from conflicts.services.detection.planning import Plan
 from memories.models import CheckState, Decision, Memory
-from policies.behaviours import Fate
 from policies.models import Policy
 
 
@@ -53,7 +53,7 @@ class CheckResult:
     check: CheckState
     conflicts: list[Judgement]
     policy: Policy
-    fate: Fate
+    plan: Plan
 
     @property
     def has_high_conflict(self) -> bool:

@@ -12,7 +12,9 @@ from memories.models import Change, CheckState, Decision, Memory
 from memories.models.decision import stands
 
 
-def apply_effects(decision: Decision, *, already_checked: Collection[Memory] = ()) -> None:
+def apply_effects(
+    decision: Decision, *, already_checked: Collection[Memory] = (), also_check: Collection[Memory] = ()
+) -> None:
     """Bring conflicts in step, ask for checks, and send events and notices. Save the decision's rulings first."""
     changes = list(decision.changes.select_related("memory"))
     conflicts = list(Conflict.objects.involving(change.memory for change in changes).select_related("old", "new"))
@@ -20,7 +22,7 @@ def apply_effects(decision: Decision, *, already_checked: Collection[Memory] = (
     _bring_in_step(conflicts, decision)
 
     changed = [change for change in changes if change.is_effective]
-    affected = _newly_unchecked(changed, conflicts) | _left_behind(were_open)
+    affected = _newly_unchecked(changed, conflicts) | _left_behind(were_open) | set(also_check)
     request_checks(affected.difference(already_checked), reason=PendingCheck.Reason.CHANGED, cause=decision)
     _cancel_checks([change.memory for change in changed if not change.memory.is_live])
 

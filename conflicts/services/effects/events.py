@@ -90,6 +90,8 @@ def _arrivals_and_departures(decision: Decision, changes: Sequence[Change]) -> I
         elif decision.action in (Action.DELETE, Action.ERASE) or (before, after) == (Status.ACTIVE, Status.REMOVED):
             yield payloads.retired(Event.DELETED, change.memory, decision)
         elif after == Status.EXPIRED:
+            if change.is_creation:
+                yield payloads.written(change.memory, decision)
             yield payloads.retired(Event.EXPIRED, change.memory, decision)
 
 

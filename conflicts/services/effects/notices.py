@@ -8,12 +8,11 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from accounts.models import Role
 from conflicts.judges.base import Severity
 from conflicts.models import Choice, Conflict
 from memories.models import Action, Change, Decision, Memory, Reading, Status
 from memories.models.decision import REVERSING_ACTIONS
-from memories.models.memory import LIVE
+from memories.models.state import LIVE
 from memories.reach import Scope
 from memories.services import decision_log
 from notices.models import Notice, Reason
@@ -98,14 +97,14 @@ def _asked_by(decision: Decision, changes: list[Change]) -> dict[UUID, str]:
     """For each memory that an agent itself deleted or asked to replace, that agent."""
     if decision.action in REVERSING_ACTIONS:
         return {}
-    if decision.action != Action.WRITE and decision.key and (decision.agent or decision.key.role == Role.AGENT):
+    if decision.action != Action.WRITE and decision.key_id and (decision.agent or decision.by_agent_key):
         # A key that agents share names no agent here, and acts as the author.
         return {change.memory_id: decision.agent or change.memory.agent for change in changes}
     links = {change.memory_id: change.superseded_by_after_id for change in changes if change.superseded_by_after_id}
     # A person's correction also bears the agent's name, but the agent knows nothing of it.
-    requests = Memory.objects.filter(
-        pk__in=links.values(), supersedes__in=links.keys(), changes__status_before="", changes__decision__user=None
-    )
+    written = Change.objects.filter(memory__in=links.values(), status_before="", decision__user=None)
+    by_agents = written.exclude(decision__agent="").values("memory")
+    requests = Memory.objects.filter(pk__in=by_agents, supersedes__in=links.keys())
     return {old: agent for new, old, agent in requests.values_list("pk", "supersedes", "agent") if links[old] == new}
 
 

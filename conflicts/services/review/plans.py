@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from django.db.models import Q
+from django.utils import timezone
+
 from common.errors import Invalid
 from conflicts.models import Choice, Conflict, ConflictStatus
-from conflicts.services.detection.enforcement import explicit_update
+from conflicts.services.detection.replacing import explicit_update
 from memories.models import Memory, Provenance, State, Status
-from memories.models.memory import LIVE
+from memories.models.state import LIVE
 from memories.reach import Reach
 
 MIRRORED: dict[str, str] = {Choice.KEEP_OLD: Choice.KEEP_NEW, Choice.KEEP_NEW: Choice.KEEP_OLD}
@@ -17,6 +20,7 @@ def review_group(conflict: Conflict) -> list[Conflict]:
     """The conflicts that are decided as one: all that hold the same write, or that a policy settled together."""
     if conflict.holds_write and conflict.held_side:
         siblings = Conflict.objects.involving([conflict.held_side]).filter(holds_write=True)
+        siblings = siblings.exclude(Q(old__expires_at__lte=timezone.now()) | Q(new__expires_at__lte=timezone.now()))
     elif conflict.ruling and conflict.settled_by_policy:
         siblings = Conflict.objects.filter(ruling__decision=conflict.ruling.decision)
     else:
@@ -31,9 +35,18 @@ def objection_to(conflict: Conflict, choice: str) -> str:
         return f"{decision.actor_name} already chose {ruling.choice} at {decision.created_at:%Y-%m-%d %H:%M} UTC."
     if conflict.status == ConflictStatus.OBSOLETE:
         return "This conflict is obsolete: one of its memories is no longer in use."
+    if any(side.has_lapsed for side in _needed_for(conflict, choice)):
+        return "One of these memories has expired, and an expired memory retires nothing."
     if conflict.is_open and conflict.held_side and not conflict.is_high and choice != Choice.KEEP_BOTH:
         return "One side is a held write. Decide the high conflict that holds it first."
     return ""
+
+
+def _needed_for(conflict: Conflict, choice: str) -> Iterable[Memory]:
+    """An open conflict ends with either side's expiry, even before the sweep. An overturn needs only its winner."""
+    if conflict.is_open:
+        return conflict.sides
+    return [side for side in conflict.sides if conflict.choice_keeping(side) == choice]
 
 
 def choice_for_group(group: list[Conflict], choice: str) -> dict[Conflict, str]:

@@ -78,6 +78,8 @@ def keep_one(*, actor: Actor, keep: UUID | str, retire: Collection[UUID | str], 
         disputed = {side for conflict in conflicts for side in conflict.sides}
         if settled := {winner, *losers} - disputed:
             raise _overtaken("One of these versions is no longer in dispute.", settled)
+        if winner.has_lapsed:
+            raise WrongState("The version to keep has expired, and an expired memory retires nothing.")
         decision = decision_log.apply(
             actor=actor, action=Action.KEEP_ONE, states=plans.plan_keep_one(winner, losers), note=note
         )

@@ -4,7 +4,7 @@ from accounts.actors import Actor
 from common.errors import WrongState
 from common.lookups import find
 from conflicts.services.effects.decisions import apply_effects
-from memories.models import Decision
+from memories.models import Action, Decision
 from memories.services import decision_log, reversal
 
 
@@ -17,6 +17,7 @@ def undo_decision(*, actor: Actor, decision_id: UUID | str, note: str = "") -> D
             raise WrongState("Erasure and expiry cannot be undone. An expired memory can be restored instead.")
         if undo := decision.undone_by:
             raise WrongState(f"This was already undone, by {undo}.", decision_id=undo.pk)
-        undo = reversal.revert(actor=actor, decisions=reversal.with_follow_ups(decision), note=note)
-        apply_effects(undo)
+        reversion = reversal.plan_whole(reversal.with_follow_ups(decision))
+        undo = reversal.apply(reversion, actor=actor, action=Action.UNDO, note=note)
+        apply_effects(undo, also_check=reversion.to_judge_again)
     return undo

@@ -17,7 +17,7 @@ from common.leases import lease_next
 from conflicts.models import Conflict, Scan, ScanStatus
 from conflicts.models.scan import UNDER_WAY
 from conflicts.services.detection.comparison import Comparison
-from conflicts.services.detection.pairs import record_judgements
+from conflicts.services.detection.pairs import in_high_conflict_with, record_judgements
 from conflicts.services.scans.control import SCAN_ORDER, covered_by, finish, still_ahead
 from conflicts.services.scans.coverage import Coverage
 from memories import access
@@ -85,12 +85,12 @@ def _scan_batch(scan: Scan) -> None:
     with decision_log.locked(scan.organisation):
         # It may have been cancelled meanwhile, or have passed to another worker.
         if ours := scan.if_still_leased().select_for_update().first():
-            got_nowhere = not ahead and bool(unjudged) and unjudged == set(ours.unjudged)
+            is_stuck, found_before = not ahead and bool(unjudged) and unjudged == set(ours.unjudged), ours.found
             ours.unjudged = sorted(unjudged)
             ours.reached = comparisons[-1].memory if ahead else ours.reached
             ours.time_spent += timedelta(seconds=time.monotonic() - started)
-            _record(ours, [comparison for comparison in comparisons if not comparison.has_failed])
-            _end_turn(ours, got_nowhere=got_nowhere)
+            _record(ours, comparisons)
+            _end_turn(ours, got_nowhere=is_stuck and ours.found == found_before)
 
 
 def _give_up(scan: Scan) -> None:
@@ -106,7 +106,7 @@ def _rivals(scan: Scan, memory: Memory) -> QuerySet[Memory]:
     rivals = Memory.objects.visible_to(coverage.reader).filter(access.recalled_with(memory)).active()
     earlier = keyset.before(keyset.place_of(memory, SCAN_ORDER), SCAN_ORDER)
     passed_over = ~Q(**coverage.narrowing) & Q(created_at__lte=scan.until) if coverage.narrowing else Q()
-    return rivals.filter(earlier | passed_over)
+    return rivals.filter(earlier | passed_over).exclude(in_high_conflict_with(memory))
 
 
 def _with_vectors(memories: QuerySet[Memory]) -> QuerySet[Memory]:
@@ -131,7 +131,7 @@ def _record(scan: Scan, comparisons: list[Comparison]) -> None:
             scan.opened += sum(conflict.needs_review for conflict in conflicts)
         scan.unsupported += comparison.state == CheckState.UNSUPPORTED
         scan.degraded += comparison.state == CheckState.DEGRADED
-    scan.done += len(comparisons)
+    scan.done += sum(not comparison.has_failed for comparison in comparisons)
     scan.total = max(scan.total, scan.done + len(scan.unjudged))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from django.db.models import Case, F, Model, QuerySet, When
+from django.db.models import Case, Exists, F, Model, OuterRef, Q, QuerySet, When
 from django.utils.text import Truncator
 
 from common.markdown import inline
@@ -12,7 +12,7 @@ from conflicts.judges.base import Severity
 from conflicts.models import Conflict, Summary
 from conflicts.services.scans.control import arrived_since
 from conflicts.services.scans.coverage import Coverage
-from memories.models import Change, Memory, Status
+from memories.models import Change, Memory, Reversal, Status
 from memories.models.decision import REVERSING_ACTIONS, stands
 
 M = TypeVar("M", bound=Model)
@@ -67,9 +67,11 @@ def _changes(coverage: Coverage) -> QuerySet[Change]:
         )
         .exclude(status_before="")
         .exclude(status_before=F("status_after"))
-        # An undo and the decision that it reverts cancel out.
-        .exclude(decision__action__in=REVERSING_ACTIONS)
     )
+    # An undo and the decision that it reverts cancel out, unless that was news on an earlier day.
+    from_earlier = Reversal.objects.filter(undo=OuterRef("decision")).exclude(coverage.on_the_day("target__created_at"))
+    from_earlier = from_earlier.filter(target__changes__memory=OuterRef("memory"))
+    changes = changes.filter(~Q(decision__action__in=REVERSING_ACTIONS) | Exists(from_earlier))
     readable = Memory.objects.visible_to(coverage.reader)
     successor = Case(When(superseded_by_after__in=readable, then="superseded_by_after__content"))
     return changes.annotate(successor=successor).select_related("memory", "decision").order_by("pk")

@@ -10,6 +10,7 @@ from django.conf import settings
 from pydantic import BaseModel, ValidationError
 
 from conflicts.gemini import GeminiError, configured_gemini
+from conflicts.judges.base import storable
 from conflicts.services.scans.coverage import Coverage
 from conflicts.services.summaries.digests import Digest, digest_of, excerpt, successor_of
 
@@ -50,8 +51,7 @@ def write_narrative(coverage: Coverage) -> Narrative:
         reply, model = configured_gemini().generate(
             instruction=INSTRUCTION, data=data, schema=Reply.model_json_schema()
         )
-        # PostgreSQL cannot store a NUL, which JSON can carry.
-        return Narrative(Reply.model_validate_json(reply).summary.replace("\0", "").strip(), model, quoted)
+        return Narrative(storable(Reply.model_validate_json(reply).summary), model, quoted)
     except GeminiError as error:
         logger.warning("A summary goes without prose: %s", error)
     except ValidationError:

@@ -35,7 +35,7 @@ def _entry(conflict: Conflict) -> dict[str, Any]:
         "type": conflict.kind,
         "title": conflict.title,
         "description": conflict.description,
-        "recommendation": conflict.recommendation,
+        "recommendation": conflict.advice.recommendation,
     }
     for name, memory in (("old", conflict.old), ("new", conflict.new)):
         entry |= {

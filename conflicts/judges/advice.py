@@ -1,0 +1,62 @@
+"""Advice that follows from when each memory was stated, how surely and on what grounds, whatever it says."""
+
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from conflicts.judges.base import Claim, Kind, Recommendation
+
+CONFIDENCE_GAP = 0.25
+SPANS = (("year", 365 * 86_400), ("month", 30 * 86_400), ("day", 86_400), ("hour", 3600), ("minute", 60))
+
+
+@dataclass(frozen=True)
+class Advice:
+    recommendation: Recommendation
+    reason: str
+    merge_text: str = ""
+
+
+def by_strength(old: Claim, new: Claim) -> Advice | None:
+    """None if neither is clearly the stronger, which leaves it to time."""
+    return _by_grounds(old, new) or _by_confidence(old, new)
+
+
+def after_reordering(given: Advice, kind: str, old: Claim, new: Claim) -> Advice:
+    """What becomes of a judge's advice when a repeat, or its undoing, has made the other memory the later one."""
+    if kind == Kind.DUPLICATE or by_strength(old, new):
+        return given
+    later, earlier = ("new", "old") if new.stated_at >= old.stated_at else ("old", "new")
+    news = f"Counting repeats, the {later} memory is now the one that was said last."
+    if given.recommendation == Recommendation.MERGE:
+        return replace(given, reason=f"{news} The suggested text was written before that, so check it.")
+    if given.recommendation == f"keep_{earlier}":
+        return Advice(Recommendation(f"keep_{later}"), news)
+    return given
+
+
+def _by_grounds(old: Claim, new: Claim) -> Advice | None:
+    if old.provenance == "explicit_statement" and new.provenance == "inferred":
+        return Advice(Recommendation.KEEP_OLD, "The old memory was stated outright; the new one is only inferred.")
+    if new.provenance == "explicit_statement" and old.provenance == "inferred":
+        return Advice(Recommendation.KEEP_NEW, "The new memory was stated outright; the old one is only inferred.")
+    return None
+
+
+def _by_confidence(old: Claim, new: Claim) -> Advice | None:
+    if old.confidence - new.confidence >= CONFIDENCE_GAP:
+        reason = f"The old memory is more confident: {old.confidence:.0%} against {new.confidence:.0%}."
+        return Advice(Recommendation.KEEP_OLD, reason)
+    if new.confidence - old.confidence >= CONFIDENCE_GAP:
+        reason = f"The new memory is more confident: {new.confidence:.0%} against {old.confidence:.0%}."
+        return Advice(Recommendation.KEEP_NEW, reason)
+    return None
+
+
+def describe_gap(delay: timedelta) -> str:
+    if not delay:
+        return "at the same time"
+    direction = "later" if delay > timedelta() else "earlier"
+    for unit, seconds in SPANS:
+        if count := int(abs(delay.total_seconds()) // seconds):
+            return f"{count} {unit}{'s' if count > 1 else ''} {direction}"
+    return f"moments {direction}"

@@ -1,0 +1,62 @@
+"""Works out what a write comes to, changing nothing. A write carries the plan out, and a dry check reports it."""
+
+from dataclasses import dataclass, field
+
+from conflicts.judges.base import Finding, Kind, Recommendation, Severity
+from conflicts.services.detection.comparison import Comparison, Judgement
+from conflicts.services.detection.repeats import Twin, find_twin
+from conflicts.services.detection.replacing import require_target
+from memories.models import Memory, Status
+from policies.behaviours import Fate
+from policies.models import Policy
+
+
+@dataclass(frozen=True)
+class Plan:
+    fate: Fate
+    judgements: list[Judgement] = field(default_factory=list)
+    target: Memory | None = None
+    """What the write asks to replace."""
+    twin: Twin | None = None
+    """What the write repeats, in which case nothing new is stored."""
+
+    @property
+    def is_duplicate(self) -> bool:
+        return self.twin is not None and not self.twin.blocked_by
+
+
+def plan_repeat(write: Memory, policy: Policy) -> Plan | None:
+    """The plan for a write that needs no model. It holds for as long as the lock does."""
+    twin = find_twin(write, policy)
+    return Plan(Fate(Status(twin.memory.status)), twin=twin) if twin else None
+
+
+def plan_write(comparison: Comparison, policy: Policy) -> Plan:
+    """The caller holds the lock, and the comparison is up to date."""
+    write = comparison.memory
+    if plan := plan_repeat(write, policy):
+        return plan
+    target = require_target(write)
+    judgements = comparison.judgements()
+    if target and target.agent != write.agent:
+        judgements = _with_explicit_clash(judgements, write, target)
+    rivals = [judgement.other for judgement in judgements if judgement.is_high]
+    fate = policy.behaviour.decide(write, rivals, named=target, checked=not comparison.has_failed)
+    return Plan(fate, judgements, target)
+
+
+def _with_explicit_clash(judgements: list[Judgement], memory: Memory, target: Memory) -> list[Judgement]:
+    """Asking to replace another agent's memory is a `high` conflict, whatever the judge thinks."""
+    if any(judgement.other == target and judgement.is_high for judgement in judgements):
+        return judgements
+    finding = Finding(
+        index=0,
+        kind=Kind.UPDATE,
+        severity=Severity.HIGH,
+        probability=1.0,
+        title="One agent asks to replace another's memory",
+        description=f"{memory.agent} wrote this as a replacement for what {target.agent} had said.",
+        recommendation=Recommendation.KEEP_NEW,
+        reason="Its author had seen the old memory and meant to correct it.",
+    )
+    return [Judgement.between(memory, target, finding, judge="explicit"), *(j for j in judgements if j.other != target)]

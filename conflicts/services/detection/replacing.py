@@ -1,0 +1,65 @@
+"""What a write asks to replace: the memory that it names in `supersedes`, or the holder of its `fact_key`."""
+
+import hashlib
+
+from django.db.models import Q, QuerySet
+
+from common.errors import WrongState
+from memories import access
+from memories.models import Memory, State
+from memories.models.memory import MAX_TAG_LENGTH
+
+
+def tag_for(fact_key: str) -> str:
+    """A memory with this tag holds the key too. Stores from before there was a column have only the tag."""
+    tag = f"fact:{fact_key}"
+    if len(tag) <= MAX_TAG_LENGTH:
+        return tag
+    return f"fact#{hashlib.sha256(fact_key.encode()).hexdigest()}"[:MAX_TAG_LENGTH]
+
+
+def find_target(draft: Memory) -> Memory | None:
+    """The active memory that a draft would replace now. Of several holders, its author's own comes first."""
+    named = Memory.objects.active().filter(pk=draft.supersedes_id).first() if draft.supersedes_id else None
+    if named or not draft.fact_key:
+        return named
+    holders = Memory.objects.active().filter(_holding_the_key_of(draft))
+    return holders.alias(is_own=Q(agent=draft.agent)).order_by("-is_own", "-created_at").first()
+
+
+def require_target(draft: Memory) -> Memory | None:
+    """As `find_target`, but a memory that was named must still be there, and be the only one to replace."""
+    target = find_target(draft)
+    if draft.supersedes_id and (not target or target.pk != draft.supersedes_id):
+        raise WrongState("The memory named in `supersedes` is no longer active. Recall what stands now, and retry.")
+    if draft.supersedes_id and draft.fact_key:
+        holders = Memory.objects.active().filter(_holding_the_key_of(draft))
+        if holders.exists() and not holders.filter(pk=draft.supersedes_id).exists():
+            raise WrongState("`fact_key` is held by another memory than the one in `supersedes`. Give one of the two.")
+    return target
+
+
+def without_own_targets(memories: QuerySet[Memory], write: Memory) -> QuerySet[Memory]:
+    own = _own_targets(write)
+    return memories.exclude(own) if own else memories
+
+
+def explicit_update(write: Memory, *, successor: Memory) -> dict[Memory, State]:
+    """An author's request to replace a memory of its own takes effect when the write gets through, not before."""
+    if write.has_lapsed or not (own := _own_targets(write)):
+        return {}
+    return {target: target.state.replaced_by(successor) for target in Memory.objects.active().filter(own)}
+
+
+def _own_targets(write: Memory) -> Q | None:
+    """The memories of its author's that a write has yet to replace."""
+    if write.is_stored and write.is_active:
+        return None
+    targets = Q(pk=write.supersedes_id) if write.supersedes_id else Q()
+    if write.fact_key and not write.is_stored:
+        targets |= _holding_the_key_of(write)
+    return targets & Q(agent=write.agent) if targets else None
+
+
+def _holding_the_key_of(draft: Memory) -> Q:
+    return access.in_place_of(draft) & (Q(fact_key=draft.fact_key) | Q(tags__contains=[tag_for(draft.fact_key)]))

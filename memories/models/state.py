@@ -1,0 +1,68 @@
+"""All that a decision can change about a memory."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db import models
+
+from memories.reach import Reach
+
+
+class Status(models.TextChoices):
+    ACTIVE = "active"
+    HELD = "held"
+    SUPERSEDED = "superseded"
+    REMOVED = "removed"
+    EXPIRED = "expired"
+    ERASED = "erased"
+
+
+LIVE = (Status.ACTIVE, Status.HELD)
+
+# A memory has these columns, and a change has each twice, with `_before` and `_after`.
+STANDING_COLUMNS = ("status", "superseded_by", "scope", "workflow")
+TIME_COLUMNS = ("restated_at", "expires_at")
+STATE_COLUMNS = (*STANDING_COLUMNS, *TIME_COLUMNS)
+
+
+@dataclass(frozen=True)
+class Times:
+    """What a repeat moves. Repeats can be reverted in any order, so no decision depends on these."""
+
+    restated_at: datetime | None = None
+    expires_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class State:
+    status: str
+    reach: Reach
+    superseded_by: UUID | None
+    times: Times
+
+    @classmethod
+    def of(cls, row: models.Model, suffix: str = "") -> "State":
+        value = {column: row.serializable_value(column + suffix) for column in STATE_COLUMNS}
+        reach, times = Reach(value["scope"], value["workflow"]), Times(value["restated_at"], value["expires_at"])
+        return cls(value["status"], reach, value["superseded_by"], times)
+
+    def as_fields(self, suffix: str = "") -> dict[str, Any]:
+        columns = {"status": self.status, **vars(self.reach), **vars(self.times)}
+        fields = {column + suffix: value for column, value in columns.items()}
+        return fields | {f"superseded_by{suffix}_id": self.superseded_by}
+
+    @property
+    def standing(self) -> "State":
+        """Without its times, for comparing."""
+        return self.with_times(Times())
+
+    def with_times(self, times: Times) -> "State":
+        return replace(self, times=times)
+
+    def moved_to(self, status: str) -> "State":
+        return replace(self, status=status, superseded_by=None)
+
+    def replaced_by(self, successor: models.Model) -> "State":
+        return replace(self, status=Status.SUPERSEDED, superseded_by=successor.pk)
