@@ -51,12 +51,13 @@ def test_undoing_a_review_keeps_a_later_repeat(api):
 
 
 def test_as_of_recall_goes_by_the_expiry_of_that_time(api, clock):
-    api.write("room is 2", expires_at=clock.from_now(hours=1))
+    written = api.write("room is 2", expires_at=clock.from_now(hours=1))
     repeat = api.write("room is 2", status=200)
     clock.skip(hours=2)
     extended = timezone.now().isoformat()
     api.undo(repeat)
     assert (api.recall(), api.recall(as_of=extended)) == ([], ["room is 2"])
+    assert times(api, written)[1] == written["memory"]["expires_at"]
 
 
 def test_rolling_back_a_repeat_lets_the_correction_that_it_beat_through(api):

@@ -1,4 +1,4 @@
-"""Random stories of writes, repeats, decisions, failures, expiry, undos and rollbacks, with the invariants checked after every step."""
+"""Random stories of all that can happen to memories, with the invariants checked after every step."""
 
 import os
 from contextlib import suppress
