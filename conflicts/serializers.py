@@ -8,10 +8,10 @@ from common.api.fields import Input
 from common.links import public_url
 from conflicts.judges.base import Kind, Recommendation, Severity
 from conflicts.models import Choice, Conflict, Ruling
-from conflicts.services.detection.idempotency import MAX_BATCH
 from conflicts.services.disputes import disputed_ids
 from conflicts.services.review.bulk import BULK_ACTIONS, MAX_ITEMS
 from memories.models import CheckState, Memory, MemoryType
+from memories.models.memory import MAX_BATCH
 from memories.serializers import (
     ActorSerializer,
     ChangeSerializer,
@@ -116,6 +116,7 @@ class HistorySerializer(serializers.Serializer):
     memory = MemorySerializer()
     chain = MemorySerializer(many=True)
     decisions = DecisionSerializer(many=True, source="decisions.with_details")
+    repeats_left_out = serializers.IntegerField(help_text="Earlier repeats, which only the decision log lists.")
 
 
 class WriteReplySerializer(serializers.Serializer):

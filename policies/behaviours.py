@@ -27,7 +27,7 @@ class Fate:
     loses_to: Sequence[Memory] = ()
     """Strongest first."""
     by_request: bool = False
-    """It beats a memory because its author asked to, with no conflict and no verdict of the policy's."""
+    """One replaces the other because an author asked for it, and not by a verdict of the policy's."""
 
     @property
     def is_blocked(self) -> bool:

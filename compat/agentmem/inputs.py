@@ -7,8 +7,7 @@ from rest_framework import serializers
 from accounts.models import AgentRole
 from common.api.fields import Input, Label, Moment, Text
 from common.links import require_http_url
-from conflicts.services.detection.idempotency import MAX_BATCH
-from memories.models.memory import MAX_FACT_KEY_LENGTH
+from memories.models.memory import MAX_BATCH, MAX_FACT_KEY_LENGTH
 from memories.reach import Scope
 from memories.serializers import Content
 from policies.behaviours import PolicyName

@@ -13,9 +13,9 @@ from common.filters import day_bounds
 from compat.memanto.errors import MemantoError
 from compat.memanto.models import Pattern
 from conflicts.models import Choice
-from conflicts.services.detection.idempotency import MAX_BATCH
 from conflicts.services.scans.coverage import today
 from memories.models import MAX_NOTE_LENGTH, MemoryType, Provenance, Status
+from memories.models.memory import MAX_BATCH
 from memories.serializers import Content
 
 MAX_LIMIT = 100

@@ -14,7 +14,7 @@ from conflicts.services.effects.decisions import apply_effects
 from insights.services.selection import Selection, decisions_in
 from memories.models import Action, Change, Decision, Memory, Repeat, State, Status
 from memories.services import decision_log, reversal
-from memories.services.rewind import Rewind, find_cycle, last_to_change
+from memories.services.rewind import Rewind, find_cycle, last_to_change, retired_by_the_expired
 
 # Their follow-ups do not depend on each other, so one that must stay keeps no other.
 COLLECTIONS = (Action.BULK, Action.IMPORT)
@@ -157,7 +157,7 @@ def _leave_blocked(rewind: Rewind, heads: Mapping[Decision, Decision]) -> dict[I
         changes_of[item_of(change)].append(change)
     left: dict[Item, LeftAlone] = {}
     in_doubt = {change.memory for change in rewind.changes}
-    while obstacles := list(rewind.obstacles(in_doubt)) or _closing_a_cycle(rewind):
+    while obstacles := list(rewind.obstacles(in_doubt)) or _leading_to_bad_links(rewind):
         in_doubt = set()
         for change, blocker in sorted(obstacles, key=lambda obstacle: -obstacle[1].number):
             if (item := item_of(change)) not in left:
@@ -167,11 +167,12 @@ def _leave_blocked(rewind: Rewind, heads: Mapping[Decision, Decision]) -> dict[I
     return left
 
 
-def _closing_a_cycle(rewind: Rewind) -> list[tuple[Change, Decision]]:
-    if not (cycle := find_cycle(rewind.earlier_states())):
+def _leading_to_bad_links(rewind: Rewind) -> list[tuple[Change, Decision]]:
+    states = rewind.earlier_states()
+    if not (at_fault := find_cycle(states) or retired_by_the_expired(states)):
         return []
-    blocker = last_to_change(cycle)
-    return [(change, blocker) for change in rewind.changes if change.memory_id in cycle and change.is_effective]
+    blocker = last_to_change(at_fault)
+    return [(change, blocker) for change in rewind.changes if change.memory_id in at_fault and change.is_effective]
 
 
 def _wholly_reverted(heads: Mapping[Decision, Decision], *, staying: Collection[Decision]) -> list[Decision]:

@@ -19,6 +19,7 @@ from memories.models.state import LIVE, State, Status, Times
 from memories.reach import Reach, Scope
 
 MAX_CONTENT_LENGTH = 10_000
+MAX_BATCH = 100
 MAX_FACT_KEY_LENGTH = 1000
 MAX_TAG_LENGTH = 64
 
@@ -179,7 +180,7 @@ class Memory(UUIDModel):
 
     @property
     def has_lapsed(self) -> bool:
-        return self.expires_at is not None and self.expires_at <= timezone.now()
+        return Times(expires_at=self.expires_at).have_lapsed
 
     @property
     def is_erased(self) -> bool:

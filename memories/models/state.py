@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import models
+from django.utils import timezone
 
 from memories.reach import Reach
 
@@ -33,6 +34,10 @@ class Times:
 
     restated_at: datetime | None = None
     expires_at: datetime | None = None
+
+    @property
+    def have_lapsed(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,12 @@
 from dataclasses import dataclass
 
 from accounts.actors import Actor
-from memories.models import Change, Decision, Memory
+from memories.models import Action, Change, Decision, Memory
 from memories.models.decision import DecisionQuerySet
 from memories.services import chains
+
+# An agent may say a thing again in every turn.
+MAX_REPEATS = 100
 
 
 @dataclass(frozen=True)
@@ -11,13 +14,17 @@ class History:
     memory: Memory
     chain: list[Memory]
     decisions: DecisionQuerySet
+    repeats_left_out: int
 
 
 def history_of(memory: Memory, *, actor: Actor) -> History:
     """The memory's whole supersession chain and the decisions that touched it, each oldest first."""
     chain = list(Memory.objects.visible_to(actor).filter(chains.linked_to(memory)).order_by("created_at"))
     decisions = Decision.objects.filter(pk__in=Change.objects.filter(memory__in=chain).values("decision"))
-    return History(memory, chain, decisions.order_by("number"))
+    repeats = decisions.filter(action=Action.REPEAT).order_by("-number")
+    earlier_repeats = repeats[MAX_REPEATS:]
+    shown = decisions.exclude(pk__in=earlier_repeats.values("pk")).order_by("number")
+    return History(memory, chain, shown, repeats_left_out=earlier_repeats.count())
 
 
 def list_decisions(actor: Actor) -> DecisionQuerySet:

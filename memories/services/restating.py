@@ -24,10 +24,11 @@ def restate(*, actor: Actor, pairs: Sequence[tuple[Memory, Memory]], cause: Deci
     decision = decision_log.apply(actor=actor, action=Action.REPEAT, states=states, cause=cause)
     for repeat in repeats:
         repeat.decision = decision
-        repeat.memory.fact_key = repeat.memory.fact_key or repeat.fact_key
     Repeat.objects.bulk_create(repeats)
     if any(repeat.fact_key for repeat in repeats):
         update_adopted_keys(decision.repeats.all())
+        for memory in states:
+            memory.refresh_from_db(fields=["fact_key"])
     return decision
 
 
@@ -63,11 +64,11 @@ def replayed_times(memories: Collection[Memory], *, supposing: Mapping[UUID, boo
 
 
 def _repeat_of(memory: Memory, draft: Memory) -> Repeat:
-    has_own_key = draft.fact_key and memory.fact_key and not memory.repeats.exclude(fact_key="").exists()
+    brings_key = bool(draft.fact_key) and (not memory.fact_key or memory.repeats.exclude(fact_key="").exists())
     return Repeat(
         memory=memory,
         agent=draft.agent,
         stated_at=draft.stated_at,
         expires_at=draft.expires_at,
-        fact_key="" if has_own_key else draft.fact_key,
+        fact_key=draft.fact_key if brings_key else "",
     )

@@ -1,18 +1,17 @@
 """Reverting decisions: what goes with them, what becomes of each memory, and marking them as undone."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Exists, F, OuterRef
+from django.db.models import F
 
-from accounts.actors import Actor, ActorKind
+from accounts.actors import Actor
 from common.errors import WrongState
-from memories.models import Action, Change, Decision, Memory, Repeat, Reversal, State, Status
-from memories.models.decision import REVERSING_ACTIONS, stands
+from memories.models import Action, Decision, Memory, Repeat, Reversal, State, Status, Times
 from memories.services import decision_log, restating
-from memories.services.rewind import Rewind, find_cycle, last_to_change
+from memories.services.losers import wrongly_beaten
+from memories.services.rewind import Rewind, find_cycle, last_to_change, retired_by_the_expired
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,8 @@ def plan_whole(decisions: Collection[Decision]) -> Reversion:
         raise blocked_by(blocker)
     if cycle := find_cycle(rewind.earlier_states()):
         raise blocked_by(last_to_change(cycle))
+    if retired_by_the_expired(rewind.earlier_states()):
+        raise WrongState("This would replace a memory with one that has since expired.")
     return plan(rewind, decisions)
 
 
@@ -53,8 +54,8 @@ def plan(rewind: Rewind, decisions: Collection[Decision]) -> Reversion:
     repeated = Memory.objects.filter(pk__in=Repeat.objects.filter(decision__in=supposing).values("memory"))
     for memory, times in restating.replayed_times({*retimed, *repeated.defer("content")}, supposing=supposing).items():
         if times != memory.state.times:
-            states[memory] = states.get(memory, memory.state).with_times(times)
-    losers = [loser for loser in _lost_to_what_is_reverted(rewind, states) if loser not in states]
+            states[memory] = (states.get(memory) or _unless_expired_too_soon(memory, times)).with_times(times)
+    losers = wrongly_beaten(rewind.changes, states)
     return Reversion(decisions, states | {loser: loser.state.moved_to(Status.HELD) for loser in losers}, losers)
 
 
@@ -86,6 +87,15 @@ def blocked_by(blocker: Decision) -> WrongState:
     return WrongState(message, decision_id=blocker.pk)
 
 
+def _unless_expired_too_soon(memory: Memory, times: Times) -> State:
+    """Its present state, or the one from before the sweep if these times say that it should still last."""
+    if memory.status == Status.EXPIRED and memory.has_lapsed and not times.have_lapsed:
+        last = memory.changes.effective().select_related("decision").latest("pk")
+        if last.decision.is_final:
+            return last.before
+    return memory.state
+
+
 def _consequences(decisions: Collection[Decision]) -> Iterator[tuple[list[UUID], bool]]:
     """Which decisions will stand. Undoing an undo brings its targets back; if those were undos, theirs fall again."""
     ids, will_stand = [decision.pk for decision in decisions], False
@@ -100,37 +110,3 @@ def _put_reversals_in_force(undo_ids: list[UUID], in_force: bool) -> None:
     if in_force and (rival := Reversal.objects.filter(target__in=reversals.values("target"), in_force=True).first()):
         raise blocked_by(rival.undo)
     reversals.update(in_force=in_force)
-
-
-def _lost_to_what_is_reverted(rewind: Rewind, states: Mapping[Memory, State]) -> Iterator[Memory]:
-    """Memories that a policy turned away only for ones which these states withdraw, or make older than them."""
-    first_reverted: dict[UUID, int] = {}
-    for change in sorted(rewind.changes, key=lambda change: change.decision.number):
-        first_reverted.setdefault(change.memory_id, change.decision.number)
-
-    def is_undercut(win: Change, loser: Memory) -> bool:
-        if win.memory not in states or win.decision.number <= first_reverted.get(win.memory_id, win.decision.number):
-            return False
-        after = states[win.memory]
-        if after.status != Status.ACTIVE:
-            return after.status in (Status.REMOVED, Status.HELD) and after.status != win.memory.status
-        is_older = win.memory.effective_at_with(after.times) < loser.effective_at <= win.memory.effective_at
-        return is_older and loser.status == Status.SUPERSEDED
-
-    by_policy = Change.objects.filter(stands("decision"), decision__actor_kind=ActorKind.POLICY)
-    wins = by_policy.filter(status_before=Status.ACTIVE, status_after=Status.ACTIVE)
-    verdicts = wins.filter(memory__in=first_reverted).values("decision")
-    wins_in = defaultdict(list)
-    for win in wins.filter(decision__in=verdicts).select_related("memory", "decision"):
-        wins_in[win.decision_id].append(win)
-    decided_since = Change.objects.filter(stands("decision"), memory=OuterRef("memory"), pk__gt=OuterRef("pk")).exclude(
-        decision__action__in=[*REVERSING_ACTIONS, Action.REPEAT]
-    )
-    losses = by_policy.filter(
-        ~Exists(decided_since), decision__in=wins_in, status_after__in=[Status.SUPERSEDED, Status.REMOVED]
-    )
-    for loss in losses.select_related("memory"):
-        loser = loss.memory
-        is_as_left = loser.state.standing == loss.after.standing and not loser.has_lapsed
-        if is_as_left and all(is_undercut(win, loser) for win in wins_in[loss.decision_id]):
-            yield loser

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from uuid import UUID
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
-from memories.models import Change, Decision, Memory, Repeat, State, Status
+from memories.models import Action, Change, Decision, Memory, Repeat, State, Status
 from memories.models.decision import REVERSING_ACTIONS, stands
 from memories.services import chains
 
@@ -15,7 +16,7 @@ class Rewind:
     """Some decisions' changes, among all that has since happened to the same memories."""
 
     def __init__(self, decisions: Collection[Decision], *, vouching: QuerySet[Repeat] | None = None) -> None:
-        """A standing repeat among `vouching` keeps the creation of its memory from being reverted."""
+        """A standing, unexpired repeat among `vouching` keeps the write of its memory from being reverted."""
         by_id = {decision.pk: decision for decision in decisions}
         own = Change.objects.filter(decision__in=by_id)
         memories = Memory.objects.filter(pk__in=own.values("memory")).defer("content").in_bulk()
@@ -37,7 +38,8 @@ class Rewind:
                 self._timelines[change.memory].append(change)
         self._vouched_for: dict[UUID, Decision] = {}
         if vouching is not None:
-            repeats = vouching.filter(stands("decision"), memory__in=own.filter(status_before="").values("memory"))
+            written = own.filter(status_before="", decision__action__in=[Action.WRITE, Action.IMPORT]).values("memory")
+            repeats = vouching.filter(stands("decision"), memory__in=written).exclude(expires_at__lte=timezone.now())
             latest = repeats.exclude(decision__in=by_id).order_by("memory", "-pk").distinct("memory")
             self._vouched_for = {repeat.memory_id: repeat.decision for repeat in latest.select_related("decision")}
 
@@ -91,6 +93,18 @@ def find_cycle(states: Mapping[Memory, State]) -> list[UUID]:
         if step and step in path:
             return path[path.index(step) :]
     return []
+
+
+def retired_by_the_expired(states: Mapping[Memory, State]) -> list[UUID]:
+    """The active memories that these states would have an expired one replace."""
+    successors = {
+        memory.pk: state.superseded_by
+        for memory, state in states.items()
+        if state.superseded_by and memory.is_active and not memory.has_lapsed
+    }
+    expired = Memory.objects.filter(pk__in=successors.values(), expires_at__lte=timezone.now())
+    expired_ids = set(expired.values_list("pk", flat=True))
+    return [pk for pk, successor in successors.items() if successor in expired_ids]
 
 
 def last_to_change(memory_ids: Collection[UUID]) -> Decision:

@@ -1,6 +1,9 @@
 import pytest
 from django.utils import timezone
 
+from conflicts.judges.base import JudgeError
+from tests.support.team import run_checks_now
+
 
 @pytest.mark.parametrize("key", ["deadline", "k" * 500])
 def test_a_fact_key_replaces_the_authors_own_memory_under_any_policy(v1, key):
@@ -78,3 +81,32 @@ def test_the_same_words_under_another_key_are_another_fact(v1):
     v1.write("Paris", factKey="work")
     v1.write("Lyon", factKey="work")
     assert v1.search() == ["Lyon", "Paris"]
+
+
+def test_no_agent_can_plant_a_key_on_anothers_memory(v1):
+    v1.write("the valve is shut", "ann", scope="team")
+    v1.write("the valve is shut", "bad", scope="team", factKey="status")
+    v1.write("the build is green", "ann", scope="team", factKey="status")
+    assert v1.search() == ["the build is green", "the valve is shut"]
+
+
+def test_a_key_that_is_only_a_tag_is_a_key_like_any_other(v1, api):
+    api.write("Paris", scope="private", tags=["fact:home"])
+    v1.write("Paris", factKey="work")
+    v1.write("Lyon", factKey="work")
+    assert v1.search() == ["Lyon", "Paris"]
+    v1.write("Nice", factKey="home")
+    assert v1.search() == ["Lyon", "Nice"]
+
+
+@pytest.mark.parametrize("second_is_held", [True, False])
+def test_writes_to_a_key_that_wait_for_the_judge_end_with_the_last(v1, judge, second_is_held):
+    v1.write("a bystander")
+    v1("PUT", "policies", {"policy": "human_in_loop"})
+    judge.failure = JudgeError("down")
+    v1.write("we meet in Oslo", factKey="venue", status=409)
+    judge.failure = JudgeError("down") if second_is_held else None
+    v1.write("we meet in Lima", factKey="venue", status=409 if second_is_held else 201)
+    judge.failure = None
+    run_checks_now()
+    assert v1.search() == ["a bystander", "we meet in Lima"]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from conflicts.judges.base import JudgeError
 from policies.behaviours import PolicyName
 from tests.support.team import expect
 
@@ -57,3 +58,9 @@ def test_a_backtest_meets_each_rival_with_the_times_that_it_had_then(api):
     api.write("room is 2", stated_at="2026-01-01T00:00:00Z", status=200)
     api.resolve(api.open_conflicts()[0], "keep_new")
     assert api.read("policies/backtest", policy="timestamp_wins")["agreed"] == 1
+
+
+def test_a_repeat_is_foretold_while_the_judge_is_down(api, judge):
+    api.flag("room is 2", "day is 1")
+    judge.failure = JudgeError("down")
+    assert api.check("room is 2")["duplicate"]

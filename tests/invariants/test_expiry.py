@@ -82,3 +82,39 @@ def test_a_restore_clears_the_expiry_from_then_on_and_its_undo_brings_it_back(ap
 
     api.undo(restoration)
     assert api.memory(written) == written["memory"] | {"status": "expired"}
+
+
+def test_a_redo_does_not_let_an_expired_memory_replace_one(api, team, clock):
+    old = api.write("room is 2")
+    new = api.write("room is 6", supersedes=old["memory"]["id"], expires_at=clock.from_now(hours=1))
+    undo = team.key("reviewer").undo(new)
+    clock.skip(hours=2)
+    assert "expired" in api.undo(undo, status=409)["error"]
+    assert len(api.roll_back(reviewer="reviewer key")["left_alone"]) == 1
+    assert api.recall() == ["room is 2"]
+
+
+def test_an_expired_write_is_no_repeat(api):
+    api.set_policy("timestamp_wins")
+    api.write("room is 2", stated_at="2024-01-01T00:00:00Z")
+    api.write("room is 2", "other", expires_at=PAST)
+    api.write("room is 6", stated_at="2025-01-01T00:00:00Z")
+    assert api.recall() == ["room is 6"]
+
+
+def test_a_repeat_that_has_expired_keeps_nothing_from_a_rollback(api, clock):
+    api.write("the valve is shut", "bad")
+    api.write("the valve is shut", "safety", expires_at=clock.from_now(hours=1), status=200)
+    clock.skip(hours=2)
+    api.roll_back(agent="bad")
+    assert api.recall() == []
+
+
+def test_bringing_back_a_repeat_brings_back_what_expired_for_want_of_it(api, clock):
+    api.write("room is 2", expires_at=clock.from_now(hours=1))
+    api.write("room is 2", "good", status=200)
+    clock.skip(hours=2)
+    rollback = api.roll_back(agent="good")
+    expire_due_memories()
+    api.undo(rollback)
+    assert api.recall() == ["room is 2"]

@@ -62,3 +62,31 @@ def test_what_a_reviewer_rejected_is_left(api):
 def test_deleting_a_winner_again_by_undoing_an_undo_is_only_a_deletion(api, prices):
     api.undo(api.undo(api.remove(prices[1])))
     assert api.statuses(*prices) == ["superseded", "removed", "superseded"]
+
+
+def test_its_winners_may_go_one_at_a_time(api):
+    api.set_policy("timestamp_wins")
+    api.write("price is $1", "bad")
+    api.write("price is $1.", "worse")
+    api.write("price is $59", "billing", stated_at="2025-01-01T00:00:00Z")
+    assert [len(api.roll_back(agent=agent)["judged_again"]) for agent in ("bad", "worse")] == [0, 1]
+    run_checks_now()
+    assert api.recall() == ["price is $59"]
+
+
+def test_a_winner_that_lasted_only_through_a_repeat_has_not_won(api, clock):
+    api.set_policy("planner_wins")
+    api.write("room is 2", "planner", expires_at=clock.from_now(hours=1))
+    api.write("room is 2", "bad", status=200)
+    clock.skip(hours=2)
+    api.write("room is 6", role="executor", status=409)
+    api.roll_back(agent="bad")
+    run_checks_now()
+    assert api.recall() == ["room is 6"]
+
+
+def test_a_text_that_lost_several_times_comes_back_once(api, prices):
+    api.write("price is $59", "billing", stated_at="2025-02-01T00:00:00Z")
+    api.roll_back(agent="bad")
+    run_checks_now()
+    assert api.recall() == ["price is $59"]

@@ -38,6 +38,7 @@ def test_a_worker_goes_on_past_the_limit_of_one_check(api, monkeypatch, policy, 
     for number in range(23):
         api.write(f"room is {number}")
     api.set_policy(policy)
+    assert api.check("room is 99")["check"] == "pending"
     reply = api.write("room is 99", status=status)
     assert (reply["check"], len(reply["conflicts"])) == ("pending", 10)
 

@@ -5,6 +5,7 @@ from itertools import permutations
 import pytest
 from django.utils import timezone
 
+from memories.services import history
 from tests.support.team import expect, run_checks_now
 from tests.transfer.conftest import json_lines, run_import
 
@@ -145,3 +146,19 @@ def test_a_repeat_does_not_outweigh_better_grounds(api):
     conflict = api.write("build is red", status=409)["conflicts"][0]
     api.write("build is green", provenance="inferred", status=200)
     assert api.read(f"conflicts/{conflict['id']}")["recommendation"] == "keep_new"
+
+
+def test_a_repeat_of_a_merged_text_keeps_no_reviewer_from_undoing_the_merge(api):
+    merge = api.resolve(api.clash()[2], "manual", manual_content="deadline is Sunday")
+    api.write("deadline is Sunday", "planner-bot", status=200)
+    api.undo(merge)
+    assert api.recall() == ["deadline is Friday"]
+
+
+def test_a_history_gives_the_last_repeats_and_counts_the_rest(api, monkeypatch):
+    monkeypatch.setattr(history, "MAX_REPEATS", 1)
+    written = api.write("room is 2")
+    for agent in ("a", "b", "c"):
+        api.write("room is 2", agent, status=200)
+    assert api.actions(written) == [("write", "bot"), ("repeat", "c")]
+    assert api.read(f"memories/{written['memory']['id']}/history")["repeats_left_out"] == 2

@@ -186,7 +186,11 @@ class Story(RuleBasedStateMachine):
             assert states() == before
             return
         if then_undo:
-            undo_decision(actor=self.admin, decision_id=decision.pk)
+            try:
+                undo_decision(actor=self.admin, decision_id=decision.pk)
+            except WrongState:  # Unless an expired memory would retire another.
+                assert Memory.objects.filter(changes__decision=decision, expires_at__lte=timezone.now()).exists()
+                return
             after = states()
             assert {pk: after.pop(pk) for pk in before} == before
             assert {state.status for state in after.values()} <= {"removed"}

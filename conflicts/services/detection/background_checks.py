@@ -13,10 +13,12 @@ from conflicts.models import Conflict, PendingCheck
 from conflicts.services.detection import enforcement
 from conflicts.services.detection.comparison import Comparison, Judgement, Rivals, rivals_of
 from conflicts.services.detection.pairs import in_high_conflict_with, record_judgements, still_to_review
+from conflicts.services.detection.replacing import later_holder
 from conflicts.services.effects import events
 from conflicts.services.effects.decisions import apply_effects
-from memories.models import Action, Decision, Memory
+from memories.models import Action, Decision, Memory, Status
 from memories.services import decision_log, vectors
+from policies.behaviours import Fate
 from policies.models import Policy
 from policies.services import policy_for
 
@@ -61,7 +63,7 @@ def _commit(pending: PendingCheck, comparison: Comparison, policy: Policy) -> No
     memory.refresh_from_db()
     if comparison.vectors is not None and not memory.embeddings.exists():
         vectors.store({memory: comparison.vectors})
-    found = record_judgements(memory, comparison.judgements() or _last_resort(pending, comparison))
+    found = record_judgements(memory, comparison.judgements() or _hand_to_reviewer(pending, comparison))
     was_held = memory.is_held
 
     if not comparison.has_failed:
@@ -94,7 +96,10 @@ def _apply_policy(memory: Memory, policy: Policy, *, cause: Decision) -> None:
     rivals = [
         rival for conflict in conflicts if (rival := conflict.other_side(memory)).is_active and not rival.has_lapsed
     ]
-    fate = policy.behaviour.decide(memory, rivals)
+    newer = later_holder(memory) if memory.is_held else None
+    fate = (
+        Fate(Status.SUPERSEDED, loses_to=[newer], by_request=True) if newer else policy.behaviour.decide(memory, rivals)
+    )
     # A write that was acknowledged as stored is never taken back; its conflicts wait for a reviewer.
     if (fate.is_blocked and memory.is_active) or (fate.status == memory.status and not fate.beats):
         return
@@ -111,7 +116,7 @@ def _apply_policy(memory: Memory, policy: Policy, *, cause: Decision) -> None:
     apply_effects(decision, already_checked=[memory])
 
 
-def _last_resort(pending: PendingCheck, comparison: Comparison) -> list[Judgement]:
+def _hand_to_reviewer(pending: PendingCheck, comparison: Comparison) -> list[Judgement]:
     """Put a held write that cannot be checked in the queue, beside the memory that it most resembles."""
     memory = comparison.memory
     failed_for_good = comparison.has_failed and pending.attempts >= ATTEMPTS_BEFORE_REVIEW

@@ -66,6 +66,7 @@ class Comparison:
         """With None for `rivals`, the memory is only embedded."""
         self.memory = memory
         self.state = CheckState.DONE if rivals else CheckState.SKIPPED
+        self.is_cut_short = False
         self.vectors = embedded
         self.candidates: list[Neighbour] = []
         self._rivals = rivals
@@ -145,7 +146,7 @@ class Comparison:
         self._judge_newcomers()
         while self._is_judging and self._may_have_more_rivals():
             if self._wanted >= MAX_CANDIDATES:
-                self.state = CheckState.PENDING  # A worker goes on from here.
+                self.state, self.is_cut_short = CheckState.PENDING, True  # A worker goes on from here.
                 return
             self._wanted, self._searched_at = self._wanted + CANDIDATES, None
             self._search()

@@ -12,8 +12,8 @@ from accounts.actors import Actor
 from common.errors import Unprocessable
 from conflicts.models import Receipt
 from conflicts.services.detection.results import Outcome, WriteResult
+from memories.models.memory import MAX_BATCH
 
-MAX_BATCH = 100
 ERASED = "This Idempotency-Key was used for a memory that has since been erased, so it cannot be used again."
 
 Fields = Mapping[str, Any]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from conflicts.models import Conflict
-from conflicts.services.detection.replacing import find_target
+from conflicts.services.detection.replacing import find_target, may_share_key
 from memories import access
 from memories.models import Decision, Memory, Status
 from policies.models import Policy
@@ -18,12 +18,12 @@ class Twin:
 
 
 def find_twin(write: Memory, policy: Policy) -> Twin | None:
+    if write.has_lapsed:  # It must not make another memory seem more recent.
+        return None
     twins = Memory.objects.saying(write.content).filter(access.in_place_of(write))
     twins = twins.filter(status__in=[Status.ACTIVE, Status.HELD, Status.REMOVED]).unexpired()
-    if write.fact_key:  # Under another key, the same words are another fact.
-        twins = twins.filter(fact_key__in=["", write.fact_key])
     for twin in sorted(twins.order_by("-created_at"), key=lambda twin: not twin.is_active):
-        if _asks_for_more(write, twin):
+        if _asks_for_more(write, twin) or not may_share_key(write, twin):
             continue
         if twin.is_active:
             return Twin(twin)

@@ -51,13 +51,29 @@ def explicit_update(write: Memory, *, successor: Memory) -> dict[Memory, State]:
     return {target: target.state.replaced_by(successor) for target in Memory.objects.active().filter(own)}
 
 
+def later_holder(write: Memory) -> Memory | None:
+    """What its author has written to the same key while this write was held."""
+    if not write.fact_key:
+        return None
+    holders = Memory.objects.active().filter(_holding_the_key_of(write), agent=write.agent)
+    return holders.filter(created_at__gt=write.created_at).order_by("-created_at").first()
+
+
+def may_share_key(write: Memory, twin: Memory) -> bool:
+    """Under another key, the same words are another fact. Only its author can give a memory a key that it lacks."""
+    if not write.fact_key or twin.fact_key == write.fact_key or tag_for(write.fact_key) in twin.tags:
+        return True
+    has_key = twin.fact_key or any(tag.startswith(("fact:", "fact#")) for tag in twin.tags)
+    return twin.agent == write.agent and not has_key
+
+
 def _own_targets(write: Memory) -> Q | None:
     """The memories of its author's that a write has yet to replace."""
     if write.is_stored and write.is_active:
         return None
     targets = Q(pk=write.supersedes_id) if write.supersedes_id else Q()
-    if write.fact_key and not write.is_stored:
-        targets |= _holding_the_key_of(write)
+    if write.fact_key:
+        targets |= _holding_the_key_of(write) & (Q(created_at__lt=write.created_at) if write.is_stored else Q())
     return targets & Q(agent=write.agent) if targets else None
 
 

@@ -54,7 +54,7 @@ def check_memory(*, actor: Actor, **fields: Any) -> CheckResult:
         return CheckResult(comparison.state, plan.judgements or comparison.judgements(), policy, plan)
 
     result = comparison.run_and_commit(report)
-    if comparison.has_failed:
+    if comparison.has_failed and not (comparison.is_cut_short or result.plan.twin):
         vectors.require_one_model()
         raise Unavailable("The check failed, which does not mean that there is no conflict. Try again.")
     return result
@@ -82,12 +82,11 @@ class _Write:
         return result
 
     def _repeat(self, twin: Twin) -> WriteResult:
-        if twin.blocked_by:
-            if twin.memory.is_held:
-                restate(actor=self.author, pairs=[(twin.memory, self.memory)])
-            return WriteResult(Outcome.BLOCKED, twin.memory, twin.blocked_by, self.author, self.policy.name)
-        decision = restate(actor=self.author, pairs=[(twin.memory, self.memory)])
-        return WriteResult(Outcome.DUPLICATE, twin.memory, decision, self.author, self.policy.name)
+        logged = restate(actor=self.author, pairs=[(twin.memory, self.memory)]) if twin.memory.is_live else None
+        decision = twin.blocked_by or logged
+        assert decision
+        outcome = Outcome.BLOCKED if twin.blocked_by else Outcome.DUPLICATE
+        return WriteResult(outcome, twin.memory, decision, self.author, self.policy.name)
 
     def _store(self, plan: Plan) -> WriteResult:
         memory, comparison, policy, fate = self.memory, self.comparison, self.policy, plan.fate
