@@ -25,6 +25,12 @@ class Actor:
     key: ApiKey | None = None
     agent: str = ""
     """When set, the actor sees and owns only what this agent does."""
+    acts_as_agent: bool = False
+    """Then it reads no end user's memories but those of `end_user`."""
+    end_user: str = ""
+    """The `user_id` that the request names, or that its key is pinned to."""
+    workflow: str = ""
+    """The one that its key is pinned to."""
 
     @classmethod
     def for_member(cls, membership: Membership) -> "Actor":
@@ -33,7 +39,10 @@ class Actor:
 
     @classmethod
     def for_key(cls, key: ApiKey) -> "Actor":
-        return cls(key.organisation, ActorKind.KEY, key.name, key.role, key=key, agent=key.agent)
+        actor = cls(
+            key.organisation, ActorKind.KEY, key.name_for_logs, key.role, key=key, acts_as_agent=key.role == Role.AGENT
+        )
+        return replace(actor, agent=key.agent, end_user=key.user_id, workflow=key.workflow)
 
     @classmethod
     def system(cls, organisation: Organisation) -> "Actor":
@@ -45,7 +54,20 @@ class Actor:
             raise Forbidden(f"This key is pinned to the agent {self.agent}.")
         if not (agent or self.agent):
             raise Invalid.field("agent", "This field is required.")
-        return replace(self, agent=agent or self.agent)
+        return replace(self, agent=agent or self.agent, acts_as_agent=True)
+
+    def for_user(self, user_id: str) -> "Actor":
+        if user_id and self.end_user and user_id != self.end_user:
+            if self.key and self.key.user_id:
+                raise Forbidden(f"This key is pinned to the user_id {self.end_user}.")
+            raise Invalid.field("user_id", "The request names two different users.")
+        return replace(self, end_user=user_id or self.end_user)
+
+    def choose_workflow(self, workflow: str) -> str:
+        """The one that is asked for, or else the key's."""
+        if workflow and self.workflow and workflow != self.workflow:
+            raise Forbidden(f"This key is pinned to the workflow {self.workflow}.")
+        return workflow or self.workflow
 
     def listing_for(self, agent: str) -> "Actor":
         """A key that agents share becomes the agent that it filters a list by. For others that is only a filter."""

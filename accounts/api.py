@@ -13,7 +13,7 @@ from accounts.filters import AdminEventFilter
 from accounts.models import KEY_ROLES, MEMBER_ROLES, AdminEvent, AgentRole, ApiKey, Link, Membership
 from accounts.services import keys, links, organisations
 from accounts.services.audit import list_admin_events
-from common.api.fields import Input, Label, Text
+from common.api.fields import Input, Label, Text, UserId
 
 
 class CreateKeySerializer(Input):
@@ -23,11 +23,15 @@ class CreateKeySerializer(Input):
     role = serializers.ChoiceField(KEY_ROLES)
     agent = Label(help_text="Pins an agent key to this agent.")
     agent_role = serializers.ChoiceField(AgentRole.choices, required=False, help_text="Pins an agent key to this role.")
+    workflow = Label(help_text="Pins an agent key to this workflow.")
+    user_id = UserId(help_text="Pins an agent key to this end user.")
 
 
 class KeySerializer(serializers.ModelSerializer):
     agent = Label(required=True)
     agent_role = Label(required=True)
+    workflow = Label(required=True)
+    user_id = Label(required=True)
     created_by = serializers.EmailField(
         source="created_by.email", allow_null=True, read_only=True, help_text="Who made it, or made the key that did."
     )
@@ -40,6 +44,8 @@ class KeySerializer(serializers.ModelSerializer):
             "role",
             "agent",
             "agent_role",
+            "workflow",
+            "user_id",
             "prefix",
             "created_at",
             "last_used_at",

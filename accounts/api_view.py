@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any, cast
 
 from django.db.models import QuerySet
@@ -6,18 +7,39 @@ from rest_framework.generics import GenericAPIView
 from rest_framework.response import Response
 
 from accounts.actors import Actor
+from common.api.fields import Input, UserId
+
+
+class NamedUser(Input):
+    user_id = UserId(help_text="The end user whom the request is about.")
+
+
+class ForUser(NamedUser):
+    """Documents `user_id` and leaves it out of what is read, since the view's actor carries it."""
+
+    def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in fields.items() if name != "user_id"}
 
 
 class ActorAPIView(GenericAPIView):
     """The base of every API view."""
 
+    takes_json = True
+
     @property
     def filter_backends(self) -> list[type[DjangoFilterBackend]]:  # type: ignore[override]
         return [DjangoFilterBackend] if hasattr(self, "filterset_class") else []
 
-    @property
+    @cached_property
     def actor(self) -> Actor:
-        return cast(Actor, self.request.auth)
+        """With the end user whom the address or the body names, so that no route can overlook them."""
+        actor = cast(Actor, self.request.auth)
+        has_json = self.request.method == "POST" and self.takes_json
+        for source in (self.request.query_params, cast(dict[str, Any], self.request.data) if has_json else {}):
+            for name in ("user_id", "userId"):
+                if source.get(name) is not None:
+                    actor = actor.for_user(NamedUser.read({"user_id": source[name]})["user_id"])
+        return actor
 
     def page_of(self, rows: QuerySet[Any]) -> list[Any]:
         return list(self.paginate_queryset(self.filter_queryset(rows)) or [])

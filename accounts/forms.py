@@ -69,3 +69,5 @@ class KeyForm(Form):
     role = forms.ChoiceField(label="Access", choices=KEY_ROLES)
     agent = forms.CharField(label="Pin to agent", max_length=200, required=False)
     agent_role = forms.ChoiceField(label="Pin to role", choices=[("", "Any role"), *AgentRole.choices], required=False)
+    workflow = forms.CharField(label="Pin to workflow", max_length=200, required=False)
+    user_id = forms.CharField(label="Pin to user", max_length=200, required=False)

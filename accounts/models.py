@@ -76,6 +76,8 @@ class ApiKey(UUIDModel):
     role = models.CharField(choices=KEY_ROLES)
     agent = models.CharField(max_length=200, blank=True, help_text="The only agent that this key may act as.")
     agent_role = models.CharField(choices=AgentRole, blank=True, help_text="The role of every write with this key.")
+    workflow = models.CharField(max_length=200, blank=True, help_text="The only workflow that this key may work in.")
+    user_id = models.CharField(max_length=200, blank=True, help_text="The only end user that this key may act for.")
     prefix = models.CharField(help_text="The key's first characters, to recognise it by.")
     digest = models.CharField(unique=True)
     created_by = models.ForeignKey(
@@ -90,13 +92,18 @@ class ApiKey(UUIDModel):
         constraints = [
             one_of("role", list(dict(KEY_ROLES)), name="key_role_is_known"),
             models.CheckConstraint(
-                condition=models.Q(role=Role.AGENT) | models.Q(agent="", agent_role=""),
+                condition=models.Q(role=Role.AGENT) | models.Q(agent="", agent_role="", workflow="", user_id=""),
                 name="only_agent_keys_are_pinned",
             ),
         ]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def name_for_logs(self) -> str:
+        """Logs outlast an end user's erasure, so they must not name the one that a key is called after."""
+        return self.name.replace(self.user_id, "…") if self.user_id else self.name
 
 
 class LinkQuerySet(models.QuerySet["Link"]):
@@ -121,7 +128,11 @@ class Link(UUIDModel):
     email = models.EmailField(blank=True)
     role = models.CharField(choices=MEMBER_ROLES, blank=True)
     member = models.ForeignKey(
-        Membership, models.CASCADE, null=True, related_name="links", help_text="Whom it is for, if already a member."
+        Membership,
+        models.CASCADE,
+        null=True,
+        related_name="links",
+        help_text="Whom it is for, if a member. Their removal deletes it.",
     )
     made_by = models.ForeignKey(Membership, models.CASCADE, null=True, related_name="links_made")
     made_by_key = models.ForeignKey(ApiKey, models.CASCADE, null=True, related_name="links_made")

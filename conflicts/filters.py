@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from common.filters import DayFilter
 from conflicts.judges.base import Kind, Severity
 from conflicts.models import Conflict, ConflictStatus
+from memories.filters import UserFilter
 
 
 class ConflictFilter(django_filters.FilterSet):
@@ -16,6 +17,7 @@ class ConflictFilter(django_filters.FilterSet):
     kind = django_filters.ChoiceFilter(choices=Kind.choices, empty_label="Any kind")
     workflow = django_filters.CharFilter(method="on_either_side", label="Workflow")
     agent = django_filters.CharFilter(method="on_either_side", label="Agent")
+    user_id = UserFilter("new__user_id")
     number = django_filters.NumberFilter(min_value=1, max_value=10**15, widget=forms.HiddenInput)
     memory = django_filters.UUIDFilter(method="involving", label="Memory", widget=forms.HiddenInput)
     date = DayFilter("new__created_at", label="Date", help_text="The UTC day on which the new memory arrived.")

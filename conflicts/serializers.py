@@ -4,7 +4,7 @@ from typing import Any
 from rest_framework import serializers
 
 from accounts.actors import Actor
-from common.api.fields import Input
+from common.api.fields import Input, Moment
 from common.links import public_url
 from conflicts.judges.base import Kind, Recommendation, Severity
 from conflicts.models import Choice, Conflict, Ruling
@@ -12,6 +12,7 @@ from conflicts.services.disputes import disputed_ids
 from conflicts.services.review.bulk import BULK_ACTIONS, MAX_ITEMS
 from memories.models import CheckState, Memory, MemoryType
 from memories.models.memory import MAX_BATCH
+from memories.period import Period
 from memories.serializers import (
     ActorSerializer,
     ChangeSerializer,
@@ -99,7 +100,9 @@ class NewDecisionSerializer(DecisionSerializer):
 
 
 class HitSerializer(MemorySerializer):
-    score = serializers.SerializerMethodField(help_text="Cosine similarity to the query.")
+    score = serializers.SerializerMethodField(
+        help_text="Cosine similarity to the query, raised towards 1 by shared rare words."
+    )
 
     class Meta(MemorySerializer.Meta):
         fields = [*MemorySerializer.Meta.fields, "score"]
@@ -178,6 +181,13 @@ class ResolveSerializer(NoteSerializer):
     manual_content = Content(required=False, allow_blank=True)
     manual_type = serializers.ChoiceField(MemoryType.choices, required=False)
     not_a_conflict = serializers.BooleanField(required=False, help_text="With keep_both: the judge was wrong.")
+    changed_at = Moment(required=False, help_text="With keep_both: the old memory ends here, and the new one begins.")
+    manual_valid_from = Moment(required=False, help_text="Without either bound, the text spans the sides' periods.")
+    manual_valid_to = Moment(required=False)
+
+    def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
+        period = Period(fields.pop("manual_valid_from", None), fields.pop("manual_valid_to", None))
+        return fields | {"manual_period": period or None}
 
 
 class KeepOneSerializer(NoteSerializer):

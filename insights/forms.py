@@ -36,6 +36,7 @@ class SelectionForm(Form):
         if subject in ("agent", "policy"):
             widget = forms.TextInput({"placeholder": "Any"})
             self.fields["workflow"] = forms.CharField(max_length=200, required=False, widget=widget)
+            self.fields["user_id"] = forms.CharField(label="User", max_length=200, required=False, widget=widget)
         if subject != "import":
             self.fields |= {"since": MinuteField("From (UTC)"), "until": MinuteField("To (UTC)")}
 

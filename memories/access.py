@@ -4,28 +4,58 @@ A condition takes `through`, the path to the memory from the rows that it filter
 answer for memories in hand say the same as the conditions beside them, which a test checks.
 """
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import Q
 
 from accounts.actors import Actor
+from common.errors import Forbidden
 from memories.reach import Scope
 
 if TYPE_CHECKING:
     from memories.models import Memory
 
 
+def within_walls(actor: Actor, through: str = "") -> Q:
+    """What the actor's end user and workflow leave in sight, whichever agent it is."""
+    walls = Q()
+    if (users := users_in_sight(actor)) is not None:
+        walls &= _on(through, user_id__in=users)
+    if actor.workflow:
+        walls &= _on(through, workflow__in=["", actor.workflow])
+    return walls
+
+
+def users_in_sight(actor: Actor) -> list[str] | None:
+    """Whose memories it may read, with "" for those that are about nobody. None for everyone's."""
+    return sorted({"", actor.end_user}) if actor.acts_as_agent or actor.end_user else None
+
+
 def reads_everything(actor: Actor) -> bool:
-    return not actor.agent
+    return not readable_by(actor)
 
 
 def readable_by(actor: Actor, through: str = "") -> Q:
     """Within the actor's organisation, which the caller filters by."""
-    return Q() if reads_everything(actor) else _readable_by_agent(actor.agent, through)
+    return within_walls(actor, through) & (_readable_by_agent(actor.agent, through) if actor.agent else Q())
 
 
 def may_read(actor: Actor, memory: "Memory") -> bool:
-    return reads_everything(actor) or agent_may_read(actor.agent, memory)
+    users = users_in_sight(actor)
+    return (
+        (users is None or memory.user_id in users)
+        and (not actor.workflow or memory.workflow in ("", actor.workflow))
+        and (not actor.agent or agent_may_read(actor.agent, memory))
+    )
+
+
+def require_within_pins(actor: Actor, memory: "Memory") -> None:
+    """A pinned key reads what all users or workflows share, but changing that would reach past its pin."""
+    if actor.key and actor.key.user_id not in ("", memory.user_id):
+        raise Forbidden("This key is pinned to a user_id, so it cannot change a memory that has none.")
+    if actor.workflow not in ("", memory.workflow):
+        raise Forbidden("This key is pinned to a workflow, so it cannot change a memory of the whole organisation.")
 
 
 def agent_may_read(agent: str, memory: "Memory") -> bool:
@@ -38,8 +68,9 @@ def listed_for(actor: Actor, through: str = "") -> Q:
 
 
 def handed_to_agents(actor: Actor, through: str = "") -> Q:
-    """For what ends up with agents, whoever fetched it: private memories only if it is for one agent."""
-    return readable_by(actor, through) if actor.agent else _on(through, scope=Scope.TEAM)
+    """For what ends up with agents, whoever fetched it: one user at most, and one agent's private memories."""
+    readable = readable_by(replace(actor, acts_as_agent=True), through)
+    return readable if actor.agent else readable & _on(through, scope=Scope.TEAM)
 
 
 def in_workflows(*workflows: str) -> Q:
@@ -53,7 +84,8 @@ def met_by(write: "Memory") -> Q:
 
 
 def meets(write: "Memory", other: "Memory") -> bool:
-    return other != write and agent_may_read(write.agent, other) and other.workflow in ("", write.workflow)
+    is_beside = other != write and other.user_id == write.user_id and other.period.overlaps(write.period)
+    return is_beside and agent_may_read(write.agent, other) and other.workflow in ("", write.workflow)
 
 
 def recalled_with(memory: "Memory") -> Q:
@@ -69,11 +101,13 @@ def in_place_of(write: "Memory") -> Q:
 
 def place_of(memory: "Memory") -> dict[str, str]:
     owner = {"agent": memory.agent} if memory.scope == Scope.PRIVATE else {}
-    return {"scope": memory.scope, "workflow": memory.workflow, **owner}
+    return {"user_id": memory.user_id, "scope": memory.scope, "workflow": memory.workflow, **owner}
 
 
 def _others_beside(memory: "Memory") -> Q:
-    return Q(organisation=memory.organisation_id) & ~Q(pk=memory.pk)
+    """Memories of different users never meet, and nor do those that are never true at the same time."""
+    same_user = Q(organisation=memory.organisation_id, user_id=memory.user_id)
+    return same_user & memory.period.overlapping() & ~Q(pk=memory.pk)
 
 
 def _readable_by_agent(agent: str, through: str = "") -> Q:

@@ -33,6 +33,10 @@ class Embedder:
         """One row per text. The dot product of two rows is their cosine similarity."""
         return np.concatenate([self._embed_batch(texts[i : i + BATCH_SIZE]) for i in range(0, len(texts), BATCH_SIZE)])
 
+    def knows(self, word: str) -> bool:
+        """Whether the vocabulary has it whole. A SentencePiece vocabulary marks the start of a word."""
+        return any(self._tokenizer.token_to_id(form) is not None for form in (word, f"▁{word}"))
+
     def _embed_batch(self, texts: Sequence[str]) -> Vectors:
         encodings = self._tokenizer.encode_batch(list(texts))
         ids = np.array([encoding.ids for encoding in encodings], dtype=np.int64)

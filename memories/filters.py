@@ -1,3 +1,5 @@
+from typing import Any
+
 import django_filters
 from django import forms
 from django.db.models import QuerySet
@@ -8,6 +10,17 @@ from memories.models import Action, CheckState, Decision, Memory, MemoryType, St
 from memories.reach import Scope
 
 
+class UserFilter(django_filters.CharFilter):
+    """Staff get only that user's rows. An agent's wall has already left it that user's and those with none."""
+
+    def __init__(self, field_name: str = "user_id", **options: Any) -> None:
+        super().__init__(field_name, **{"label": "User", **options})
+
+    def filter(self, rows: QuerySet[Any], user_id: str) -> QuerySet[Any]:
+        caller = getattr(self.parent.request, "auth", None)
+        return rows if caller and caller.is_agent else super().filter(rows, user_id)
+
+
 class MemoryFilter(django_filters.FilterSet):
     status = django_filters.ChoiceFilter(choices=Status.choices, empty_label="Any status")
     type = django_filters.ChoiceFilter(choices=MemoryType.choices, empty_label="Any type")
@@ -15,6 +28,8 @@ class MemoryFilter(django_filters.FilterSet):
     check = django_filters.ChoiceFilter("check_state", choices=CheckState.choices)
     workflow = django_filters.CharFilter()
     agent = django_filters.CharFilter()
+    user_id = UserFilter()
+    fact_key = django_filters.CharFilter(label="Fact key")
     tag = django_filters.CharFilter(method="with_tag", label="Tag")
     date = DayFilter(label="Arrived on")
 
@@ -31,6 +46,7 @@ class DecisionFilter(django_filters.FilterSet):
     actor = django_filters.CharFilter("actor_name", label="Actor")
     actor_kind = django_filters.ChoiceFilter(choices=ActorKind.choices, empty_label="Anyone")
     agent = django_filters.CharFilter()
+    user_id = UserFilter("changes__memory__user_id", distinct=True)
     memory = django_filters.UUIDFilter("changes__memory", label="Memory", widget=forms.HiddenInput)
     date = DayFilter(label="Made on")
 

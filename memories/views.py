@@ -9,7 +9,7 @@ from accounts.sessions import PageRequest, follows_link_to
 from common.paging import PAGE_SIZE, requested_page
 from common.toasts import announce
 from conflicts.models import Conflict
-from conflicts.services import lifecycle
+from conflicts.services import erasure, lifecycle
 from conflicts.services.detection.results import Outcome
 from conflicts.services.detection.writing import write_memory
 from conflicts.services.disputes import disputed_ids
@@ -17,7 +17,8 @@ from memories.filters import MemoryFilter
 from memories.forms import CorrectionForm, MemoryForm, SearchForm
 from memories.models import Memory
 from memories.services.history import history_of
-from memories.services.recall import active_at, search
+from memories.services.past import active_at
+from memories.services.search import search
 
 MAX_CONFLICTS = 20
 MAX_DECISIONS = 50
@@ -31,7 +32,11 @@ def memory_list(request: PageRequest) -> HttpResponse:
     if asked.get("as_of"):
         memories = active_at(memories, asked["as_of"])
     filters = MemoryFilter(request.GET, memories)
-    found = [hit.memory for hit in search(asked["q"], filters.qs, PAGE_SIZE)] if asked.get("q") else None
+    found = (
+        [hit.memory for hit in search(asked["q"], filters.qs, PAGE_SIZE, actor=request.actor)]
+        if asked.get("q")
+        else None
+    )
     page = requested_page(request, filters.qs.order_by("-created_at") if found is None else found)
     context = {"form": form, "filter": filters, "page": page, "disputed": disputed_ids(list(page), actor=request.actor)}
     return render(request, "memories/list.html", context | {"as_of": asked.get("as_of")})
@@ -99,6 +104,6 @@ def restore_memory(request: PageRequest, pk: UUID) -> HttpResponse:
 
 @require_POST
 def erase_memory(request: PageRequest, pk: UUID) -> HttpResponse:
-    lifecycle.erase_memory(actor=request.actor, memory_id=pk)
+    erasure.erase_memory(actor=request.actor, memory_id=pk)
     messages.success(request, "The text is erased.")
     return redirect("memory", pk)

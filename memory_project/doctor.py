@@ -18,6 +18,7 @@ from memories.services import chains, decision_log
 EXAMPLES = 5
 
 IN_PLAY = Q(old__status__in=LIVE, new__status__in=LIVE) & (Q(old__status=Status.ACTIVE) | Q(new__status=Status.ACTIVE))
+IN_PLAY &= ~Q(old__valid_to__lte=F("new__valid_from")) & ~Q(new__valid_to__lte=F("old__valid_from"))
 HOLDING = Q(status=ConflictStatus.OPEN, severity="high") & (Q(old__status=Status.HELD) | Q(new__status=Status.HELD))
 
 
@@ -58,11 +59,15 @@ def _half_erased() -> QuerySet[Memory]:
         description="", reason="", merge_text=""
     )
     noted = Decision.objects.filter(changes__memory=OuterRef("pk"), note__isnull=False)
-    return Memory.objects.filter(Q(embeddings__isnull=False) | Exists(quoting) | Exists(noted), status=Status.ERASED)
+    return Memory.objects.filter(
+        Q(embeddings__isnull=False) | Q(words__key__isnull=False) | Exists(quoting) | Exists(noted),
+        status=Status.ERASED,
+    )
 
 
 def _crossing() -> QuerySet[Conflict]:
     foreign = ~Q(old__organisation=F("organisation")) | ~Q(new__organisation=F("organisation"))
+    foreign |= ~Q(old__user_id=F("new__user_id"))
     both_private = Q(old__scope=Scope.PRIVATE, new__scope=Scope.PRIVATE) & ~Q(old__agent=F("new__agent"))
     return Conflict.objects.filter(foreign | (both_private & Q(status=ConflictStatus.OPEN)))
 
@@ -83,7 +88,7 @@ INVARIANTS: dict[str, Callable[[], QuerySet[Any]]] = {
     "A conflict is open exactly while it is undecided and both sides are live": _out_of_step,
     "A conflict shows its latest ruling that stands": _wrongly_ruled,
     "Nothing quotes an erased memory": _half_erased,
-    "No conflict joins two organisations, or two agents' private memories": _crossing,
+    "No conflict joins two organisations, two users, or two agents' private memories": _crossing,
 }
 
 

@@ -3,6 +3,7 @@ from typing import Any
 import django_filters
 from django.db.models import QuerySet
 
+from memories.filters import UserFilter
 from notices.models import Notice, NoticeStatus, Reason
 
 EVERY_STATUS = "all"
@@ -17,6 +18,7 @@ class NoticeFilter(django_filters.FilterSet):
     )
     reason = django_filters.ChoiceFilter(choices=Reason.choices, empty_label="Any reason")
     agent = django_filters.CharFilter(help_text="Required with an agent key that is not pinned to an agent.")
+    user_id = UserFilter("memory__user_id")
     memory = django_filters.UUIDFilter()
     decision = django_filters.UUIDFilter()
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 from accounts.actors import Actor
 from accounts.models import Organisation
 from common.db import UUIDModel, one_of
+from memories import access
 from memories.models import Decision, Memory
 
 
@@ -15,6 +16,7 @@ class Reason(models.TextChoices):
     REMOVED = "removed"
     ERASED = "erased"
     EXPIRED = "expired"
+    ENDED = "ended"
     RESTORED = "restored"
     RELEASED = "released"
     REJECTED = "rejected"
@@ -30,7 +32,7 @@ class NoticeStatus(models.TextChoices):
 
 class NoticeQuerySet(models.QuerySet["Notice"]):
     def visible_to(self, actor: Actor) -> Self:
-        notices = self.filter(organisation=actor.organisation)
+        notices = self.filter(access.within_walls(actor, "memory__"), organisation=actor.organisation)
         return notices.filter(agent=actor.agent) if actor.agent else notices
 
     def unacknowledged(self) -> Self:

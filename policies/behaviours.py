@@ -101,12 +101,11 @@ class TimestampWins(Behaviour):
 
     def against(self, write: Memory, rivals: Sequence[Memory]) -> Fate:
         later = sorted((rival for rival in rivals if _recency(rival) > _recency(write)), key=_recency, reverse=True)
-        # The narrower never retires the wider, in either direction.
-        if winners := [rival for rival in later if rival.reach.covers(write.reach)]:
+        if winners := [rival for rival in later if _may_retire(rival, write) and not rival.is_yet_to_begin]:
             return Fate(Status.SUPERSEDED, loses_to=winners)
         if later:
             return Fate()
-        return Fate(beats=[rival for rival in rivals if write.reach.covers(rival.reach)])
+        return Fate(beats=[rival for rival in rivals if _may_retire(write, rival)])
 
 
 class PlannerWins(Behaviour):
@@ -117,7 +116,8 @@ class PlannerWins(Behaviour):
         return write.role == AgentRole.EXECUTOR
 
     def against(self, write: Memory, rivals: Sequence[Memory]) -> Fate:
-        return Fate(Status.REMOVED, loses_to=rivals) if self.may_block(write) else Fate()
+        winners = [rival for rival in rivals if not rival.is_another_days_event(write)]
+        return Fate(Status.REMOVED, loses_to=winners) if winners and self.may_block(write) else Fate()
 
 
 BEHAVIOURS: dict[PolicyName, Behaviour] = {
@@ -127,6 +127,17 @@ BEHAVIOURS: dict[PolicyName, Behaviour] = {
     PolicyName.TIMESTAMP_WINS: TimestampWins(),
     PolicyName.PLANNER_WINS: PlannerWins(),
 }
+
+
+def _may_retire(winner: Memory, loser: Memory) -> bool:
+    """Only if all of the loser has stopped being true, for all who could recall it. What happened never has."""
+    is_about_earlier = winner.valid_from is not None and loser.period.begins_after(winner.valid_from)
+    return (
+        winner.reach.covers(loser.reach)
+        and winner.period.lasts_as_long_as(loser.period)
+        and not is_about_earlier
+        and not winner.is_another_days_event(loser)
+    )
 
 
 def _recency(memory: Memory) -> tuple[datetime, bool, datetime]:

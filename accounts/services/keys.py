@@ -28,22 +28,26 @@ def live_keys_made_by(actor: Actor, user: User | None) -> QuerySet[ApiKey]:
 
 
 @transaction.atomic
-def create_key(*, actor: Actor, name: str, role: str, agent: str = "", agent_role: str = "") -> tuple[ApiKey, str]:
+def create_key(
+    *, actor: Actor, name: str, role: str, agent: str = "", agent_role: str = "", workflow: str = "", user_id: str = ""
+) -> tuple[ApiKey, str]:
     """The key and its secret, which cannot be read again."""
     lock_as_admin(actor, "manage API keys")
-    if role != Role.AGENT and (agent or agent_role):
-        raise Invalid.field("role", "Only an agent key can be pinned to an agent or a role.")
+    if role != Role.AGENT and (agent or agent_role or workflow or user_id):
+        raise Invalid.field("role", "Only an agent key can be pinned to an agent, a role, a workflow or a user.")
     secret = new_token("tb_")
     key = actor.organisation.keys.create(
         name=name,
         role=role,
         agent=agent,
         agent_role=agent_role,
+        workflow=workflow,
+        user_id=user_id,
         prefix=secret[:9],
         digest=digest_of(secret),
         created_by=actor.key.created_by if actor.key else actor.user,
     )
-    audit(actor, "key.created", f"Created the {role} key “{name}”.")
+    audit(actor, "key.created", f"Created the {role} key “{key.name_for_logs}”.")
     return key, secret
 
 
@@ -64,6 +68,15 @@ def revoke_keys_made_by(*, actor: Actor, user: User) -> None:
         _revoke(actor, key)
 
 
+def revoke_keys_pinned_to(*, actor: Actor, user_id: str) -> None:
+    """And forget whom they were for. The caller has opened a transaction."""
+    pinned = actor.organisation.keys.filter(user_id=user_id)
+    for key in pinned.select_for_update(no_key=True):
+        if not key.revoked_at:
+            _revoke(actor, key)
+        pinned.filter(pk=key.pk).update(user_id="", name=key.name_for_logs)
+
+
 def authenticate_key(secret: str) -> ApiKey | None:
     key = ApiKey.objects.select_related("organisation").filter(digest=digest_of(secret), revoked_at=None).first()
     now = timezone.now()
@@ -73,7 +86,7 @@ def authenticate_key(secret: str) -> ApiKey | None:
 
 
 def _revoke(actor: Actor, key: ApiKey) -> None:
-    end_links(Link.objects.filter(made_by_key=key), because=f"the key “{key.name}” was revoked")
+    end_links(Link.objects.filter(made_by_key=key), because=f"the key “{key.name_for_logs}” was revoked")
     key.revoked_at = timezone.now()
     key.save(update_fields=["revoked_at"])
-    audit(actor, "key.revoked", f"Revoked the {key.role} key “{key.name}”.")
+    audit(actor, "key.revoked", f"Revoked the {key.role} key “{key.name_for_logs}”.")

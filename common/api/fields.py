@@ -31,6 +31,18 @@ class Label(Text):
         return value or None
 
 
+class UserId(Text):
+    """An empty one is refused: it is more likely an unset variable than a wish to reach every user."""
+
+    default_error_messages = {"blank": "This is empty. Leave it out to name no user."}
+
+    def __init__(self, *, required: bool = False, **options: Any) -> None:
+        super().__init__(max_length=200, required=required, allow_null=not required, **options)
+
+    def to_internal_value(self, data: Any) -> str:
+        return super().to_internal_value(str(data) if type(data) is int else data)
+
+
 class Fraction(serializers.FloatField):
     def __init__(self, **options: Any) -> None:
         super().__init__(min_value=0, max_value=1, **options)
@@ -73,6 +85,8 @@ class Input(serializers.Serializer):
 
     strict = False
     refuses_restrictions = False
+    unknown_filters: Set[str] = frozenset()
+    """Keys, as `_loosely` spells them, by which a caller might expect the route to filter."""
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping):
@@ -89,6 +103,8 @@ class Input(serializers.Serializer):
                 raise serializers.ValidationError({name: [f"The known keys are {', '.join(self.fields)}."]})
             if self.refuses_restrictions and _loosely(name).removesuffix("ids") in RESTRICTIONS:
                 raise serializers.ValidationError({name: ["This route cannot apply this restriction."]})
+            if _loosely(name) in self.unknown_filters:
+                raise serializers.ValidationError({name: [f"No such filter. The keys are {', '.join(self.fields)}."]})
 
     @classmethod
     def read(cls, data: Any) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 from rest_framework import serializers
 
 from accounts.models import AgentRole
-from common.api.fields import Input, Label, Moment, Text
+from common.api.fields import Input, Label, Moment, Text, UserId
 from common.links import require_http_url
 from memories.models.memory import MAX_BATCH, MAX_FACT_KEY_LENGTH
 from memories.reach import Scope
@@ -27,6 +27,13 @@ class ScopeField(serializers.ChoiceField):
 class AgentInput(Input):
     agentId = Text(source="agent", max_length=200)
     workflowId = Label(source="workflow")
+    userId = UserId(source="user_id")
+
+    def to_internal_value(self, data: Any) -> Any:
+        """The format has no such key, so it is taken in the native API's spelling too."""
+        if isinstance(data, dict) and data.get("userId") is None:
+            data = data | {"userId": data.get("user_id")}
+        return super().to_internal_value(data)
 
 
 class CheckInput(AgentInput):

@@ -30,7 +30,7 @@ def memory(memory: Memory) -> Shape:
     return _row(memory) | {
         "expires_at": memory.expires_at,
         "deleted_at": deleted_at,
-        "valid_to": deleted_at,
+        "valid_to": memory.valid_to or deleted_at,
         "extracted": False,
         "encrypted": False,
         "status": memory.status,
@@ -86,6 +86,7 @@ def _row(memory: Memory) -> Shape:
         "scope": memory.scope,
         "role": memory.role or None,
         "workflow_id": memory.workflow or None,
+        "user_id": memory.user_id or None,
         "created_at": memory.created_at,
         "superseded_by": memory.superseded_by_id,
     }

@@ -8,7 +8,7 @@ from typing import Any
 from django.core.validators import RegexValidator
 from rest_framework import serializers
 
-from common.api.fields import Fraction, Input, Moment, Text
+from common.api.fields import Fraction, Input, Moment, Text, UserId
 from common.filters import day_bounds
 from compat.memanto.errors import MemantoError
 from compat.memanto.models import Pattern
@@ -63,6 +63,7 @@ class NewMemory(Input):
     source = Text(max_length=64, required=False, validators=[IS_LABEL])  # type: ignore[assignment]
     provenance = serializers.ChoiceField(Provenance.choices, required=False)
     tags = serializers.ListField(child=Text(max_length=64, validators=[IS_TAG]), max_length=20, required=False)
+    user_id = UserId()
 
 
 class BatchItem(NewMemory):

@@ -63,6 +63,7 @@ def memory_object(memory: Memory) -> dict[str, Any]:
         "source": memory.source,
         "source_ref": None,
         "agent_id": memory.agent,
+        "user_id": memory.user_id or None,
         "score": None,
         "provenance": memory.provenance,
         "change_type": None,

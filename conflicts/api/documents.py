@@ -6,13 +6,13 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 
-from accounts.api_view import ActorAPIView
-from common.api.fields import Input, Label
+from accounts.api_view import ActorAPIView, ForUser
+from common.api.fields import Label
 from conflicts import documents
 from conflicts.api.scans import CoverageSerializer
 
 
-class MemoryFileSerializer(Input):
+class MemoryFileSerializer(ForUser):
     agent = Label(help_text="Adds this agent's private memories.")
     workflow = Label(help_text="Only this workflow's memories and the organisation-wide ones.")
 

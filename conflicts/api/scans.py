@@ -6,14 +6,15 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.api_view import ActorAPIView
-from common.api.fields import Input, Label
+from accounts.api_view import ActorAPIView, ForUser
+from common.api.fields import Label
 from common.links import public_url
 from conflicts.models import Scan, ScanStatus
 from conflicts.services.scans import control
+from memories.filters import UserFilter
 
 
-class CoverageSerializer(Input):
+class CoverageSerializer(ForUser):
     date = serializers.DateField(input_formats=["%Y-%m-%d"], required=False, help_text="A UTC day; today by default.")
     workflow = Label(help_text="Only this workflow's memories.")
     agent = Label(help_text="Only this agent's memories. An agent key must name one, unless it is pinned.")
@@ -36,6 +37,7 @@ class ScanSerializer(serializers.ModelSerializer):
     all = serializers.SerializerMethodField()
     workflow = Label(required=True)
     agent = Label(required=True)
+    user_id = Label(required=True)
     progress = ScanProgressSerializer(source="*")
     error = Label(required=True, max_length=None, help_text="Why it failed, or is waiting to try again.")
     url = serializers.SerializerMethodField()
@@ -43,8 +45,8 @@ class ScanSerializer(serializers.ModelSerializer):
     class Meta:
         model = Scan
         fields = [
-            "id", "status", "date", "all", "workflow", "agent", "progress", "found", "opened", "unsupported",
-            "degraded", "error", "created_at", "finished_at", "url",
+            "id", "status", "date", "all", "workflow", "agent", "user_id", "progress", "found", "opened",
+            "unsupported", "degraded", "error", "created_at", "finished_at", "url",
         ]  # fmt: skip
         read_only_fields = fields
 
@@ -57,6 +59,7 @@ class ScanSerializer(serializers.ModelSerializer):
 
 class ScanFilter(django_filters.FilterSet):
     status = django_filters.ChoiceFilter(choices=ScanStatus.choices)
+    user_id = UserFilter()
 
 
 class ScanListView(ActorAPIView):

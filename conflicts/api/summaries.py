@@ -15,19 +15,21 @@ from conflicts.api.scans import CoverageSerializer, ScanSerializer
 from conflicts.models import ScanStatus, Summary
 from conflicts.services.scans.coverage import Coverage
 from conflicts.services.summaries import daily, digests, schedules
+from memories.filters import UserFilter
 
 
 class ListedSummarySerializer(serializers.ModelSerializer):
     status = serializers.ChoiceField([status for status in ScanStatus.values if status != ScanStatus.CANCELLED])
     workflow = Label(required=True)
     agent = Label(required=True)
+    user_id = Label(required=True)
     error = Label(required=True, max_length=None)
     scan = ScanSerializer()
     url = serializers.SerializerMethodField()
 
     class Meta:
         model = Summary
-        fields = ["id", "date", "workflow", "agent", "status", "error", "scan", "finished_at", "url"]
+        fields = ["id", "date", "workflow", "agent", "user_id", "status", "error", "scan", "finished_at", "url"]
         read_only_fields = fields
 
     def get_url(self, summary: Summary) -> str:
@@ -42,10 +44,10 @@ class SummarySerializer(ListedSummarySerializer):
         fields = [*ListedSummarySerializer.Meta.fields, "text", "conflict_count"]
 
     def get_text(self, summary: Summary) -> str:
-        return digests.as_markdown(summary) if summary.is_done else ""
+        return digests.as_markdown(summary, self.context["actor"]) if summary.is_done else ""
 
     def get_conflict_count(self, summary: Summary) -> int:
-        return Coverage.of(summary).conflicts().open().count()
+        return Coverage.of(summary, self.context["actor"]).conflicts().open().count()
 
 
 @extend_schema_field({"type": "string", "pattern": r"^([01]\d|2[0-3]):[0-5]\d$"})
@@ -65,6 +67,7 @@ class SummaryFilter(django_filters.FilterSet):
     date = django_filters.DateFilter(input_formats=["%Y-%m-%d"])
     workflow = django_filters.CharFilter()
     agent = django_filters.CharFilter()
+    user_id = UserFilter()
 
 
 class SummaryListView(ActorAPIView):
@@ -82,13 +85,13 @@ class SummaryListView(ActorAPIView):
     def post(self, request: Request) -> Response:
         """Scan a day and summarise it. Asking again renews the same summary."""
         summary = daily.request_summary(actor=self.actor, **CoverageSerializer.read(request.data))
-        return Response(SummarySerializer(summary).data, status=202)
+        return Response(SummarySerializer(summary, context={"actor": self.actor}).data, status=202)
 
 
 class SummaryView(ActorAPIView):
     @extend_schema(responses=SummarySerializer)
     def get(self, request: Request, pk: UUID) -> Response:
-        return Response(SummarySerializer(daily.get_summary(self.actor, pk)).data)
+        return Response(SummarySerializer(daily.get_summary(self.actor, pk), context={"actor": self.actor}).data)
 
 
 class ScheduleView(ActorAPIView):

@@ -11,6 +11,7 @@ from accounts.actors import Actor
 from accounts.models import Organisation
 from common.db import UUIDModel, one_of
 from common.leases import Job
+from memories import access
 from memories.models import Memory
 
 
@@ -26,10 +27,10 @@ UNDER_WAY = (ScanStatus.QUEUED, ScanStatus.RUNNING)
 
 
 class ScopedQuerySet(models.QuerySet):
-    """For rows that are about one agent, or about all if their `agent` is empty."""
+    """For rows that are about one agent, workflow or user, or about all where that column is empty."""
 
     def visible_to(self, actor: Actor) -> Self:
-        rows = self.filter(organisation=actor.organisation)
+        rows = self.filter(access.within_walls(actor), organisation=actor.organisation)
         if actor.agent:
             return rows.filter(agent=actor.agent)
         return rows.exclude(agent="") if actor.is_agent else rows
@@ -42,6 +43,7 @@ class Scan(UUIDModel, Job):
     date = models.DateField(null=True, help_text="The UTC day of arrival. Null for the whole store.")
     workflow = models.CharField(max_length=200, blank=True)
     agent = models.CharField(max_length=200, blank=True)
+    user_id = models.CharField(max_length=200, blank=True)
     until = models.DateTimeField(help_text="Later arrivals are left out, so that the scan of a busy store ends.")
     started_by = models.CharField()
 

@@ -19,6 +19,7 @@ class Summary(UUIDModel, Job):
     date = models.DateField()
     workflow = models.CharField(max_length=200, blank=True)
     agent = models.CharField(max_length=200, blank=True)
+    user_id = models.CharField(max_length=200, blank=True)
     scan = models.ForeignKey(Scan, models.PROTECT, related_name="summaries")
 
     prose = models.TextField(blank=True)
@@ -31,7 +32,9 @@ class Summary(UUIDModel, Job):
     class Meta:
         verbose_name_plural = "summaries"
         constraints = [
-            models.UniqueConstraint(fields=["organisation", "date", "workflow", "agent"], name="one_summary_per_day")
+            models.UniqueConstraint(
+                fields=["organisation", "date", "workflow", "agent", "user_id"], name="one_summary_per_day"
+            )
         ]
         indexes = [models.Index(fields=["due_at"], condition=Q(finished_at=None), name="summaries_to_write")]
 

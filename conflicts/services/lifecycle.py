@@ -1,4 +1,4 @@
-"""Changes to a memory outside a conflict: delete, restore, correct, erase and expiry."""
+"""Changes to a memory outside a conflict: delete, restore, correct and expiry."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -11,15 +11,27 @@ from accounts.models import Organisation
 from common.errors import Forbidden, Invalid, WrongState
 from common.lookups import find
 from conflicts.models import Conflict
-from conflicts.services.effects import events
+from conflicts.services.detection.drafts import require_sound_period
 from conflicts.services.effects.decisions import apply_effects
-from conflicts.services.summaries import daily
-from memories.models import Action, Decision, Memory, Note, Provenance, State, Status
+from memories import access
+from memories.models import Action, Decision, Memory, Provenance, State, Status
 from memories.models.state import LIVE
+from memories.period import Period
 from memories.services import decision_log, vectors
 
 EXPIRY_BATCH = 200
-KEPT_BY_A_CORRECTION = ("organisation", "agent", "workflow", "role", "scope", "tags", "fact_key", "expires_at")
+KEPT_BY_A_CORRECTION = (
+    "organisation",
+    "agent",
+    "workflow",
+    "role",
+    "scope",
+    "user_id",
+    "tags",
+    "fact_key",
+    "metadata",
+    "expires_at",
+)
 
 
 def get_memory(actor: Actor, memory_id: UUID | str) -> Memory:
@@ -50,7 +62,9 @@ def restore_memory(*, actor: Actor, memory_id: UUID | str, note: str = "") -> De
         return _change(actor, Action.RESTORE, {memory: memory.state.moved_to(Status.ACTIVE).with_times(times)}, note)
 
 
-def correct_memory(*, actor: Actor, memory_id: UUID | str, content: str, type: str = "") -> tuple[Memory, Decision]:
+def correct_memory(
+    *, actor: Actor, memory_id: UUID | str, content: str, type: str = "", period: Period | None = None
+) -> tuple[Memory, Decision]:
     """Replace a memory with a reviewer's text. It is checked afterwards, and no policy overrules it."""
     actor.require_reviewer("correct memories")
     embedded = vectors.embed(content)
@@ -59,10 +73,13 @@ def correct_memory(*, actor: Actor, memory_id: UUID | str, content: str, type: s
         if not old.is_active or old.has_lapsed:
             status = Status.EXPIRED if old.is_active else old.status
             raise WrongState(f"This memory is {status} by now. Only an active one can be corrected.")
-        if (content, type or old.type) == (old.content, old.type):
+        period = old.period if period is None else period
+        require_sound_period(period)
+        if (content, type or old.type, period) == (old.content, old.type, old.period):
             raise Invalid.field("content", "This is what the memory says already.")
         new = Memory(
             **{field: getattr(old, field) for field in KEPT_BY_A_CORRECTION},
+            **vars(period),
             content=content,
             type=type or old.type,
             confidence=1.0,
@@ -70,29 +87,13 @@ def correct_memory(*, actor: Actor, memory_id: UUID | str, content: str, type: s
             provenance=Provenance.CORRECTED,
             supersedes=old,
         )
-        decision = _change(actor, Action.WRITE, {new: new.state, old: old.state.replaced_by(new)})
+        decision = _change(
+            actor,
+            Action.WRITE,
+            {new: new.state, old: replace(old.state, status=Status.SUPERSEDED, superseded_by=new.pk)},
+        )
         vectors.store({new: embedded})
     return new, decision
-
-
-def erase_memory(*, actor: Actor, memory_id: UUID | str) -> Decision:
-    """Destroy a memory's text, and everything that quotes it or was computed from it. This is final."""
-    actor.require_admin("erase memories")
-    with decision_log.locked(actor.organisation):
-        memory = get_memory(actor, memory_id)
-        if memory.is_erased:
-            raise WrongState("This memory is already erased.")
-        decision = _change(actor, Action.ERASE, {memory: replace(memory.state, status=Status.ERASED)})
-        memory.embeddings.all().delete()
-        memory.receipts.update(fingerprint="")
-        memory.repeats.update(fact_key="")
-        Note.objects.filter(decision__changes__memory=memory).delete()
-        Conflict.objects.involving([memory]).update(
-            title="One side was erased", description="", reason="", merge_text=""
-        )
-        events.memory_erased(memory)
-        daily.forget(memory)
-    return decision
 
 
 def expire_due_memories() -> None:
@@ -127,6 +128,7 @@ def _change(actor: Actor, action: Action, states: dict[Memory, State], note: str
 def _authorise_agent(actor: Actor, action: Action, memory: Memory) -> None:
     if actor.agent and memory.agent != actor.agent:
         raise Forbidden(f"An agent key may {action} only its own memories.")
+    access.require_within_pins(actor, memory)
     holding = Conflict.objects.involving([memory]).filter(holds_write=True).with_sides()
     if any(conflict.held_side and conflict.held_side.agent != memory.agent for conflict in holding):
         raise Forbidden(f"Another agent's held write waits on this memory, so only a reviewer may {action} it.")

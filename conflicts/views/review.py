@@ -88,8 +88,8 @@ def move(request: PageRequest, pk: UUID, *, direction: str) -> HttpResponse:
 @require_safe
 def related(request: PageRequest, pk: UUID) -> HttpResponse:
     conflict = resolution.get_conflict(request.actor, pk)
-    neighbours = related_to(conflict.sides, actor=request.actor, limit=RELATED)
-    return render(request, "conflicts/related.html", {"conflict": conflict, "neighbours": neighbours})
+    memories = related_to(conflict.sides, actor=request.actor, limit=RELATED)
+    return render(request, "conflicts/related.html", {"conflict": conflict, "memories": memories})
 
 
 def _advance(request: PageRequest, selection: Selection, *, after: Conflict | None) -> HttpResponse:

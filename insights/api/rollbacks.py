@@ -4,7 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.api_view import ActorAPIView
-from common.api.fields import Label, Moment, Text
+from common.api.fields import Label, Moment, Text, UserId
 from insights.services.rollback import Rollback, preview_rollback, roll_back
 from insights.services.selection import Selection
 from memories.serializers import NoteSerializer
@@ -20,6 +20,7 @@ class RollBackSerializer(NoteSerializer):
     )
     reviewer = Label(max_length=254, help_text="A member's email address or a key's name.")
     workflow = Label(help_text="Narrows an agent or a policy to one workflow.")
+    user_id = UserId(help_text="Narrows an agent or a policy to one end user.")
     since = Moment(required=False)
     until = Moment(required=False)
     preview = serializers.BooleanField(default=False, help_text="Report what would happen, and change nothing.")
@@ -78,6 +79,7 @@ class RollbackView(ActorAPIView):
         """Revert, as one decision, what exactly one agent, policy, reviewer or import did in a window of time."""
         self.actor.require_admin("roll back decisions")
         fields = RollBackSerializer.read(request.data)
+        fields["user_id"] = self.actor.end_user
         preview, token, note = fields.pop("preview"), fields.pop("token", ""), fields.pop("note", "")
         if preview:
             rollback = preview_rollback(actor=self.actor, selection=Selection(**fields))

@@ -21,7 +21,7 @@ ENOUGH_CONFLICTS = 10
 LISTED_DISAGREEMENTS = 100
 CHUNK = 2000
 # Besides its state, which comes from the log.
-READ_BY_POLICIES = ("id", "agent", "role", "stated_at", "created_at", "supersedes_id")
+READ_BY_POLICIES = ("id", "agent", "user_id", "role", "type", "stated_at", "created_at", "supersedes_id")
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ class Selection:
     reviewer: str = ""
     import_id: UUID | None = None
     workflow: str = ""
+    user_id: str = ""
     since: datetime | None = None
     until: datetime | None = None
 
@@ -35,13 +36,16 @@ class Selection:
             raise Invalid("Name exactly one agent, policy, reviewer or import.")
         if self.since and self.until and self.since > self.until:
             raise Invalid.field("until", "The window ends before it starts.")
-        if self.workflow and not (self.agent or self.policy):
-            raise Invalid.field("workflow", "This goes only with an agent or a policy.")
+        for name, narrowing in (("workflow", self.workflow), ("user_id", self.user_id)):
+            if narrowing and not (self.agent or self.policy):
+                raise Invalid.field(name, "This goes only with an agent or a policy.")
 
     def __str__(self) -> str:
         names = {"agent": self.agent, "policy": self.policy, "reviewer": self.reviewer, "import": self.import_id}
         subject = next(f"the {kind} {name}" for kind, name in names.items() if name)
-        return f"{subject} in the workflow {self.workflow}" if self.workflow else subject
+        subject += f" in the workflow {self.workflow}" if self.workflow else ""
+        # The admin log outlasts a user's erasure, so this does not name them.
+        return f"{subject}, for one user" if self.user_id else subject
 
 
 def import_decisions(actor: Actor) -> DecisionQuerySet:
@@ -78,6 +82,9 @@ def _matching(selection: Selection, actor: Actor) -> DecisionQuerySet:
         decisions = decisions.filter(created_at__lte=selection.until)
     if selection.workflow:
         changes = Change.objects.filter(decision=OuterRef("pk"), workflow_after=selection.workflow)
+        decisions = decisions.filter(Exists(changes))
+    if selection.user_id:
+        changes = Change.objects.filter(decision=OuterRef("pk"), memory__user_id=selection.user_id)
         decisions = decisions.filter(Exists(changes))
     return decisions
 

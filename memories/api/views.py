@@ -10,7 +10,7 @@ from common.api.fields import AsOf, Input, Text
 from common.paging import PAGE_SIZE
 from conflicts import serializers
 from conflicts.serializers import ChangedMemorySerializer, context_for
-from conflicts.services import lifecycle
+from conflicts.services import erasure, lifecycle
 from memories import access
 from memories.api import writes
 from memories.filters import MemoryFilter
@@ -23,12 +23,19 @@ from memories.serializers import (
     WriteSerializer,
 )
 from memories.services.history import history_of
-from memories.services.recall import active_at, recall, search
+from memories.services.past import active_at, recallable
+from memories.services.recall import recall
+from memories.services.search import search
 
 
 class BrowseSerializer(Input):
     as_of = AsOf(required=False, help_text="List only what was active at this time, or at this day's end.")
-    q = Text(required=False, max_length=1000, help_text="Gives one page of those closest in meaning, best first.")
+    valid_at = AsOf(required=False, help_text="List only what was true at this time, or at this day's end.")
+    q = Text(
+        required=False,
+        max_length=1000,
+        help_text="Gives one page of the best matches by words and meaning, best first.",
+    )
 
 
 class MemoryListView(ActorAPIView):
@@ -45,10 +52,12 @@ class MemoryListView(ActorAPIView):
         reader = self.actor.listing_for(request.query_params.get("agent", ""))
         memories = reader.organisation.memories.filter(access.listed_for(reader))
         asked = BrowseSerializer.read(request.query_params.dict())
-        if "as_of" in asked:
+        if "valid_at" in asked:
+            memories = recallable(memories, as_of=asked.get("as_of"), valid_at=asked["valid_at"])
+        elif "as_of" in asked:
             memories = active_at(memories, asked["as_of"])
         if "q" in asked:
-            found = [hit.memory for hit in search(asked["q"], self.filter_queryset(memories), PAGE_SIZE)]
+            found = [hit.memory for hit in search(asked["q"], self.filter_queryset(memories), PAGE_SIZE, actor=reader)]
             return Response({"results": self._shown(found), "next": None})
         return self.get_paginated_response(self._shown(self.page_of(memories)))
 
@@ -108,7 +117,7 @@ class EraseView(MemoryChangeView):
     @extend_schema(request=None, responses=ChangedMemorySerializer)
     def post(self, request: Request, pk: UUID) -> Response:
         """Destroy a memory's text everywhere. This is final."""
-        return self.changed(pk, lifecycle.erase_memory(actor=self.actor, memory_id=pk))
+        return self.changed(pk, erasure.erase_memory(actor=self.actor, memory_id=pk))
 
 
 class HistoryView(ActorAPIView):
@@ -122,9 +131,9 @@ class HistoryView(ActorAPIView):
 class RecallView(ActorAPIView):
     @extend_schema(request=RecallSerializer, responses=serializers.RecallResultSerializer)
     def post(self, request: Request) -> Response:
-        """Search the active memories by meaning, best first."""
+        """Search what is true now by words and meaning, best first."""
         fields: dict[str, Any] = RecallSerializer.read(request.data)
         reader = self.actor.as_agent(fields.pop("agent", ""))
-        scores = {hit.memory: hit.similarity for hit in recall(actor=reader, **fields)}
+        scores = {hit.memory: hit.score for hit in recall(actor=reader, **fields)}
         context = context_for(reader, scores) | {"scores": scores}
         return Response(serializers.RecallResultSerializer({"results": list(scores)}, context=context).data)

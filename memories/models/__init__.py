@@ -11,6 +11,7 @@ from memories.models.memory import (
 from memories.models.reading import Reading
 from memories.models.repeat import Repeat
 from memories.models.state import State, Status, Times
+from memories.models.word import Word
 
 __all__ = [
     "MAX_CONTENT_LENGTH",
@@ -31,4 +32,5 @@ __all__ = [
     "State",
     "Status",
     "Times",
+    "Word",
 ]

@@ -1,5 +1,5 @@
 import hashlib
-from datetime import datetime
+from datetime import UTC, date, datetime
 from typing import Self
 
 from django.contrib.postgres.fields import ArrayField
@@ -16,12 +16,14 @@ from accounts.models import AgentRole, Organisation
 from common.db import UUIDModel, one_of
 from memories import access
 from memories.models.state import LIVE, State, Status, Times
+from memories.period import Period, valid_at
 from memories.reach import Reach, Scope
 
 MAX_CONTENT_LENGTH = 10_000
 MAX_BATCH = 100
 MAX_FACT_KEY_LENGTH = 1000
 MAX_TAG_LENGTH = 64
+MAX_TAGS = 20
 
 
 class CheckState(models.TextChoices):
@@ -68,6 +70,10 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
     def unexpired(self) -> Self:
         return self.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
 
+    def current(self) -> Self:
+        """What recall returns: the active ones that are valid now."""
+        return self.active().filter(valid_at(timezone.now()))
+
     def saying(self, *texts: str) -> Self:
         """Those with exactly one of these texts. The digest is what is indexed."""
         digests = [hashlib.md5(text.encode(), usedforsecurity=False).hexdigest() for text in texts]
@@ -81,6 +87,7 @@ class Memory(UUIDModel):
     content = models.TextField(max_length=MAX_CONTENT_LENGTH)
     agent = models.CharField(max_length=200)
     workflow = models.CharField(max_length=200, blank=True)
+    user_id = models.CharField(max_length=200, blank=True, help_text="The end user whom it is about.")
     role = models.CharField(choices=AgentRole, blank=True)
     scope = models.CharField(choices=Scope, default=Scope.TEAM)
     type = models.CharField(choices=MemoryType, default=MemoryType.FACT)
@@ -89,11 +96,14 @@ class Memory(UUIDModel):
     provenance = models.CharField(choices=Provenance, default=Provenance.EXPLICIT_STATEMENT)
     tags = ArrayField(models.CharField(max_length=MAX_TAG_LENGTH), default=list, blank=True)
     fact_key = models.CharField(max_length=MAX_FACT_KEY_LENGTH, blank=True, help_text="The caller's name for the fact.")
+    metadata = models.JSONField(default=dict, blank=True, help_text="The caller's own. No judge sees it.")
 
     stated_at = models.DateTimeField(default=timezone.now, help_text="When it was first said.")
     restated_at = models.DateTimeField(null=True, help_text="When it was last repeated, if that was later.")
     created_at = models.DateTimeField(default=timezone.now, help_text="When it arrived.")
     expires_at = models.DateTimeField(null=True, blank=True)
+    valid_from = models.DateTimeField(null=True, blank=True)
+    valid_to = models.DateTimeField(null=True, blank=True, help_text="The first moment at which it is no longer true.")
 
     status = models.CharField(choices=Status, default=Status.ACTIVE)
     superseded_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="predecessors")
@@ -122,14 +132,16 @@ class Memory(UUIDModel):
                 name="superseded_means_linked",
             ),
             models.CheckConstraint(condition=~Q(superseded_by=F("id")), name="no_memory_supersedes_itself"),
+            models.CheckConstraint(condition=Q(valid_to__gt=F("valid_from")), name="validity_ends_after_it_begins"),
         ]
         indexes = [
             models.Index(fields=["organisation", "-created_at"], name="memories_by_arrival"),
             models.Index(fields=["organisation", "workflow", "status"], name="memories_by_workflow"),
             models.Index(fields=["organisation", "agent"], name="memories_by_agent"),
+            models.Index(fields=["organisation", "user_id"], name="memories_by_user"),
             models.Index(MD5("content"), name="memories_by_text"),
             HashIndex(fields=["fact_key"], condition=~Q(fact_key=""), name="memories_by_fact_key"),
-            GinIndex(fields=["tags"], name="memories_by_tag"),
+            GinIndex(fields=["tags"], name="memories_by_tag", fastupdate=False),
             models.Index(
                 fields=["expires_at"], condition=Q(status__in=LIVE, expires_at__isnull=False), name="memories_to_expire"
             ),
@@ -145,6 +157,26 @@ class Memory(UUIDModel):
     @property
     def reach(self) -> Reach:
         return Reach(self.scope, self.workflow)
+
+    @property
+    def period(self) -> Period:
+        return Period(self.valid_from, self.valid_to)
+
+    @property
+    def event_day(self) -> date | None:
+        """For an event, the UTC day on which it was stated."""
+        return self.stated_at.astimezone(UTC).date() if self.type == MemoryType.EVENT else None
+
+    def is_another_days_event(self, other: "Memory") -> bool:
+        return bool(self.event_day and other.event_day) and self.event_day != other.event_day
+
+    @property
+    def has_ended(self) -> bool:
+        return self.period.has_ended_by(timezone.now())
+
+    @property
+    def is_yet_to_begin(self) -> bool:
+        return self.period.begins_after(timezone.now())
 
     @property
     def state(self) -> State:

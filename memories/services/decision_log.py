@@ -80,14 +80,16 @@ def unlike_their_last_change(memories: QuerySet[Memory]) -> QuerySet[Memory]:
     return memories.alias(last_change=Subquery(last.values("pk")[:1])).exclude(Exists(agrees))
 
 
+def erased_fields() -> dict[str, Any]:
+    return {"content": "", "tags": [], "source": "", "fact_key": "", "metadata": {}}
+
+
 def _present_state(memory: Memory) -> State:
     return memory.state if memory.is_stored else replace(memory.state, status="")
 
 
 def _save(decision: Decision, changes: list[Change]) -> None:
-    emptied: dict[str, Any] = (
-        {"content": "", "tags": [], "source": "", "fact_key": ""} if decision.action == Action.ERASE else {}
-    )
+    emptied: dict[str, Any] = erased_fields() if decision.action == Action.ERASE else {}
     for change in changes:
         for field, value in (change.after.as_fields() | emptied).items():
             setattr(change.memory, field, value)
@@ -104,15 +106,16 @@ def _save(decision: Decision, changes: list[Change]) -> None:
 
 
 def _check_successors(states: Mapping[Memory, State]) -> None:
-    """Only an active memory supersedes. An active one has no link of its own, so no cycle can form either."""
-    successors = {
-        state.superseded_by
+    """Only an active memory of the same user supersedes. An active one has no link, so no cycle can form either."""
+    links = {
+        memory: state.superseded_by
         for memory, state in states.items()
         if state.superseded_by and state.superseded_by != memory.superseded_by_id
     }
-    if not successors:
+    if not links:
         return
-    statuses = dict(Memory.objects.filter(pk__in=successors).values_list("pk", "status"))
-    statuses |= {memory.pk: state.status for memory, state in states.items()}
-    if any(statuses[successor] != Status.ACTIVE for successor in successors):
-        raise ValueError("A memory can be superseded only by an active one.")
+    stored = Memory.objects.filter(pk__in=links.values()).values_list("pk", "status", "user_id")
+    successors = {pk: (status, user_id) for pk, status, user_id in stored}
+    successors |= {memory.pk: (state.status, memory.user_id) for memory, state in states.items()}
+    if any(successors[pk] != (Status.ACTIVE, memory.user_id) for memory, pk in links.items()):
+        raise ValueError("A memory can be superseded only by an active one of the same user.")

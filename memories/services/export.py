@@ -18,7 +18,7 @@ Disputed = Callable[[Collection[Memory]], Collection[UUID]]
 
 
 def exported_memories(actor: Actor, *, workflow: str = "") -> MemoryQuerySet:
-    memories = actor.organisation.memories.filter(access.handed_to_agents(actor)).active()
+    memories = actor.organisation.memories.filter(access.handed_to_agents(actor)).current()
     return memories.filter(access.in_workflows(workflow)) if workflow else memories
 
 
@@ -52,6 +52,11 @@ def _entry(memory: Memory, *, is_disputed: bool) -> str:
         facts.append(f"Scope: {memory.scope}")
     if memory.workflow:
         facts.append(f"Workflow: {memory.workflow}")
+    if memory.user_id:
+        facts.append(f"About user: {memory.user_id}")
+    for name, bound in (("Valid from", memory.valid_from), ("Valid to", memory.valid_to)):
+        if bound:
+            facts.append(f"{name}: {bound:%Y-%m-%dT%H:%M:%SZ}")
     if memory.tags:
         facts.append(f"Tags: {', '.join(memory.tags)}")
     if is_disputed:

@@ -1,13 +1,12 @@
 """Stores memories' vectors and finds the nearest ones."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
 from uuid import UUID
 
 import numpy as np
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import F, Func, IntegerField, Max, Min, QuerySet
+from django.db.models import F, FloatField, Func, IntegerField, Max, Min, QuerySet
 from django.db.models.functions import Cast
 from pgvector.django import CosineDistance, VectorField
 
@@ -16,6 +15,7 @@ from memories.embedder import Embedder, Vectors, load_embedder
 from memories.hub import ModelUnavailable
 from memories.models import Embedding, Memory, Status
 from memories.passages import split_passages
+from memories.services import word_index
 
 # Up to this many memories, comparing with each is exact, and faster than picking them out of an index that they share
 # with a large workflow.
@@ -23,12 +23,6 @@ EXACT_SEARCH_LIMIT = 4000
 # A long memory may take several places among the nearest passages.
 SPARE_PASSAGES = 40
 REEMBED_BATCH = 256
-
-
-@dataclass(frozen=True)
-class Neighbour:
-    memory: Memory
-    similarity: float
 
 
 def embedder() -> Embedder:
@@ -54,6 +48,8 @@ def embed_each(texts: list[str]) -> list[Vectors]:
 
 
 def store(vectors: Mapping[Memory, Vectors]) -> None:
+    """Make these memories findable, by their vectors and by their words."""
+    word_index.add(vectors)
     model = embedder().name
     Embedding.objects.bulk_create(
         Embedding(memory=memory, model=model, vector=row) for memory, rows in vectors.items() for row in rows
@@ -75,12 +71,15 @@ def require_one_model() -> None:
         )
 
 
-def nearest(vectors: Vectors, among: QuerySet[Memory], limit: int) -> list[Neighbour]:
-    """The memories whose closest passage is closest to any of `vectors`, nearest first."""
+def nearest(vectors: Vectors, among: QuerySet[Memory], limit: int, *, also: Collection[UUID] = ()) -> dict[UUID, float]:
+    """The memories whose closest passage is closest to any of `vectors`, nearest first, with their similarities.
+
+    Those of `also` that are in `among` are given too, however far off.
+    """
     require_one_model()
     size = among.order_by()[: EXACT_SEARCH_LIMIT + 1].count()
     if not size:
-        return []
+        return {}
     passages = Embedding.objects.filter(model=embedder().name, memory__in=among.order_by())
     distances: dict[UUID, float] = {}
     for vector in vectors:
@@ -90,14 +89,20 @@ def nearest(vectors: Vectors, among: QuerySet[Memory], limit: int) -> list[Neigh
             found = _search_exactly(vector, passages, limit)
         for pk, distance in found.items():
             distances[pk] = min(distance, distances.get(pk, distance))
-    best = sorted(distances, key=distances.__getitem__)[:limit]
-    memories = Memory.objects.in_bulk(best)
-    return [Neighbour(memories[pk], 1 - distances[pk]) for pk in best]
+    if size > limit and (unmeasured := set(also) - distances.keys()):
+        distances |= _distances(vectors, passages.filter(memory__in=unmeasured))
+    ranked = sorted(distances, key=distances.__getitem__)
+    return {pk: 1 - distances[pk] for place, pk in enumerate(ranked) if place < limit or pk in also}
 
 
 def _search_exactly(vector: Vectors, passages: QuerySet[Embedding], limit: int) -> dict[UUID, float]:
     closest = passages.values("memory").annotate(distance=Min(CosineDistance("vector", vector)))
     return dict(closest.order_by("distance").values_list("memory", "distance")[:limit])
+
+
+def _distances(vectors: Vectors, passages: QuerySet[Embedding]) -> dict[UUID, float]:
+    to_closest = Func(*(CosineDistance("vector", row) for row in vectors), function="LEAST", output_field=FloatField())
+    return dict(passages.values("memory").annotate(distance=Min(to_closest)).values_list("memory", "distance"))
 
 
 def _search_index(vector: Vectors, passages: QuerySet[Embedding], limit: int) -> dict[UUID, float]:

@@ -38,7 +38,7 @@ class AcknowledgeView(ActorAPIView):
         """Take a notice off its agent's list. It is safe to repeat."""
         inbox.acknowledge(actor=self.actor, ids=[pk])
         notice = find(inbox.list_notices(self.actor), pk)
-        return Response(_serialize(contents_of([notice]), self.actor.as_agent(notice.agent))[0])
+        return Response(_serialize(contents_of([notice], actor=self.actor), self.actor.as_agent(notice.agent))[0])
 
 
 class AcknowledgeManyView(ActorAPIView):

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 
+from accounts.actors import Actor
 from memories import access
 from memories.models import Memory
 from memories.services import chains
+from memories.services.decision_log import erased_fields
 from notices.models import Notice
 
 
@@ -24,10 +26,11 @@ class NoticeContents:
         return self.replacement == self.memory
 
 
-def contents_of(notices: Sequence[Notice]) -> list[NoticeContents]:
+def contents_of(notices: Sequence[Notice], *, actor: Actor | None = None) -> list[NoticeContents]:
     """Two queries for any number of notices, given with their memories."""
     last = chains.last_in_chain({notice.heir_id for notice in notices if notice.heir_id})
-    standing = Memory.objects.active().in_bulk(set(last.values()))
+    memories = Memory.objects.filter(access.within_walls(actor)) if actor else Memory.objects.all()
+    standing = memories.active().in_bulk(set(last.values()))
     contents = []
     for notice in notices:
         replacement = standing.get(last[notice.heir_id]) if notice.heir_id else None
@@ -44,5 +47,5 @@ def contents_of(notices: Sequence[Notice]) -> list[NoticeContents]:
 def _without_text(memory: Memory) -> Memory:
     """An undo can make a memory private again after others have read it."""
     blank = copy(memory)
-    blank.content, blank.tags, blank.source = "", [], ""
+    vars(blank).update(erased_fields())
     return blank

@@ -24,7 +24,7 @@ def list_notices(actor: Actor) -> QuerySet[Notice]:
 
 def hand_over(notices: Sequence[Notice], *, actor: Actor) -> list[NoticeContents]:
     """An agent that is told of a replacement has read it, and must hear when that changes in turn."""
-    contents = contents_of(notices)
+    contents = contents_of(notices, actor=actor)
     readings.record([c.replacement for c in contents if c.replacement and not c.stands_itself], actor=actor)
     return contents
 

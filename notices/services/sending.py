@@ -66,6 +66,7 @@ def _message(contents: NoticeContents) -> outbox.Message:
     payload = {
         "noticeId": notice.pk,
         "agentId": notice.agent,
+        "userId": notice.memory.user_id or None,
         "reason": notice.reason,
         "memory": _quote(contents.memory),
         "replacement": _quote(replacement) if replacement else None,

@@ -16,7 +16,7 @@ from common.errors import NotFound, Unavailable, WrongState
 from conflicts.judges import build_judge
 from conflicts.judges.base import JudgeError
 from conflicts.models import Choice, Conflict
-from conflicts.services import lifecycle
+from conflicts.services import erasure, lifecycle
 from conflicts.services.detection.writing import check_memory, write_memory
 from conflicts.services.review import queue
 from conflicts.services.review.resolution import keep_one, resolve_conflict
@@ -25,7 +25,7 @@ from insights.services.rollback import preview_rollback, roll_back
 from insights.services.selection import Selection
 from memories.models import Change, Decision, Memory
 from memories.models.decision import stands
-from memories.services.recall import active_at
+from memories.services.past import active_at
 from memory_project import doctor
 from policies.behaviours import PolicyName
 from policies.services import set_policy
@@ -170,7 +170,7 @@ class Story(RuleBasedStateMachine):
     @rule(number=picks)
     def erase(self, number):
         memory = pick(Memory.objects.order_by("created_at"), number)
-        self._decide(lifecycle.erase_memory, False, memory_id=memory.pk)
+        self._decide(erasure.erase_memory, False, memory_id=memory.pk)
         self.acknowledged[memory.pk] = ""
 
     @rule(number=picks, then_undo=st.booleans())

@@ -27,6 +27,7 @@ class ImportListView(ActorAPIView):
     queryset = Import.objects.none()
     serializer_class = ImportSerializer
     parser_classes = [MultiPartParser]
+    takes_json = False
 
     @extend_schema(operation_id="imports_list", responses=ImportSerializer(many=True))
     def get(self, request: Request) -> Response:
@@ -35,6 +36,8 @@ class ImportListView(ActorAPIView):
     @extend_schema(request=UPLOAD, parameters=[ImportOptionsSerializer], responses={202: ImportSerializer})
     def post(self, request: Request) -> Response:
         """Import a file of memories, or a full export, in the background. Send it as the body or as `file`."""
+        if self.actor.end_user:
+            raise Invalid.field("user_id", "An import cannot be given to one user.")
         size = _declared_size(request)
         imports.require_may_upload(self.actor, size)
         file, options = cast(IO[bytes], request.stream), request.query_params.dict()
@@ -85,4 +88,6 @@ class ArchiveView(ActorAPIView):
     @extend_schema(responses={(200, JSON_LINES): OpenApiTypes.BINARY})
     def get(self, request: Request) -> StreamingHttpResponse:
         """Every memory with its whole history, as one file that `POST /api/imports` takes."""
+        if self.actor.end_user:
+            raise Invalid.field("user_id", "This is the whole organisation. One user's is at /api/export/user.")
         return archive_download(self.actor)

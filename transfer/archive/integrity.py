@@ -7,6 +7,7 @@ from django.db.models.functions import Lag
 from django.utils import timezone
 
 from accounts.models import Organisation
+from common.db import Differs
 from memories.models import Reversal
 from memories.services import chains, decision_log
 from transfer.archive.validation import damaged
@@ -28,6 +29,10 @@ def require_sound_history(organisation: Organisation) -> None:
         ),
         "A memory was not created exactly once.": memories.values("pk").annotate(times=creations).exclude(times=1),
         "A memory's state is not the one in its history.": decision_log.unlike_their_last_change(memories),
+        "A memory is superseded by another user's.": memories.filter(
+            Differs("user_id", "superseded_by__user_id"), superseded_by__isnull=False
+        ),
+        "A conflict joins two users.": organisation.conflicts.exclude(old__user_id=F("new__user_id")),
         "Memories supersede each other in a circle.": memories.filter(chains.in_a_cycle(organisation)),
     }
     for fault, rows in faults.items():

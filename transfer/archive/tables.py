@@ -49,6 +49,7 @@ TABLES = {
             "organisation",
             "created_at",
             "id content agent workflow role scope type confidence source provenance tags fact_key stated_at "
+            "user_id metadata valid_from valid_to "
             "restated_at created_at expires_at status superseded_by supersedes check_state",
         ),
         Table(
@@ -65,7 +66,7 @@ TABLES = {
             "pk",
             "decision memory status_before status_after superseded_by_before superseded_by_after scope_before "
             "scope_after workflow_before workflow_after restated_at_before restated_at_after expires_at_before "
-            "expires_at_after",
+            "expires_at_after valid_from_before valid_from_after valid_to_before valid_to_after",
         ),
         Table("repeat", Repeat, "decision__organisation", "pk", "decision memory agent stated_at expires_at fact_key"),
         Table("reversal", Reversal, "undo__organisation", "pk", "undo target in_force"),

@@ -12,6 +12,7 @@ from common.api.errors import as_refusal
 from common.api.fields import Fraction, Moment, Text
 from common.errors import Invalid
 from conflicts.models import Conflict
+from memories.serializers import Metadata
 from transfer.archive.tables import END, HEADER, TABLES, VERSION, Table
 from transfer.archive.upgrades import upgraded_cells
 from transfer.models import Import, StagedRow
@@ -91,6 +92,8 @@ def _field_for(column: Any) -> serializers.Field:
             return Fraction()
         case models.IntegerField():
             return serializers.IntegerField(min_value=1, max_value=MAX_NUMBER)
+        case models.JSONField():
+            return Metadata()
         case ArrayField():
             return serializers.ListField(child=_field_for(column.base_field))
         case models.CharField() if column.choices:

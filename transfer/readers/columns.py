@@ -21,8 +21,12 @@ NAMES = {
     "tags": ["tags", "categories", "labels", "tag", "category"],
     "stated_at": ["stated_at", "stated", "created_at", "created", "timestamp", "datetime", "date", "updated_at"],
     "expires_at": ["expires_at", "expires", "expiration_date", "expiry"],
+    "valid_from": ["valid_from"],
+    "valid_to": ["valid_to"],
     "status": ["status", "state"],
     "user": ["user_id"],
+    # As MEMORY.md writes it. A column named user_id is a foreign store's, and becomes the workflow.
+    "user_id": ["about_user"],
 }
 
 

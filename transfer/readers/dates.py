@@ -11,7 +11,7 @@ from django.db.models import TextChoices
 
 from common.errors import Invalid
 
-DATE_FIELDS = ("stated_at", "expires_at")
+DATE_FIELDS = ("stated_at", "expires_at", "valid_from", "valid_to")
 # Dots are missing on purpose: those who write them put the day first.
 DAY_AND_MONTH = re.compile(r"(?<![\d:/-])(\d\d?)([/-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 DOTTED = re.compile(r"(?<![\d.])\d\d?\. ?\d\d?\. ?\d\d")

@@ -8,7 +8,7 @@ from transfer.readers.dates import DATE_FIELDS, read_moment
 
 DEFAULTS = {"agent": "import", "source": "import", "provenance": "imported"}
 CHOICE_FIELDS = ("role", "scope", "type", "provenance")
-NAME_FIELDS = ("agent", "workflow", "source", "user")
+NAME_FIELDS = ("agent", "workflow", "source", "user", "user_id")
 # mem0's `role` says who spoke in a chat.
 CHAT_ROLES = ("user", "assistant", "system")
 RETIRED = ("superseded", "removed", "deleted", "expired", "erased", "archived", "paused", "held")

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from uuid import UUID
 
 from django.db.models import OuterRef, Subquery
@@ -35,9 +35,19 @@ MAX_LISTED_PROBLEMS = 10_000
 class Batch:
     rows: list[StagedRow]
     drafts: dict[Memory, StagedRow] = field(default_factory=dict)
-    dated: list[Memory] = field(default_factory=list)
+    dated: set[Memory] = field(default_factory=set)
     """The drafts whose time is the file's own."""
     problems: list[Problem] = field(default_factory=list)
+
+    def identity_of(self, draft: Memory) -> UUID:
+        """An event without a date may be any day's, or importing its file again tomorrow would double it."""
+        return _identity(draft, draft.event_day if draft in self.dated else None)
+
+    def first_of_each(self, drafts: Iterable[Memory], *, unless: Container[UUID | None]) -> list[Memory]:
+        firsts: dict[UUID, Memory] = {}
+        for draft in drafts:
+            firsts.setdefault(self.identity_of(draft), draft)
+        return [draft for identity, draft in firsts.items() if identity not in unless]
 
 
 def load_rows(job: Import) -> Iterator[None]:
@@ -104,42 +114,44 @@ def _draft_into(batch: Batch, job: Import, row: StagedRow, serializer: WriteSeri
     if not draft.expires_at or draft.expires_at > timezone.now():
         batch.drafts[draft] = row
         if "stated_at" in write:
-            batch.dated.append(draft)
+            batch.dated.add(draft)
 
 
 def _commit(job: Import, batch: Batch) -> None:
     drafts, embedded = list(batch.drafts), {}
-    if new := _first_of_each(drafts, unless=_twins(job, drafts)):
+    if new := batch.first_of_each(drafts, unless=_twins(job, drafts)):
         vectors.require_one_model()
         embedded = dict(zip(new, vectors.embed_each([draft.content for draft in new]), strict=True))
     with decision_log.locked(job.organisation), steps.step(job):
         twins = _twins(job, drafts)  # An agent may have written one while the model ran.
-        if new := _first_of_each(new, unless=twins):
+        if new := batch.first_of_each(new, unless=twins):
             states = {draft: draft.state for draft in new}
             decision = decision_log.apply(actor=job.actor, action=Action.IMPORT, states=states, cause=_parent(job))
             vectors.store({draft: embedded[draft] for draft in new})
             apply_effects(decision, already_checked=new)
-        twins |= {_identity(memory): memory for memory in new}
-        if repeats := list(_said_later(batch.dated, twins)):
+        twins |= {batch.identity_of(memory): memory for memory in new}
+        if repeats := list(_said_later(batch, twins)):
             restate(actor=job.actor, pairs=repeats, cause=_parent(job))
         job.staged_rows.filter(pk__in=[row.pk for row in batch.rows]).delete()
         _count(job, batch, imported=len(new))
 
 
-def _said_later(drafts: list[Memory], twins: dict[UUID, Memory]) -> Iterator[tuple[Memory, Memory]]:
+def _said_later(batch: Batch, twins: dict[UUID, Memory]) -> Iterator[tuple[Memory, Memory]]:
     """Only a row with a later date counts as a repeat, so that importing a file twice changes nothing."""
-    for draft in drafts:
-        twin = twins.get(_identity(draft))
+    for draft in filter(batch.dated.__contains__, batch.drafts):
+        twin = twins.get(batch.identity_of(draft))
         if twin and twin.is_active and not twin.has_lapsed and draft.stated_at > twin.effective_at:
             yield twin, draft
 
 
 def _rehearse(job: Import, batch: Batch) -> None:
     drafts = list(batch.drafts)
-    earlier = job.staged_rows.filter(key__in=map(_identity, drafts)).values_list("key", flat=True)
-    new = _first_of_each(drafts, unless={*_twins(job, drafts), *earlier})
+    earlier = job.staged_rows.filter(key__in=map(batch.identity_of, drafts)).values_list("key", flat=True)
+    new = batch.first_of_each(drafts, unless={*_twins(job, drafts), *earlier})
     digests = [
-        StagedRow(job=job, number=batch.drafts[draft].number, line=batch.drafts[draft].line, key=_identity(draft))
+        StagedRow(
+            job=job, number=batch.drafts[draft].number, line=batch.drafts[draft].line, key=batch.identity_of(draft)
+        )
         for draft in new
     ]
     with steps.step(job):
@@ -166,16 +178,11 @@ def _parent(job: Import) -> Decision:
     return job.decision
 
 
-def _identity(memory: Memory) -> UUID:
+def _identity(memory: Memory, day: date | None) -> UUID:
     """Equal for two memories that repeat each other. A batch needs it as a key, since its rows are not stored."""
-    return UUID(bytes=hashlib.sha256(json.dumps([memory.content, access.place_of(memory)]).encode()).digest()[:16])
-
-
-def _first_of_each(drafts: list[Memory], *, unless: Container[UUID | None]) -> list[Memory]:
-    firsts: dict[UUID, Memory] = {}
-    for draft in drafts:
-        firsts.setdefault(_identity(draft), draft)
-    return [draft for identity, draft in firsts.items() if identity not in unless]
+    bounds = [moment and moment.timestamp() for moment in (memory.valid_from, memory.valid_to)]
+    parts = json.dumps([memory.content, access.place_of(memory), bounds, str(day)])
+    return UUID(bytes=hashlib.sha256(parts.encode()).digest()[:16])
 
 
 def _twins(job: Import, drafts: list[Memory]) -> dict[UUID, Memory]:
@@ -187,4 +194,5 @@ def _twins(job: Import, drafts: list[Memory]) -> dict[UUID, Memory]:
         .filter(workflow__in={draft.workflow for draft in drafts})
         .exclude(status=Status.REMOVED, last__in=REVERSING_ACTIONS)
     )
-    return {_identity(memory): memory for memory in sorted(stored, key=lambda memory: memory.is_active)}
+    active_last = sorted(stored, key=lambda memory: memory.is_active)
+    return {_identity(memory, day): memory for memory in active_last for day in (memory.event_day, None)}

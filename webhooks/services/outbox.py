@@ -15,7 +15,7 @@ from webhooks.models import Attempt, Delivery, Webhook
 
 BATCH = 1000
 # Free text goes under these keys and no others, so that erasure finds it.
-TEXT_KEYS = {"content", "blockedContent", "title", "description"}
+TEXT_KEYS = {"content", "blockedContent", "title", "description", "userId"}
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,9 @@ def discard(deliveries: QuerySet[Delivery]) -> None:
             Delivery.objects.filter(pk__in=locked).only("pk").delete()
 
 
-def redact(memory_id: UUID) -> None:
-    """Empty all text in the payloads that quote a memory, and the replies to them, which may echo it."""
-    quoting = Delivery.objects.filter(quotes__contains=[memory_id])
+def redact(memory_ids: Collection[UUID]) -> None:
+    """Empty all text in the payloads that quote these memories, and the replies to them, which may echo it."""
+    quoting = Delivery.objects.filter(quotes__overlap=list(memory_ids))
     for delivery in quoting.select_for_update().iterator():
         delivery.payload = _without_text(delivery.payload) | {"redacted": True}
         delivery.save(update_fields=["payload"])
@@ -83,5 +83,5 @@ def redact(memory_id: UUID) -> None:
 
 def _without_text(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: "" if key in TEXT_KEYS else _without_text(inner) for key, inner in value.items()}
+        return {key: inner and "" if key in TEXT_KEYS else _without_text(inner) for key, inner in value.items()}
     return [_without_text(inner) for inner in value] if isinstance(value, list) else value

@@ -1,6 +1,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from django.http import StreamingHttpResponse
@@ -34,8 +35,8 @@ def write(actor: Actor, body: Any) -> WriteResult:
 
 def search(actor: Actor, body: Any) -> list[Shape]:
     fields = inputs.SearchInput.read(body)
-    hits = recall(actor=actor.as_agent(fields.pop("agent")), **fields)
-    return [shapes.hit(hit.memory, hit.similarity) for hit in hits]
+    hits = recall(actor=actor.as_agent(fields.pop("agent")).for_user(fields.pop("user_id", "")), **fields)
+    return [shapes.hit(hit.memory, hit.score) for hit in hits]
 
 
 def answer_each(items: list[Any], answer: Callable[[Any], Any]) -> Response:
@@ -112,6 +113,7 @@ class HistoryView(AgentMemView):
 class WorkflowView(AgentMemView):
     def get(self, request: Request, workflow: str) -> StreamingHttpResponse:
         """The format has no paging, so the list is streamed."""
-        memories = Memory.objects.visible_to(self.actor).active().filter(workflow=workflow).order_by("-created_at")
+        memories = Memory.objects.visible_to(replace(self.actor, acts_as_agent=True)).current()
+        memories = memories.filter(workflow=workflow).order_by("-created_at")
         hits = (shapes.hit(memory, score=0) for memory in memories.iterator(chunk_size=500))
         return StreamingHttpResponse(json_array(hits), content_type="application/json")

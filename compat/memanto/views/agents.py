@@ -8,11 +8,12 @@ from rest_framework.response import Response
 from compat.memanto import inputs, sessions, shapes
 from compat.memanto.models import Agent
 from compat.memanto.views.base import KeyAuthentication, MemantoView, SessionAuthentication
+from memories.models import Memory
 
 
 class AgentsView(MemantoView):
     def described(self, agents: list[Agent]) -> list[dict[str, object]]:
-        memories = self.actor.organisation.memories.active().filter(agent__in=[agent.name for agent in agents])
+        memories = Memory.objects.visible_to(self.actor).active().filter(agent__in=[agent.name for agent in agents])
         counts = dict(memories.values_list("agent").annotate(count=Count("*")))
         return [shapes.agent_object(agent, memory_count=counts.get(agent.name, 0)) for agent in agents]
 
@@ -43,7 +44,7 @@ class DeactivateView(MemantoView):
 
     def post(self, request: Request, agent: str) -> Response:
         session, now = sessions.deactivate(actor=self.actor, name=agent), timezone.now()
-        written = self.actor.organisation.memories.filter(agent=agent, created_at__gte=session.started_at)
+        written = Memory.objects.visible_to(self.actor).filter(agent=agent, created_at__gte=session.started_at)
         return Response(
             {
                 "session_id": session.public_id,

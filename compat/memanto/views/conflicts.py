@@ -40,7 +40,8 @@ class DayView(SessionView):
 
     def address(self, route: str, **query: Any) -> str:
         """Where Memanto names a file on its server, this is the address that gives that file."""
-        return f"{public_url(route)}?{urlencode({'agent': self.actor.agent, **query})}"
+        user = {"user_id": self.actor.end_user} if self.actor.end_user else {}
+        return f"{public_url(route)}?{urlencode({'agent': self.actor.agent, **user, **query})}"
 
     def findings(self, day: Coverage) -> dict[str, Any]:
         return {
@@ -63,7 +64,7 @@ class DailySummaryView(DayView):
             "sessions_count": 1,
             "agent_id": agent,
             "date": day.date,
-            "text": digests.as_markdown(summary),
+            "text": digests.as_markdown(summary, self.actor),
         }
         return self.reply(date=day.date, summary=written, conflicts=self.findings(day), export=self._export())
 

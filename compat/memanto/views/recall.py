@@ -10,8 +10,10 @@ from rest_framework.response import Response
 from compat.memanto import inputs, shapes
 from compat.memanto.views.base import SessionView
 from memories.models import Memory, MemoryQuerySet, Status
+from memories.period import valid_at
 from memories.services import readings
-from memories.services.recall import active_at, search
+from memories.services.past import recallable
+from memories.services.search import search
 
 LOOKUPS = {"type": "type__in", "created_after": "created_at__gte", "created_before": "created_at__lte"}
 
@@ -23,7 +25,7 @@ def _filtered(memories: MemoryQuerySet, filters: dict[str, Any], *, tag_lookup: 
 
 class BaseRecallView(SessionView):
     def with_status(self, status: str) -> MemoryQuerySet:
-        memories = self.known_memories()
+        memories = self.known_memories().filter(valid_at(timezone.now()))
         if status == Status.EXPIRED:
             return memories.filter(Q(status=Status.EXPIRED) | Q(expires_at__lte=timezone.now()))
         return memories.active() if status == Status.ACTIVE else memories
@@ -37,7 +39,8 @@ class RecallView(BaseRecallView):
     def post(self, request: Request, agent: str) -> Response:
         fields = inputs.Search.read(request.data)
         among = _filtered(self.with_status(fields["status"]), fields, tag_lookup="tags__contains")
-        scores = {hit.memory: max(hit.similarity, 0.0) for hit in search(fields["query"], among, fields["limit"])}
+        found = search(fields["query"], among, fields["limit"], actor=self.actor)
+        scores = {hit.memory: max(hit.score, 0.0) for hit in found}
         hits = [memory for memory, score in scores.items() if score >= fields.get("min_similarity", 0)]
         memories = [
             shown | {"score": round(scores[hit], 6)} for hit, shown in zip(hits, self.hand_out(hits), strict=True)
@@ -57,7 +60,7 @@ class TemporalView(BaseRecallView):
 class AsOfView(TemporalView):
     def post(self, request: Request, agent: str) -> Response:
         fields = inputs.AsOf.read(request.data)
-        memories = self.newest_first(active_at(Memory.objects.visible_to(self.actor), fields["as_of"]), fields)
+        memories = self.newest_first(recallable(Memory.objects.visible_to(self.actor), as_of=fields["as_of"]), fields)
         shown = [shapes.memory_object(memory) for memory in memories[: fields["limit"]]]
         return self.listing("as_of", shown, as_of_date=fields["as_of"])
 

@@ -1,44 +1,27 @@
 """Chooses the memories that a judge gets to see."""
 
-import math
-import re
-from collections import Counter
-
 from django.db.models import QuerySet
 
 from memories.embedder import Vectors
 from memories.models import Memory
-from memories.services import vectors
-from memories.services.vectors import Neighbour
+from memories.services.search import Hit, find_matches, load
 
 CANDIDATES = 10
-FARTHER = 40
 PLACES_FOR_WORD_MATCHES = 2
+# One shared word does not make a rival of a memory that is about something else.
+MIN_SIMILARITY = 0.3
 
-_WORD = re.compile(r"\w+")
 
-
-def find_candidates(text: str, embedded: Vectors, among: QuerySet[Memory], count: int = CANDIDATES) -> list[Neighbour]:
-    """The nearest, unless one a little farther shares rarer words with `text` than any of them.
+def find_candidates(memory: Memory, embedded: Vectors, among: QuerySet[Memory], count: int) -> list[Hit]:
+    """The nearest, unless a farther one shares rarer words with `memory` than any of them.
 
     To an embedding, "crate 7 is blue" is closer to every other blue crate than to "crate 7 is red".
     """
-    pool = vectors.nearest(embedded, among, count + FARTHER)
-    nearest, farther = pool[:count], pool[count:]
-    if not farther:
-        return nearest
-    wanted = _words(text)
-    shared = {neighbour: wanted & _words(neighbour.memory.content) for neighbour in pool}
-    frequency = Counter(word for words in shared.values() for word in words)
-    weight = {
-        neighbour: math.fsum(math.log(len(pool) / frequency[word]) for word in words)
-        for neighbour, words in shared.items()
-    }
-    to_beat = max(weight[neighbour] for neighbour in nearest)
-    matches = sorted((n for n in farther if weight[n] > to_beat), key=weight.__getitem__, reverse=True)
-    promoted = matches[:PLACES_FOR_WORD_MATCHES]
-    return nearest[: count - len(promoted)] + [neighbour for neighbour in farther if neighbour in promoted]
-
-
-def _words(text: str) -> set[str]:
-    return set(_WORD.findall(text.casefold()))
+    matches = find_matches(
+        memory.content, embedded, among, count, organisation_id=memory.organisation_id, users=[memory.user_id]
+    )
+    nearest, farther = matches[:count], matches[count:]
+    to_beat = max((match.evidence for match in nearest), default=0.0)
+    better = [match for match in farther if match.evidence > to_beat and match.similarity >= MIN_SIMILARITY]
+    promoted = sorted(better, key=lambda match: -match.score)[:PLACES_FOR_WORD_MATCHES]
+    return load(nearest[: count - len(promoted)] + [match for match in farther if match in promoted])

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from common.errors import Unavailable
 from conflicts.judges import current_judge
-from conflicts.judges.base import Candidate, Finding, JudgeError, Severity, UnsupportedLanguage
+from conflicts.judges.base import Candidate, Finding, JudgeError, Kind, Severity, UnsupportedLanguage
 from conflicts.models.conflict import claim_of
 from conflicts.services.detection.candidates import CANDIDATES, find_candidates
 from conflicts.services.detection.replacing import without_own_targets
@@ -18,7 +18,7 @@ from memories import access
 from memories.embedder import Vectors
 from memories.models import CheckState, Memory
 from memories.services import decision_log, vectors
-from memories.services.vectors import Neighbour
+from memories.services.search import Hit
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ class Comparison:
         self.state = CheckState.DONE if rivals else CheckState.SKIPPED
         self.is_cut_short = False
         self.vectors = embedded
-        self.candidates: list[Neighbour] = []
+        self.candidates: list[Hit] = []
         self._rivals = rivals
         self._judged = set(skipping)
         self._judgements: dict[UUID, Judgement] = {}
@@ -117,7 +117,7 @@ class Comparison:
         self._search()
         return not (self._is_judging and self._newcomers())
 
-    def _newcomers(self) -> list[Neighbour]:
+    def _newcomers(self) -> list[Hit]:
         return [candidate for candidate in self.candidates if candidate.memory.pk not in self._judged]
 
     def _embed(self) -> None:
@@ -135,9 +135,7 @@ class Comparison:
         if last_decision != self._searched_at:
             self._searched_at = last_decision
             try:
-                self.candidates = find_candidates(
-                    self.memory.content, self.vectors, self._rivals(self.memory), self._wanted
-                )
+                self.candidates = find_candidates(self.memory, self.vectors, self._rivals(self.memory), self._wanted)
             except Unavailable as error:
                 self._fail(error)
 
@@ -173,19 +171,19 @@ class Comparison:
             if newcomers:
                 self._fail(error)
 
-    def _by_owner(self, candidates: list[Neighbour]) -> Iterable[list[Neighbour]]:
+    def _by_owner(self, candidates: list[Hit]) -> Iterable[list[Hit]]:
         """A judge may quote any text that it was shown, so no two agents' private memories share a call.
 
         The first group may be empty: the judge is still asked, to learn whether it can read the memory.
         """
         author = self.memory.agent
-        groups: dict[str, list[Neighbour]] = {author: []}
+        groups: dict[str, list[Hit]] = {author: []}
         for candidate in candidates:
             owner = author if access.agent_may_read(author, candidate.memory) else candidate.memory.agent
             groups.setdefault(owner, []).append(candidate)
         return groups.values()
 
-    def _compare(self, new: Memory, candidates: list[Neighbour], *, others: list[Memory]) -> None:
+    def _compare(self, new: Memory, candidates: list[Hit], *, others: list[Memory]) -> None:
         try:
             verdict = current_judge().compare(
                 claim_of(new), [Candidate(claim_of(candidate.memory), candidate.similarity) for candidate in candidates]
@@ -199,6 +197,8 @@ class Comparison:
             # Of several findings for one candidate, the gravest is the one that stays.
             for finding in sorted(verdict.findings, key=lambda found: -Severity.values.index(found.severity)):
                 other = others[finding.index]
+                if finding.kind == Kind.DUPLICATE and self.memory.is_another_days_event(other):
+                    continue  # It happened again.
                 self._judgements[other.pk] = Judgement.between(
                     self.memory, other, finding, judge=verdict.judge, version=verdict.version
                 )

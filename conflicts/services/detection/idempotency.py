@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from accounts.actors import Actor
 from common.errors import Unprocessable
@@ -29,10 +29,11 @@ class IdempotencyKey:
         return IdempotencyKey(f"{self.key}\n{place}", self.batch_size)
 
     def replay(self, author: Actor, fields: Fields) -> WriteResult | None:
-        receipt = Receipt.objects.filter(organisation=author.organisation, agent=author.agent, key=self.key).first()
+        receipts = Receipt.objects.filter(organisation=author.organisation, agent=author.agent)
+        receipt = receipts.filter(key__in=_spellings(self.key)).first()
         if not receipt:
             return None
-        self._require_match(receipt, fields)
+        self._require_match(receipt, _fingerprint(author, fields))
         return WriteResult(Outcome(receipt.outcome), receipt.memory, receipt.decision, author, receipt.policy)
 
     def remember(self, result: WriteResult, fields: Fields) -> None:
@@ -41,7 +42,7 @@ class IdempotencyKey:
             agent=result.author.agent,
             key=self.key,
             batch_size=self.batch_size,
-            fingerprint=_fingerprint(fields),
+            fingerprint=_fingerprint(result.author, fields),
             outcome=result.outcome,
             policy=result.policy,
             memory=result.memory,
@@ -52,16 +53,33 @@ class IdempotencyKey:
         """Refuse a batch before any of it is written, if its agents have used this key for another."""
         by_key = {self.for_item(place).key: fields for place, fields in enumerate(items)}
         agents = {actor.agent or fields.get("agent", "") for fields in items}
-        every_key = Q(key__in=[self.for_item(place).key for place in range(MAX_BATCH)])
+        every_key = Q(key__in=_spellings(*(self.for_item(place).key for place in range(MAX_BATCH))))
         for receipt in Receipt.objects.filter(every_key, organisation=actor.organisation, agent__in=agents):
-            self._require_match(receipt, by_key.get(receipt.key, {}))
+            self._require_match(receipt, _fingerprint(actor, by_key.get(receipt.key, {})))
 
-    def _require_match(self, receipt: Receipt, fields: Fields) -> None:
+    def _require_match(self, receipt: Receipt, fingerprint: str) -> None:
         if not receipt.fingerprint:  # Erasure empties it, since a digest would confirm a guess at the text.
             raise Unprocessable(ERASED)
-        if receipt.fingerprint != _fingerprint(fields) or receipt.batch_size not in (None, self.batch_size):
+        if receipt.fingerprint != fingerprint or receipt.batch_size not in (None, self.batch_size):
             raise Unprocessable("This Idempotency-Key was already used for a different write.")
 
 
-def _fingerprint(fields: Fields) -> str:
-    return hashlib.sha256(json.dumps(fields, sort_keys=True, default=str).encode()).hexdigest()
+def forget_requests(receipts: QuerySet[Receipt]) -> None:
+    """For erasure. A caller's key may name a user, so only its digest is kept, which still refuses a retry."""
+    for receipt in receipts.exclude(fingerprint=""):
+        receipt.key, receipt.fingerprint = _digest(receipt.key), ""
+        receipt.save(update_fields=["key", "fingerprint"])
+
+
+def _spellings(*keys: str) -> list[str]:
+    return [*keys, *map(_digest, keys)]
+
+
+def _fingerprint(actor: Actor, fields: Fields) -> str:
+    """The user and the workflow count even if the key or the address gave them, or a replay could cross a wall."""
+    walls = {name: value for name, value in [("user_id", actor.end_user), ("workflow", actor.workflow)] if value}
+    return _digest(json.dumps(walls | dict(fields), sort_keys=True, default=str))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -35,7 +35,7 @@ def record_judgements(memory: Memory, judgements: Sequence[Judgement]) -> list[C
 def still_to_review(conflicts: Sequence[Conflict]) -> list[Conflict]:
     """Those of freshly recorded conflicts that are `high` and that no policy went on to settle."""
     ids = [conflict.pk for conflict in conflicts if conflict.is_high]
-    return list(Conflict.objects.filter(pk__in=ids).open().with_sides().order_by("number"))
+    return list(Conflict.objects.filter(pk__in=ids).open().with_sides().order_by("number")) if ids else []
 
 
 def in_high_conflict_with(memory: Memory) -> Q:
@@ -45,8 +45,9 @@ def in_high_conflict_with(memory: Memory) -> Q:
 
 
 def is_in_play(conflict: Conflict) -> bool:
-    """Both sides are live. Two held writes wait on what is active, not on each other."""
-    return all(side.is_live for side in conflict.sides) and any(side.is_active for side in conflict.sides)
+    """Both sides are live, and true at some time together. Two held writes do not wait on each other."""
+    old, new = conflict.sides
+    return old.is_live and new.is_live and (old.is_active or new.is_active) and old.period.overlaps(new.period)
 
 
 def derive_status(conflict: Conflict) -> None:

@@ -38,7 +38,7 @@ def plan_write(comparison: Comparison, policy: Policy) -> Plan:
         return plan
     target = require_target(write)
     judgements = comparison.judgements()
-    if target and target.agent != write.agent:
+    if target and target.agent != write.agent and target.period.overlaps(write.period):
         judgements = _with_explicit_clash(judgements, write, target)
     rivals = [judgement.other for judgement in judgements if judgement.is_high]
     fate = policy.behaviour.decide(write, rivals, named=target, checked=not comparison.has_failed)

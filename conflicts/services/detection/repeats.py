@@ -1,6 +1,9 @@
 """Finds the memory that a write only says again."""
 
 from dataclasses import dataclass
+from datetime import UTC
+
+from django.utils import timezone
 
 from conflicts.models import Conflict
 from conflicts.services.detection.replacing import find_target, may_share_key
@@ -23,7 +26,7 @@ def find_twin(write: Memory, policy: Policy) -> Twin | None:
     twins = Memory.objects.saying(write.content).filter(access.in_place_of(write))
     twins = twins.filter(status__in=[Status.ACTIVE, Status.HELD, Status.REMOVED]).unexpired()
     for twin in sorted(twins.order_by("-created_at"), key=lambda twin: not twin.is_active):
-        if _asks_for_more(write, twin) or not may_share_key(write, twin):
+        if _asks_for_more(write, twin) or not may_share_key(write, twin) or _is_about_another_time(write, twin):
             continue
         if twin.is_active:
             return Twin(twin)
@@ -33,10 +36,20 @@ def find_twin(write: Memory, policy: Policy) -> Twin | None:
     return None
 
 
+def _is_about_another_time(write: Memory, twin: Memory) -> bool:
+    if (write.event_day or twin.event_day) and write.stated_at.astimezone(UTC).date() != twin.stated_at.astimezone(
+        UTC
+    ).date():
+        return True
+    return write.period != twin.period if write.period else not twin.period.contains(timezone.now())
+
+
 def _asks_for_more(write: Memory, twin: Memory) -> bool:
-    """The same text, but now meant to replace a memory that is still there."""
+    """The same text, but now meant to replace a memory that is still there, or the twin's own metadata."""
     target = find_target(write)
-    return target is not None and target.pk not in (twin.pk, twin.supersedes_id)
+    if target == twin:
+        return bool(write.metadata) and write.metadata != twin.metadata
+    return target is not None and target.pk != twin.supersedes_id
 
 
 def _write_of(memory: Memory) -> Decision:

@@ -78,4 +78,6 @@ def _own_targets(write: Memory) -> Q | None:
 
 
 def _holding_the_key_of(draft: Memory) -> Q:
-    return access.in_place_of(draft) & (Q(fact_key=draft.fact_key) | Q(tags__contains=[tag_for(draft.fact_key)]))
+    holding = access.in_place_of(draft) & (Q(fact_key=draft.fact_key) | Q(tags__contains=[tag_for(draft.fact_key)]))
+    # Filling in what was once true does not displace what still is.
+    return holding & Q(valid_to__lte=draft.valid_to) if draft.has_ended else holding

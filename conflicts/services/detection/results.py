@@ -2,7 +2,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
+from django.db.models import Q
+
 from accounts.actors import Actor
+from common.db import Differs
 from conflicts.models import Conflict
 from conflicts.services.detection.comparison import Judgement
 from conflicts.services.detection.planning import Plan
@@ -42,7 +45,9 @@ class WriteResult:
     def superseded(self) -> list[Memory]:
         if self.outcome != Outcome.STORED:
             return []
-        changes = self.decision.changes.filter(superseded_by_after=self.memory).select_related("memory")
+        # One that only ends when this begins has no link to it.
+        replaced = Q(superseded_by_after=self.memory) | Q(Differs("valid_to_before", "valid_to_after"))
+        changes = self.decision.changes.filter(replaced).select_related("memory")
         return [change.memory for change in changes]
 
 

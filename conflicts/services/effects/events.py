@@ -68,11 +68,6 @@ def scan_finished(organisation: Organisation, *, scan_id: UUID, opened: int) -> 
         outbox.emit_all(organisation, [message])
 
 
-def memory_erased(memory: Memory) -> None:
-    """Take the memory's text out of the events that quote it, sent or not."""
-    outbox.redact(memory.pk)
-
-
 def _imports_reverted_by(decision: Decision) -> set[UUID]:
     """Rows that came without an event leave without one."""
     if decision.action not in REVERSING_ACTIONS:

@@ -73,7 +73,7 @@ def _reason(decision: Decision, change: Change) -> Reason | None:
         case Status.SUPERSEDED:
             return Reason.SUPERSEDED
         case change.status_before:
-            return None
+            return _reason_of_period(change)
         case Status.ACTIVE:
             return Reason.RELEASED if was_held else Reason.RESTORED
         case Status.REMOVED:
@@ -85,6 +85,13 @@ def _reason(decision: Decision, change: Change) -> Reason | None:
         case Status.EXPIRED if was_held or decision.action != Action.EXPIRE:
             return Reason.EXPIRED
     return None
+
+
+def _reason_of_period(change: Change) -> Reason | None:
+    before, after = change.before.period, change.after.period
+    if change.status_after != Status.ACTIVE or before.valid_to == after.valid_to:
+        return None
+    return Reason.RESTORED if after.lasts_as_long_as(before) else Reason.ENDED
 
 
 def _is_only_hidden(change: Change) -> bool:
@@ -115,12 +122,23 @@ def _heirs(decision: Decision, changes: Sequence[Change]) -> dict[UUID, UUID]:
         for change in changes
         if change.status_after in (Status.ACTIVE, Status.SUPERSEDED) and not _is_only_hidden(change)
     }
-    heirs = _along_former_links(standing, changes)
+    heirs = _along_former_links(standing, changes) | _continuations(changes)
     orphans = [change.memory for change in changes if change.memory_id not in heirs]
     if decision.action == Action.KEEP_ONE:
         winner = next(change.memory_id for change in changes if change.status_after == Status.ACTIVE)
         return {orphan.pk: winner for orphan in orphans} | heirs
     return _surviving_rivals(orphans) | heirs
+
+
+def _continuations(changes: Sequence[Change]) -> dict[UUID, UUID]:
+    """For each memory that the decision ends, the one that begins at that moment."""
+    beginning = {
+        change.valid_from_after: change.memory_id for change in changes if change.status_after == Status.ACTIVE
+    }
+    ended = (change for change in changes if _reason_of_period(change) == Reason.ENDED)
+    return {
+        change.memory_id: beginning[change.valid_to_after] for change in ended if change.valid_to_after in beginning
+    }
 
 
 def _along_former_links(standing: dict[UUID, UUID], changes: Sequence[Change]) -> dict[UUID, UUID]:

@@ -40,6 +40,7 @@ def blocked(event: Event, write: Memory, conflicts: Sequence[Conflict], *, polic
         "agentId": write.agent,
         "policy": policy,
         "workflowId": write.workflow or None,
+        "userId": write.user_id or None,
         "writeId": write.pk,
         "blockedContent": write.content,
         **review_link(conflicts[0] if conflicts else None),
@@ -67,6 +68,7 @@ def resolved(ruling: Ruling, decision: Decision) -> Message:
         "action": ruling.choice,
         "replacement": _memory(replacement) if replacement else None,
         "decisionId": decision.pk,
+        "changedAt": conflict.old.valid_to if conflict.old.valid_to == conflict.new.valid_from else None,
         "decidedBy": {"kind": decision.actor_kind, "name": decision.actor_name},
     }
     return Message(Event.CONFLICT_RESOLVED, payload, [*_sides([conflict]), *([replacement.pk] if replacement else [])])
@@ -74,22 +76,28 @@ def resolved(ruling: Ruling, decision: Decision) -> Message:
 
 def written(memory: Memory, decision: Decision) -> Message:
     payload = {"writeId": memory.pk, "scope": memory.scope, "status": memory.status, "encrypted": False}
-    return Message(Event.WRITTEN, payload | _change(memory, decision))
+    return Message(Event.WRITTEN, payload | _change(memory, decision), _if_about_a_user(memory))
 
 
 def superseded(memory_ids: list[UUID], successor: Memory, decision: Decision) -> Message:
     payload = {"supersededIds": memory_ids, "supersededBy": successor.pk}
-    return Message(Event.SUPERSEDED, payload | _change(successor, decision))
+    return Message(Event.SUPERSEDED, payload | _change(successor, decision), _if_about_a_user(successor))
 
 
 def retired(event: Event, memory: Memory, decision: Decision) -> Message:
-    return Message(event, {"memoryId": memory.pk} | _change(memory, decision))
+    return Message(event, {"memoryId": memory.pk} | _change(memory, decision), _if_about_a_user(memory))
+
+
+def _if_about_a_user(memory: Memory) -> list[UUID]:
+    """A payload that names the user counts as quoting the memory, so that erasure finds it."""
+    return [memory.pk] if memory.user_id else []
 
 
 def _change(memory: Memory, decision: Decision) -> Payload:
     return {
         "agentId": memory.agent,
         "workflowId": memory.workflow or None,
+        "userId": memory.user_id or None,
         "memoryUrl": public_url("memory", memory.pk),
         "decisionId": decision.pk,
         "cause": decision.action,
@@ -103,6 +111,7 @@ def _conflict(conflict: Conflict) -> Payload:
         "title": conflict.title,
         "description": conflict.description,
         "workflowId": conflict.workflow or None,
+        "userId": conflict.new.user_id or None,
         "old": _memory(conflict.old),
         "new": _memory(conflict.new),
     }

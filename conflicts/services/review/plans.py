@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from datetime import datetime
 
 from django.db.models import Q
 from django.utils import timezone
@@ -9,8 +10,11 @@ from django.utils import timezone
 from common.errors import Invalid
 from conflicts.models import Choice, Conflict, ConflictStatus
 from conflicts.services.detection.replacing import explicit_update
+from memories.metadata import MAX_METADATA_BYTES, size_of
 from memories.models import Memory, Provenance, State, Status
+from memories.models.memory import MAX_TAGS
 from memories.models.state import LIVE
+from memories.period import Period
 from memories.reach import Reach
 
 MIRRORED: dict[str, str] = {Choice.KEEP_OLD: Choice.KEEP_NEW, Choice.KEEP_NEW: Choice.KEEP_OLD}
@@ -51,32 +55,58 @@ def _needed_for(conflict: Conflict, choice: str) -> Iterable[Memory]:
 
 def choice_for_group(group: list[Conflict], choice: str) -> dict[Conflict, str]:
     """The first conflict's choice, for all. Where the write that they share is on the other side, it is mirrored."""
-    first = group[0]
     return {
-        conflict: MIRRORED.get(choice, choice)
-        if conflict.old_id == first.new_id or conflict.new_id == first.old_id
-        else choice
-        for conflict in group
+        conflict: MIRRORED.get(choice, choice) if _is_mirrored(conflict, group[0]) else choice for conflict in group
     }
 
 
-def replacement_for(group: list[Conflict], *, content: str = "", type: str = "") -> Memory:
-    """The memory that `manual` puts in place of all sides."""
+def _is_mirrored(conflict: Conflict, first: Conflict) -> bool:
+    return conflict.old_id == first.new_id or conflict.new_id == first.old_id
+
+
+def replacement_for(
+    group: list[Conflict], *, content: str = "", type: str = "", period: Period | None = None
+) -> Memory:
+    """The memory that `manual` puts in place of all sides. Where their contexts differ, the later side's wins."""
     new = group[0].new
-    reach = Reach.spanning(side.reach for conflict in group for side in conflict.sides)
+    sides = sorted({side for conflict in group for side in conflict.sides}, key=lambda side: side.arrival)
+    reach = Reach.spanning(side.reach for side in sides)
+    metadata = {name: value for side in sides for name, value in side.metadata.items()}
+    expiries = [side.expires_at for side in sides if side.expires_at and not side.has_lapsed]
+    tags = dict.fromkeys(["conflict-resolution", *(tag for side in reversed(sides) for tag in side.tags)])
     return Memory(
         organisation_id=new.organisation_id,
         content=content,
         type=type or new.type,
         agent=new.agent,
         role=new.role,
+        user_id=new.user_id,
         scope=reach.scope,
         workflow=reach.workflow,
         confidence=0.9,
         source="user",
         provenance=Provenance.CORRECTED,
-        tags=["conflict-resolution"],
+        tags=list(tags)[:MAX_TAGS],
+        fact_key=next((side.fact_key for side in reversed(sides) if side.fact_key), ""),
+        metadata=metadata if size_of(metadata) <= MAX_METADATA_BYTES else new.metadata,
+        expires_at=max(expiries) if len(expiries) == len(sides) else None,
+        **vars(Period.spanning(side.period for side in sides) if period is None else period),
     )
+
+
+def with_change_at(
+    moment: datetime, states: dict[Memory, State], choices: Mapping[Conflict, str]
+) -> dict[Memory, State]:
+    """Of each pair that is kept, the old one ends at `moment` and the new one begins."""
+    first = next(iter(choices))
+    states = dict(states)
+    for conflict in (conflict for conflict, choice in choices.items() if choice == Choice.KEEP_BOTH):
+        ending, beginning = reversed(conflict.sides) if _is_mirrored(conflict, first) else conflict.sides
+        states[ending] = states[ending].valid(valid_to=moment)
+        states[beginning] = states[beginning].valid(valid_from=moment)
+    if any(state.period.is_empty for state in states.values()):
+        raise Invalid.field("changed_at", "This must be after the old memory begins, and before the new one ends.")
+    return states
 
 
 def plan_choices(choices: Mapping[Conflict, str], replacement: Memory) -> dict[Memory, State]:
@@ -141,7 +171,7 @@ def _widened(state: State, losers: list[Memory]) -> State:
 def _with_explicit_updates(states: dict[Memory, State], replacement: Memory) -> dict[Memory, State]:
     updates: dict[Memory, State] = {}
     for memory, state in states.items():
-        if state.status == Status.ACTIVE:
+        if state.status == Status.ACTIVE and state.period == memory.period:
             updates |= explicit_update(memory, successor=memory)
         elif state.superseded_by == replacement.pk:
             updates |= explicit_update(memory, successor=replacement)

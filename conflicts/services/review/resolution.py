@@ -1,6 +1,7 @@
 """A person, or a key, decides a conflict."""
 
 from collections.abc import Collection, Mapping
+from datetime import datetime
 from uuid import UUID
 
 from accounts.actors import Actor
@@ -9,7 +10,9 @@ from common.lookups import find
 from conflicts.models import Choice, Conflict, Ruling
 from conflicts.services.effects.decisions import apply_effects
 from conflicts.services.review import plans
+from memories import access
 from memories.models import Action, Decision, Memory
+from memories.period import Period
 from memories.reach import Scope
 from memories.services import decision_log, reversal, vectors
 
@@ -26,6 +29,8 @@ def resolve_conflict(
     actions: Mapping[str, str] | None = None,
     manual_content: str = "",
     manual_type: str = "",
+    manual_period: Period | None = None,
+    changed_at: datetime | None = None,
     note: str = "",
     not_a_conflict: bool = False,
     expire: bool = False,
@@ -34,11 +39,16 @@ def resolve_conflict(
     """Decide an open conflict, or overturn what a policy decided.
 
     `actions` gives other conflicts of the same write an action of their own, by id. With `expire`, the losers expire.
+    With `changed_at`, keeping both ends the old memory there and begins the new.
     """
     actions = actions or {}
     action = actions.get(str(conflict_id), action)
     if not_a_conflict and action != Choice.KEEP_BOTH:
         raise Invalid.field("not_a_conflict", "This goes only with keep_both.")
+    if changed_at and (not_a_conflict or action != Choice.KEEP_BOTH):
+        raise Invalid.field("changed_at", "This goes only with keep_both, and not with not_a_conflict.")
+    if manual_period and manual_period.is_empty:
+        raise Invalid.field("manual_valid_to", "The end must be after the start.")
     if action == Choice.MANUAL and not manual_content.strip():
         raise Invalid.field("manual_content", "The manual action needs the text that replaces both memories.")
     manual_vectors = vectors.embed(manual_content) if action == Choice.MANUAL else None
@@ -54,8 +64,10 @@ def resolve_conflict(
             member: actions.get(str(member.pk), choice)
             for member, choice in plans.choice_for_group(group, action).items()
         }
-        replacement = plans.replacement_for(group, content=manual_content, type=manual_type)
+        replacement = plans.replacement_for(group, content=manual_content, type=manual_type, period=manual_period)
         states = plans.plan_choices(choices, replacement)
+        if changed_at:
+            states = plans.with_change_at(changed_at, states, choices)
         if expire:
             states = plans.expiring_losers(states)
         decision = decision_log.apply(actor=actor, action=Action(action), states=states, note=note, cause=cause)
@@ -74,6 +86,8 @@ def keep_one(*, actor: Actor, keep: UUID | str, retire: Collection[UUID | str], 
         losers = {find(memories, pk) for pk in retire} - {winner}
         if not losers:
             raise Invalid.field("retire", "Name at least one other version.")
+        if any(loser.user_id != winner.user_id for loser in losers):
+            raise Invalid.field("retire", "These versions are not all about the same user.")
         conflicts = list(Conflict.objects.involving([winner, *losers]).open().with_sides())
         disputed = {side for conflict in conflicts for side in conflict.sides}
         if settled := {winner, *losers} - disputed:
@@ -107,6 +121,8 @@ def _authorise(actor: Actor, conflict: Conflict) -> None:
     # Both being private makes them one agent's, and an agent sees no other agent's private memories.
     elif conflict.settled_by_policy or any(side.scope != Scope.PRIVATE or side.is_held for side in conflict.sides):
         raise Forbidden("An agent key may resolve only a conflict between its own private memories, with neither held.")
+    for side in conflict.sides:
+        access.require_within_pins(actor, side)
 
 
 def _require_decidable(conflict: Conflict, action: str) -> None:

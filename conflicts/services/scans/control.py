@@ -41,7 +41,7 @@ def start_scan(
     coverage = Coverage.asked_by(actor, date=None if all else date or today(), workflow=workflow, agent=agent)
     coverage.require_begun()
     with decision_log.locked(actor.organisation):
-        fields = vars(coverage)
+        fields = coverage.fields
         scan = Scan.objects.select_for_update().filter(status__in=UNDER_WAY, **fields).first()
         return extend_to_now(scan or Scan(started_by=actor.name, **fields))
 
@@ -89,9 +89,9 @@ def finish(scan: Scan, status: ScanStatus) -> None:
     nudge("conflicts.tasks.write_due_summaries")
 
 
-def arrived_since(scan: Scan) -> MemoryQuerySet:
+def arrived_since(scan: Scan, viewer: Actor | None = None) -> MemoryQuerySet:
     """The active memories of its day that arrived too late for it."""
-    return Coverage.of(scan).arrivals().active().filter(created_at__gt=scan.until)
+    return Coverage.of(scan, viewer).arrivals().active().filter(created_at__gt=scan.until)
 
 
 def covered_by(scan: Scan) -> MemoryQuerySet:

@@ -1,7 +1,8 @@
-"""What a scan, a summary or a report is about: a day or the whole store, perhaps of one workflow or one agent."""
+"""What a scan, a summary or a report is about: a day or the whole store, perhaps of one workflow, agent or user."""
 
 import datetime
 from dataclasses import dataclass, replace
+from typing import Any
 
 from django.db.models import Q
 from django.utils import timezone
@@ -24,6 +25,9 @@ class Coverage:
     date: datetime.date | None
     workflow: str = ""
     agent: str = ""
+    user_id: str = ""
+    viewer: Actor | None = None
+    """Who will see the result, which then holds nothing from beyond their walls."""
 
     @classmethod
     def asked_by(cls, actor: Actor, *, date: datetime.date | None, workflow: str = "", agent: str = "") -> "Coverage":
@@ -31,11 +35,16 @@ class Coverage:
             agent = actor.as_agent(agent).agent
         elif actor.is_agent:
             raise Forbidden("An agent key may ask only about one agent's memories. Name it in `agent`.")
-        return cls(actor.organisation, date, workflow, agent)
+        return cls(actor.organisation, date, actor.choose_workflow(workflow), agent, actor.end_user, actor)
 
     @classmethod
-    def of(cls, row: Scan | Summary) -> "Coverage":
-        return cls(row.organisation, row.date, row.workflow, row.agent)
+    def of(cls, row: Scan | Summary, viewer: Actor | None = None) -> "Coverage":
+        return cls(row.organisation, row.date, row.workflow, row.agent, row.user_id, viewer)
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """Of the scan or the summary that covers this."""
+        return {name: value for name, value in vars(self).items() if name != "viewer"}
 
     def require_begun(self) -> None:
         if self.date and self.date > today():
@@ -44,18 +53,19 @@ class Coverage:
     @property
     def reader(self) -> Actor:
         """What covers one agent holds only what that agent may read, whoever asked for it."""
-        return replace(Actor.system(self.organisation), agent=self.agent)
+        return replace(self.viewer or Actor.system(self.organisation), agent=self.agent)
 
     @property
     def narrowing(self) -> dict[str, str]:
-        return {field: value for field, value in [("workflow", self.workflow), ("agent", self.agent)] if value}
+        named = {"workflow": self.workflow, "agent": self.agent, "user_id": self.user_id}
+        return {field: value for field, value in named.items() if value}
 
     def on_the_day(self, field: str) -> Q:
         return Q(**{f"{field}__range": day_bounds(self.date)}) if self.date else Q()
 
     def memories(self) -> MemoryQuerySet:
         """Whenever they arrived, and whatever their status."""
-        return Memory.objects.filter(organisation=self.organisation, **self.narrowing)
+        return Memory.objects.visible_to(self.reader).filter(**self.narrowing)
 
     def arrivals(self) -> MemoryQuerySet:
         return self.memories().filter(self.on_the_day("created_at"))

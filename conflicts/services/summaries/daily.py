@@ -1,6 +1,7 @@
 """The daily summary: a scan of the day, and then its account."""
 
 import datetime
+from collections.abc import Collection
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -37,7 +38,7 @@ def request_summary(*, actor: Actor, date: datetime.date | None = None, workflow
 def summarise_after(scan: Scan) -> Summary:
     """Have the scan's day summarised once the scan is done. The caller holds the lock."""
     renewed = {"scan": scan, "due_at": timezone.now(), "lease": None, "finished_at": None}
-    return Summary.objects.update_or_create(**vars(Coverage.of(scan)), defaults=renewed)[0]
+    return Summary.objects.update_or_create(**Coverage.of(scan).fields, defaults=renewed)[0]
 
 
 def write_due_summaries() -> None:
@@ -64,8 +65,8 @@ def write_next(among: QuerySet[Summary]) -> bool:
         return True
 
 
-def forget(memory: Memory) -> None:
-    """Delete the prose that may tell of an erased memory, and have it written again. The caller holds the lock."""
-    telling = Summary.objects.filter(organisation=memory.organisation_id, quoted__contains=[memory.pk])
+def forget(memory_ids: Collection[UUID]) -> None:
+    """Delete the prose that may tell of erased memories, and have it written again. The caller holds the lock."""
+    telling = Summary.objects.filter(quoted__overlap=list(memory_ids))
     if telling.update(prose="", prose_model="", quoted=[], due_at=timezone.now(), lease=None, finished_at=None):
         nudge("conflicts.tasks.write_due_summaries")

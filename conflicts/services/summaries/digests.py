@@ -7,11 +7,13 @@ from typing import Generic, TypeVar
 from django.db.models import Case, Exists, F, Model, OuterRef, Q, QuerySet, When
 from django.utils.text import Truncator
 
+from accounts.actors import Actor
 from common.markdown import inline
 from conflicts.judges.base import Severity
 from conflicts.models import Conflict, Summary
 from conflicts.services.scans.control import arrived_since
 from conflicts.services.scans.coverage import Coverage
+from memories import access
 from memories.models import Change, Memory, Reversal, Status
 from memories.models.decision import REVERSING_ACTIONS, stands
 
@@ -86,15 +88,24 @@ def excerpt(text: str) -> str:
     return Truncator(" ".join(text.split())).chars(EXCERPT_CHARACTERS)
 
 
-def as_markdown(summary: Summary) -> str:
-    coverage = Coverage.of(summary)
+def prose_for(summary: Summary, viewer: Actor) -> str:
+    """Nothing, if it was written from a memory that the viewer may not read."""
+    unreadable = Memory.objects.filter(pk__in=summary.quoted).exclude(access.readable_by(viewer))
+    return summary.prose if access.reads_everything(viewer) or not unreadable.exists() else ""
+
+
+def as_markdown(summary: Summary, viewer: Actor) -> str:
+    coverage = Coverage.of(summary, viewer)
     digest = digest_of(coverage)
     about = "".join(f", {field} {inline(value)}" for field, value in coverage.narrowing.items())
-    blocks = [f"# Summary of {summary.date}{about}", *(inline(part) for part in summary.prose.splitlines() if part)]
+    blocks = [
+        f"# Summary of {summary.date}{about}",
+        *(inline(part) for part in prose_for(summary, viewer).splitlines() if part),
+    ]
     blocks += _section("Learned", digest.learned, _learned, empty="Nothing new.")
     blocks += _section("Changed", digest.changed, _changed, empty="Nothing changed.")
     blocks += _section("Disputed", digest.disputed, _disputed, empty="No conflict from this day is open.")
-    if late := arrived_since(summary.scan).count():
+    if late := arrived_since(summary.scan, viewer).count():
         blocks.append(f"{late:,} of the day's memories arrived after its scan.")
     if unread := summary.scan.unsupported:
         blocks.append(f"The judge cannot read the language of {unread:,} of the day's memories, so they are unchecked.")
@@ -108,7 +119,8 @@ def _section(title: str, section: Section[M], describe: Callable[[M], str], *, e
 
 
 def _learned(memory: Memory) -> str:
-    return f"“{excerpt(memory.content)}” ({memory.type}, from {memory.agent})"
+    about = f", about {memory.user_id}" if memory.user_id else ""
+    return f"“{excerpt(memory.content)}” ({memory.type}, from {memory.agent}{about})"
 
 
 def _changed(change: Change) -> str:

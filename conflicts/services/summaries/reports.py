@@ -52,5 +52,6 @@ def _entry(conflict: Conflict) -> dict[str, Any]:
         "number": conflict.number,
         "status": conflict.status,
         "severity": conflict.severity,
+        "user_id": conflict.new.user_id or None,
         "review_url": public_url("review", conflict.pk),
     }

@@ -72,7 +72,7 @@ def _run_next() -> bool:
 
 def _cover(actor: Actor, day: datetime.date) -> None:
     """A day that has a summary already is scanned only from where that left off."""
-    scans = Scan.objects.filter(organisation=actor.organisation, workflow="", agent="", summaries__date=day)
+    scans = Scan.objects.filter(organisation=actor.organisation, workflow="", agent="", user_id="", summaries__date=day)
     scan = scans.select_for_update(of=["self"]).first()
     if not scan:
         request_summary(actor=actor, date=day)

@@ -1,0 +1,21 @@
+from django.db import migrations
+
+from memories.services import word_index
+
+BATCH = 2000
+
+
+def index_words(apps, schema_editor):
+    memories = apps.get_model("memories", "Memory").objects.exclude(content="").order_by("pk")
+    memories = memories.only("organisation", "user_id", "content")
+    batch = list(memories[:BATCH])
+    while batch:
+        word_index.add(batch)
+        batch = list(memories.filter(pk__gt=batch[-1].pk)[:BATCH])
+    schema_editor.execute("ANALYZE memories_word")
+
+
+class Migration(migrations.Migration):
+    dependencies = [("memories", "0006_users_and_validity")]
+
+    operations = [migrations.RunPython(index_words, migrations.RunPython.noop)]

@@ -1,0 +1,61 @@
+"""Looks at other times: what the store held then (`as_of`), and what was true then (`valid_at`)."""
+
+from datetime import datetime
+
+from django.db.models import BooleanField, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+from django.db.models.lookups import GreaterThan
+
+from memories import period
+from memories.models import Change, MemoryQuerySet, Status
+from memories.models.decision import stands
+
+
+def recallable(
+    memories: MemoryQuerySet, *, as_of: datetime | None = None, valid_at: datetime | None = None
+) -> MemoryQuerySet:
+    """Those that are true at `valid_at`, by what was known at `as_of`. With neither, that is now."""
+    if not valid_at:
+        return (
+            _logged_as(memories, as_of, _in_use(as_of) & period.valid_at(as_of, "_after"))
+            if as_of
+            else memories.current()
+        )
+    changes = Change.objects.filter(decision__created_at__lte=as_of) if as_of else Change.objects.all()
+    if as_of:
+        memories = _logged_as(memories, as_of, _true_at(valid_at, changes, suffix="_after", memory="memory"))
+    else:
+        memories = memories.filter(_true_at(valid_at, changes, suffix="", memory="pk"))
+    # A memory that took another's place, and does not say from when it holds, begins when it was stated.
+    replacements = changes.filter(memory__superseded_by=OuterRef("pk"), status_after=Status.SUPERSEDED)
+    return memories.exclude(Exists(replacements), valid_from=None, stated_at__gt=valid_at)
+
+
+def active_at(memories: MemoryQuerySet, moment: datetime) -> MemoryQuerySet:
+    """Those that the log shows as active at `moment`, whenever they are true."""
+    return _logged_as(memories, moment, _in_use(moment))
+
+
+def _logged_as(memories: MemoryQuerySet, moment: datetime, condition: Q) -> MemoryQuerySet:
+    """Those whose last change up to `moment` meets the condition. Erasure reaches into the past too."""
+    changes = Change.objects.filter(memory=OuterRef("pk"), decision__created_at__lte=moment)
+    held = Subquery(changes.order_by("-decision__number").values(held=condition)[:1], output_field=BooleanField())
+    return memories.filter(held, created_at__lte=moment).exclude(status=Status.ERASED)
+
+
+def _in_use(moment: datetime) -> Q:
+    return Q(status_after=Status.ACTIVE) & ~Q(expires_at_after__lte=moment)
+
+
+def _true_at(moment: datetime, known: QuerySet[Change], *, suffix: str, memory: str) -> Q:
+    """For memories, or with a `suffix` for their changes: it is active, or had yet to be replaced or to expire."""
+    status, successor = f"status{suffix}", f"superseded_by{suffix}"
+    successor_begins = Coalesce(f"{successor}__valid_from", f"{successor}__stated_at")
+    expiries = known.filter(stands("decision"), status_before=Status.ACTIVE, status_after=Status.EXPIRED)
+    expired_later = Exists(expiries.filter(memory=OuterRef(memory), decision__created_at__gt=moment))
+    in_use = (
+        Q((status, Status.ACTIVE))
+        | Q(GreaterThan(successor_begins, moment), (status, Status.SUPERSEDED))
+        | Q(expired_later, (status, Status.EXPIRED))
+    )
+    return in_use & period.valid_at(moment, suffix) & ~Q((f"expires_at{suffix}__lte", moment))
