@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from functools import lru_cache
 
 import pytest
+from _pytest import runner
 from django.conf import settings as django_settings
 from django.contrib.auth.management import create_permissions
 from django.contrib.contenttypes.management import create_contenttypes
@@ -18,6 +19,7 @@ from memory_project.stack.postgres import Postgres
 from memory_project.stack.servers import socket_folder, start_server
 from memory_project.stack.valkey import Valkey
 from tests.support.clock import movable_clock
+from tests.support.frames import with_room
 from tests.support.gemini import gemini_on_loopback
 from tests.support.team import Team
 
@@ -107,6 +109,10 @@ def site(live_server, settings, transactional_db):
     """The address of a real HTTP server on the test database."""
     settings.PUBLIC_URL = live_server.url
     return live_server.url
+
+
+def pytest_runtest_protocol(item, nextitem):
+    return with_room(runner.pytest_runtest_protocol, item, nextitem)
 
 
 @pytest.hookimpl(wrapper=True)
