@@ -14,3 +14,5 @@ atexit.register(shutil.rmtree, os.environ["TIEBREAK_HOME"], ignore_errors=True)
 from memory_project.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise every test client begins by indexing all the static files.
+WHITENOISE_AUTOREFRESH = True
