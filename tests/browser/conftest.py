@@ -12,6 +12,11 @@ QUIET = [
     "--disable-sync",
     "--disable-quic",
 ]
+# Nor for an address bar, which each context would render as two more pages, or for new frames on every navigation.
+NEEDLESS = ["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess", "RenderDocument"]
+# Chromium heeds only the last list that it is given, so this repeats what matters here of Playwright's.
+NEEDLESS += ["AimEnabled", "DestroyProfileOnBrowserClose", "HttpsUpgrades", "LensOverlay", "MediaRouter"]
+NEEDLESS += ["NetworkTimeServiceQuerying", "OptimizationHints", "PaintHolding", "PreconnectToSearch"]
 
 
 @pytest.fixture(scope="package")
@@ -23,7 +28,9 @@ def browser():
     os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
     expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield playwright.chromium.launch(
+            executable_path=path, args=[*QUIET, f"--disable-features={','.join(NEEDLESS)}"]
+        )
 
 
 @pytest.fixture
