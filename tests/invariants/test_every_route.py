@@ -7,8 +7,7 @@ from django.db import transaction
 from django.test import Client
 
 from tests.support.database import whole_database
-from tests.support.routes import address_of, all_routes, furnish, is_api
-from tests.support.team import expect
+from tests.support.routes import address_of, all_routes, furnish, is_api, with_session
 
 ROUTES = [route for route in all_routes() if route != "/sign-out"]
 API_ROUTES = [route for route in ROUTES if is_api(route) and route not in ("/api/schema", "/api/docs")]
@@ -74,14 +73,6 @@ class Call(NamedTuple):
     text: str
     altered: set
     added: set
-
-
-def with_session(key, agent):
-    """Memanto's routes want a session as well as a key."""
-    expect(key.post("/api/v2/agents", {"agent_id": agent}), 201)
-    token = expect(key.post(f"/api/v2/agents/{agent}/activate"), 200)["session_token"]
-    key.credentials(HTTP_AUTHORIZATION=f"Bearer {key.secret}", HTTP_X_SESSION_TOKEN=token)
-    return key
 
 
 def test_an_admin_gets_through_where_the_others_will_not(team, ids, receiver):

@@ -1,29 +1,89 @@
+"""Every address answers a GET as expected, within a number of queries that does not grow with its rows."""
+
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from tests.support.routes import address_of, all_routes, furnish, is_api
+from tests.support.routes import address_of, all_routes, furnish, is_api, with_session
 
 NOT_LISTS = ["/api/schema", "/conflicts/start"]
 EXTRA = ["/conflicts?tab=all", "/conflicts?tab=policy", "/conflicts?tab=doubtful", "/memories?q=deadline"]
+EXTRA += ["/api/policies/backtest?policy=timestamp_wins"]
+
+# A route that ends in one of these takes no GET.
+ACTIONS = """
+    acknowledge activate as-of batch batch-remember bulk cancel changed-since check daily-summary deactivate delete
+    erase expire generate keep-one pause ping recall recent redeliver remember resolve restore resume revoke role
+    rollbacks rotate search sign-out theme undo write
+""".split()  # noqa: SIM905
+# Any other answers 200, unless it is listed here.
+STATUSES = {
+    302: ["/", "/conflicts/<uuid:pk>/next", "/conflicts/<uuid:pk>/previous", "/conflicts/<uuid:pk>/skip"],
+    400: ["/api/policies/backtest"],
+    403: ["/metrics"],
+    404: ["/api/v2/", "/join/<token>", "/set-up/<token>", "/sign-in/<token>"],
+    405: [
+        "/account/switch/<uuid:pk>",
+        "/api/invitations/<uuid:pk>",
+        "/api/keys/<uuid:pk>",
+        "/api/members/<uuid:pk>",
+        "/api/policies/<uuid:pk>",
+        "/api/v2/agents/<str:agent>/memories/<str:pk>",
+        "/policies/backtest",
+        "/v1/memory/conflicts",
+        "/v1/policies/<pk>",
+        "/v1/webhooks/<pk>",
+    ],
+}
+
+USUAL_CEILING = 9
+CEILINGS = {
+    "/api/export/all": 13,
+    "/api/overview": 11,
+    "/api/summaries/<uuid:pk>": 11,
+    "/conflicts": 14,
+    "/conflicts?tab=all": 14,
+    "/conflicts?tab=doubtful": 14,
+    "/conflicts?tab=policy": 14,
+    "/conflicts/<uuid:pk>": 22,
+    "/conflicts/<uuid:pk>/related": 10,
+    "/memories/<uuid:pk>": 13,
+    "/overview": 16,
+    "/summaries/<uuid:pk>": 13,
+    "/transfer/<uuid:pk>": 11,
+    "/transfer/export": 15,
+    "/webhooks/<uuid:pk>": 11,
+}
 
 
-def test_no_pages_query_count_grows_with_its_rows(team, receiver):
+def status_of(route):
+    usual = 405 if route.rpartition("/")[2] in ACTIONS else 200
+    return next((status for status, routes in STATUSES.items() if route in routes), usual)
+
+
+def test_every_address_answers_within_its_queries_however_many_rows_it_has(team, receiver):
     ids = furnish(team, receiver)
-    browser = team.client("admin")
-    browser.post(f"/conflicts/{team.api.clash('first')[2]['id']}", {"action": "keep_old"})
+    key, browser = with_session(team.key("admin"), ids["agents"]), team.client("admin")
+    routes = [route for route in all_routes() if route not in NOT_LISTS] + EXTRA
 
-    def count(address):
-        with CaptureQueriesContext(connection) as queries:
-            (team.api if is_api(address) else browser).get(address).getvalue()
-        return len(queries)
+    def decide_one(subject):
+        response = browser.post(f"/conflicts/{team.api.clash(subject)[2]['id']}", {"action": "keep_old"})
+        assert response.status_code == 302
 
-    def counts():
-        addresses = [address_of(route, ids) for route in all_routes() if route not in NOT_LISTS]
-        return {address: count(address) for address in addresses + EXTRA}
+    def count_queries():
+        counts, statuses = {}, {}
+        for route in routes:
+            with CaptureQueriesContext(connection) as queries:
+                response = (key if is_api(route) else browser).get(address_of(route, ids))
+                response.getvalue()
+            counts[route], statuses[route] = len(queries), response.status_code
+        assert {route: status for route, status in statuses.items() if status != status_of(route)} == {}
+        assert {route: count for route, count in counts.items() if count > CEILINGS.get(route, USUAL_CEILING)} == {}
+        return counts
 
-    few = counts()
+    decide_one("first")
+    few = count_queries()
     for word in ("Second", "Third"):
         furnish(team, receiver, word)
         team.api.write(f"Acmeish deadline is {word}", status=409)
-        browser.post(f"/conflicts/{team.api.clash(word)[2]['id']}", {"action": "keep_old"})
-    assert {address: (few[address], many) for address, many in counts().items() if many > few[address]} == {}
+        decide_one(word)
+    assert {route: (few[route], many) for route, many in count_queries().items() if many > few[route]} == {}

@@ -29,6 +29,14 @@ def address_of(route, ids):
     return re.sub(r"([\w-]+)/<[\w:]+>", lambda found: f"{found[1]}/{ids[KINDS.get(found[1], found[1])]}", route)
 
 
+def with_session(key, agent):
+    """Memanto's routes want a session as well as a key."""
+    expect(key.post("/api/v2/agents", {"agent_id": agent}), 201)
+    token = expect(key.post(f"/api/v2/agents/{agent}/activate"), 200)["session_token"]
+    key.credentials(HTTP_AUTHORIZATION=f"Bearer {key.secret}", HTTP_X_SESSION_TOKEN=token)
+    return key
+
+
 def furnish(team, receiver, word="Acmeish"):
     """Gives the team one more of everything, each mentioning `word`. Returns an id of each kind."""
     api = team.api
