@@ -11,6 +11,7 @@ from django.utils import timezone
 from conflicts.judges.base import JudgeError
 from memories.models import Memory
 from tests.agentmem.conftest import V1
+from tests.support.database import nothing_changes
 
 
 def test_the_published_client_writes_reads_checks_lists_and_deletes(store):
@@ -138,13 +139,15 @@ def test_keys_have_the_same_limits_as_on_our_own_api(team, v1, outsiders, receiv
     shared = v1.write("deadline is Friday", "alice", scope="team")["writeId"]
     bob = V1(team.key(agent="bob", agent_role="executor"))
 
-    bob.write("note", "alice", status=403)
-    bob.write("deadline is Monday", "bob", role="planner", status=403)
+    with nothing_changes():
+        bob.write("note", "alice", status=403)
+        bob.write("deadline is Monday", "bob", role="planner", status=403)
     bob.write("deadline is Monday", "bob", status=409)
-    bob("POST", "memory/search", {"query": "pin", "agentId": "alice"}, status=403)
-    bob("DELETE", f"memory/{shared}", status=403)
-    bob("PUT", "policies", {"policy": "ignore"}, status=403)
-    bob("GET", "webhooks", status=403)
+    with nothing_changes():
+        bob("POST", "memory/search", {"query": "pin", "agentId": "alice"}, status=403)
+        bob("DELETE", f"memory/{shared}", status=403)
+        bob("PUT", "policies", {"policy": "ignore"}, status=403)
+        bob("GET", "webhooks", status=403)
     assert V1(team.key("reviewer"))("GET", "policies")["policies"][0]["webhook_url"] is None
     for stranger in (bob, V1(outsiders.api)):
         stranger("GET", f"memory/{private}", status=404)

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.database import nothing_changes
 from tests.support.team import expect, run_checks_now
 
 
@@ -47,7 +48,8 @@ def test_manual_without_a_usable_text_changes_nothing(api, text):
 def test_the_second_decision_is_told_who_decided_what(api, team):
     _, _, conflict = api.clash()
     first = team.key("reviewer").resolve(conflict, "keep_old")
-    refusal = api.resolve(conflict, "keep_new", status=409)
+    with nothing_changes():
+        refusal = api.resolve(conflict, "keep_new", status=409)
     assert "reviewer key already chose keep_old" in refusal["error"]
     assert refusal["decision_id"] == first["decision_id"]
 
@@ -82,7 +84,8 @@ def test_a_medium_conflict_never_releases_a_held_write(api):
     held = api.write("deadline is Monday; room is 6", status=409)
     medium = held["conflicts"][1]
 
-    api.resolve(medium, "keep_new", status=409)
+    with nothing_changes():
+        api.resolve(medium, "keep_new", status=409)
     api.resolve(medium, "keep_both")
     assert api.statuses(held) == ["held"]
 
@@ -108,7 +111,8 @@ def test_a_reviewer_overturns_a_policy_and_can_take_that_back(api, policy, actio
 def test_a_policy_cannot_be_overturned_once_its_winner_has_moved_on(api):
     api.set_policy("timestamp_wins")
     _, second, third = (api.write(f"room is {number}") for number in (2, 6, 9))
-    assert api.resolve(second["conflicts"][0], "keep_old", status=409)["decision_id"] == third["decision_id"]
+    with nothing_changes():
+        assert api.resolve(second["conflicts"][0], "keep_old", status=409)["decision_id"] == third["decision_id"]
 
 
 def test_six_versions_of_a_fact_take_one_decision(api):
@@ -118,7 +122,8 @@ def test_six_versions_of_a_fact_take_one_decision(api):
     decision = expect(api.post("/api/conflicts/keep-one", {"keep": ids[3], "retire": ids}), 200)
     assert api.statuses(*versions) == ["superseded"] * 3 + ["active"] + ["removed"] * 2
     assert api.open_conflicts() == []
-    expect(api.post("/api/conflicts/keep-one", {"keep": ids[0], "retire": ids}), 409)
+    with nothing_changes():
+        expect(api.post("/api/conflicts/keep-one", {"keep": ids[0], "retire": ids}), 409)
 
     api.undo(decision)
     assert len(api.open_conflicts()) == 15

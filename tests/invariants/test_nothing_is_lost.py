@@ -8,7 +8,7 @@ from conflicts.models import Conflict, Ruling
 from conflicts.services.detection import writing
 from conflicts.services.review import resolution
 from memories.models import Change, Decision, Memory
-from tests.support.database import whole_database
+from tests.support.database import nothing_changes, whole_database
 from tests.support.team import expect
 from webhooks.models import Event
 
@@ -34,9 +34,10 @@ def test_erasure_reaches_every_row_and_leaves_a_log_without_text(api):
     assert api.recall(as_of=before.isoformat()) == []
     history = api.read(f"memories/{held['memory']['id']}/history")
     assert [entry["action"] for entry in history["decisions"]] == ["write", "write", "keep_new", "erase"]
-    assert "erased" in api.undo(decision, status=409)["error"]
-    api.undo(erased, status=409)
-    api.restore(secret, status=409)
+    with nothing_changes():
+        assert "erased" in api.undo(decision, status=409)["error"]
+        api.undo(erased, status=409)
+        api.restore(secret, status=409)
 
 
 def test_erasing_what_a_held_write_waits_on_closes_the_conflict(api):

@@ -1,5 +1,6 @@
 """Nothing crosses organisations, and no agent sees another's private text."""
 
+from tests.support.database import nothing_changes
 from tests.support.team import expect, run_checks_now
 
 
@@ -20,8 +21,9 @@ def test_the_key_decides_the_owner_whatever_the_body_says(api, outsiders):
 
 def test_a_foreign_or_private_memory_cannot_be_named_in_a_write(api, outsiders):
     private = api.write("sky is blue", "ann", scope="private")["memory"]["id"]
-    outsiders.api.write("sky is red", "ann", supersedes=private, status=404)
-    api.write("sky is red", "bob", supersedes=private, status=404)
+    with nothing_changes():
+        outsiders.api.write("sky is red", "ann", supersedes=private, status=404)
+        api.write("sky is red", "bob", supersedes=private, status=404)
 
 
 def test_private_text_reaches_no_other_agent(api, team, judge):

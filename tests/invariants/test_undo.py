@@ -2,6 +2,7 @@ import pytest
 
 from memories.models import Action, Memory
 from memories.services import decision_log
+from tests.support.database import nothing_changes
 from tests.support.team import run_checks_now
 
 
@@ -25,7 +26,8 @@ def test_a_later_change_blocks_an_undo_and_is_named_until_it_is_undone_itself(ap
     decision = api.resolve(conflict, "keep_new")
     deletion = api.remove(monday)
 
-    refusal = api.undo(decision, status=409)
+    with nothing_changes():
+        refusal = api.undo(decision, status=409)
     assert refusal["decision_id"] == deletion["decision_id"]
     assert "delete by admin key" in refusal["error"]
 
@@ -74,7 +76,8 @@ def test_an_undo_that_would_close_a_cycle_is_refused(api, team):
         actor=team.system, action=Action.KEEP_ONE, states={last: last.state.replaced_by(first)}
     )
 
-    assert api.undo(restoration, status=409)["decision_id"] == str(closing.pk)
+    with nothing_changes():
+        assert api.undo(restoration, status=409)["decision_id"] == str(closing.pk)
 
 
 def test_only_an_active_memory_supersedes(api, team):

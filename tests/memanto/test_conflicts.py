@@ -3,6 +3,7 @@ import pytest
 from conflicts.judges.base import JudgeError
 from conflicts.services.summaries import foreground
 from tests.scans.support import days_ago
+from tests.support.database import nothing_changes
 
 FRIDAY, MONDAY, TUESDAY = (f"deadline is {day}" for day in ("Friday", "Monday", "Tuesday"))
 
@@ -61,10 +62,11 @@ def test_an_index_never_shifts_and_a_decision_outlives_a_rescan(ann):
 
     listed = [(entry["index"], entry["new_content"]) for entry in ann.conflicts()]
     assert listed == [(1, "launch is Monday"), (2, "audit is Monday")]
-    assert "already chose keep_both" in ann.resolve(0, "keep_new", 409)["detail"]["message"]
-    for index in (3, 10**30):
-        ann.resolve(index, "keep_new", 404)
-    ann.resolve(1, "keep_new", 404, date=days_ago(1))
+    with nothing_changes():
+        assert "already chose keep_both" in ann.resolve(0, "keep_new", 409)["detail"]["message"]
+        for index in (3, 10**30):
+            ann.resolve(index, "keep_new", 404)
+        ann.resolve(1, "keep_new", 404, date=days_ago(1))
 
 
 def test_a_day_with_nothing_written_has_no_report(ann):
@@ -103,9 +105,10 @@ def test_an_agent_key_neither_releases_a_held_write_nor_retires_the_teams_memory
     ann.remember(FRIDAY)
     ann.call("remember", 409, content=MONDAY)
 
-    for index in (0, 1):
-        for action in ("keep_new", "expire_old"):
-            ann.resolve(index, action, 403)
+    with nothing_changes():
+        for index in (0, 1):
+            for action in ("keep_new", "expire_old"):
+                ann.resolve(index, action, 403)
 
     ann = activate(api)
     ann.resolve(1, "expire_new")

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.scans.support import backdate, days_ago
+from tests.support.database import nothing_changes
 from tests.support.team import expect
 
 
@@ -22,8 +23,9 @@ def test_the_teams_memories_are_recalled_but_cannot_be_changed(api, ann):
     shared = api.write("room is 2", "bob")["memory"]["id"]
 
     assert ann.recall() == ["room is 2"]
-    expect(ann.delete(f"{ann.root}/memories/{shared}"), 404)
-    ann.call(f"memories/{shared}/expire", 404)
+    with nothing_changes():
+        expect(ann.delete(f"{ann.root}/memories/{shared}"), 404)
+        ann.call(f"memories/{shared}/expire", 404)
 
 
 def test_recall_filters(ann):
@@ -75,7 +77,8 @@ def test_an_agent_key_may_expire_a_memory_and_only_a_reviewer_may_bring_it_back(
     stored = ann.remember("room is 2")
     ann.call(f"memories/{stored}/expire")
 
-    ann.call(f"memories/{stored}/restore", 403)
+    with nothing_changes():
+        ann.call(f"memories/{stored}/restore", 403)
     api.undo({"decision_id": api.list("decisions", action="expire")[0]["id"]})
 
     assert ann.recall(status="active") == ["room is 2"]

@@ -8,6 +8,7 @@ from rest_framework.test import APIClient
 
 from accounts.services.keys import revoke_key
 from compat.memanto.models import Session
+from tests.support.database import nothing_changes
 from tests.support.team import expect
 
 
@@ -67,7 +68,8 @@ def test_another_organisation_has_its_own_agent_of_the_same_name(ann, outsiders,
     namesake = activate(outsiders.api)
 
     assert (namesake.recall(), namesake.conflicts(), len(ann.conflicts())) == ([], [], 1)
-    assert namesake.delete(f"{ann.root}/memories/{old}").status_code == 404
+    with nothing_changes():
+        assert namesake.delete(f"{ann.root}/memories/{old}").status_code == 404
 
 
 @pytest.mark.parametrize("path", ["/api/v2/", "/api/v2/agents/", "/api/v2/agents/ann/answer"])

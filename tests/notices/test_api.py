@@ -2,6 +2,7 @@ from uuid import uuid4
 
 import pytest
 
+from tests.support.database import nothing_changes
 from tests.support.team import expect
 
 
@@ -53,8 +54,10 @@ def test_a_pinned_key_has_only_its_own_notices(team, notices):
     reader, other = team.key(agent="reader"), team.key(agent="other")
     assert (reader.list("notices"), other.list("notices")) == (notices, [])
     expect(other.get("/api/notices", {"agent": "reader"}), 403)
-    acknowledge(other, notices[0], 404)
+    with nothing_changes():
+        acknowledge(other, notices[0], 404)
     acknowledge(reader, notices[0])
+    assert reader.list("notices") == notices[1:]
 
 
 def test_a_shared_key_must_name_the_agent_and_staff_need_not(team, api, notices):
@@ -66,7 +69,8 @@ def test_a_shared_key_must_name_the_agent_and_staff_need_not(team, api, notices)
 
 def test_another_organisation_sees_and_acknowledges_nothing(outsiders, notices):
     assert outsiders.api.list("notices", agent="reader") == []
-    acknowledge(outsiders.api, notices[0], 404)
+    with nothing_changes():
+        acknowledge(outsiders.api, notices[0], 404)
     expect(outsiders.api.get(f"/api/memories/{notices[0]['memory']['id']}/readers"), 404)
 
 

@@ -2,6 +2,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from tests.support.database import nothing_changes
+
 
 @pytest.fixture
 def reviewer(team):
@@ -60,8 +62,9 @@ def test_a_reviewer_acknowledges_on_the_page_and_a_viewer_cannot(team, api, revi
 
     viewer = team.client("viewer")
     assert "/notices/acknowledge" not in viewer.get("/notices").text
-    assert viewer.post("/notices/acknowledge", ids).status_code == 403
-    assert reviewer.post("/notices/acknowledge", {"ids": "1"}).status_code == 400
+    with nothing_changes():
+        assert viewer.post("/notices/acknowledge", ids).status_code == 403
+        assert reviewer.post("/notices/acknowledge", {"ids": "1"}).status_code == 400
     assert reviewer.post("/notices/acknowledge?agent=painter", ids).url == "/notices?agent=painter"
     assert told("painter") == []
     assert "door is red" in viewer.get("/notices?status=all").text

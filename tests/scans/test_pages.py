@@ -3,6 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.scans.support import days_ago, download, scan, start, summarise, work
+from tests.support.database import nothing_changes
 
 
 def test_a_reviewer_starts_cancels_and_resumes_a_scan_and_sees_what_it_found(team, api):
@@ -57,8 +58,9 @@ def test_a_viewer_changes_nothing(team, api):
     started = start(api)
     client = team.client("viewer")
 
-    for path in ["/scans", "/summaries", "/summaries/schedule", f"/scans/{started['id']}/cancel"]:
-        assert client.post(path).status_code == 403
+    with nothing_changes():
+        for path in ["/scans", "/summaries", "/summaries/schedule", f"/scans/{started['id']}/cancel"]:
+            assert client.post(path).status_code == 403
 
 
 @pytest.mark.parametrize("page", ["/scans", "/scans/{scan[id]}", "/summaries", "/summaries/{id}"])

@@ -5,6 +5,7 @@ import pytest
 from conflicts.judges.base import UnsupportedLanguage
 from memories.services import vectors
 from tests.scans.support import days_ago, open_pairs, scan, start, write_earlier
+from tests.support.database import nothing_changes
 
 
 def test_a_day_is_compared_with_what_came_before_and_with_itself_but_old_never_with_old(api):
@@ -111,8 +112,10 @@ def test_an_agent_key_scans_only_its_own_memories_against_what_it_may_read(team,
     assert "secret" not in str(judge.calls)
     assert [listed["id"] for listed in ann.list("scans")] == [own["id"]]
     assert ann.get(f"/api/scans/{everyones['id']}").status_code == 404
-    start(ann, agent="bob", status=403)
-    start(team.key(), status=403)
+    shared = team.key()
+    with nothing_changes():
+        start(ann, agent="bob", status=403)
+        start(shared, status=403)
 
 
 def test_a_language_that_the_judge_cannot_read_is_counted(api, judge):

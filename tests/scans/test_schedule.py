@@ -6,6 +6,7 @@ from django.utils import timezone
 from conflicts.models import Schedule
 from conflicts.services.summaries.schedules import run_due_schedules
 from tests.scans.support import open_pairs, work
+from tests.support.database import nothing_changes
 from tests.support.team import expect
 
 
@@ -47,7 +48,9 @@ def test_a_bad_time_or_zone_is_refused(api, fields):
 
 
 def test_only_an_admin_changes_the_schedule_and_that_is_logged(team, api):
-    put(team.key("reviewer"), 403, enabled=True)
+    reviewer = team.key("reviewer")
+    with nothing_changes():
+        put(reviewer, 403, enabled=True)
     put(api, enabled=True)
 
     assert team.organisation.admin_events.get(action="schedule.set").summary.endswith("every day at 23:55 (UTC).")

@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from tests.support.database import nothing_changes
 from tests.support.receiver import deliver_due
 from tests.support.team import expect
 from webhooks.models import Delivery, Webhook
@@ -48,9 +49,14 @@ def test_only_the_organisations_own_admins_manage_a_webhook(team, api, outsiders
     path = f"/api/webhooks/{subscribe()['id']}"
     delivery = f"{path}/deliveries/{expect(api.post(f'{path}/ping'), 202)['id']}"
     for client, status in [(team.key("reviewer"), 403), (outsiders.api, 404)]:
-        replies = [client.get(url) for url in (path, f"{path}/deliveries", delivery)]
-        replies += [client.post(url) for url in (f"{path}/ping", f"{path}/rotate", f"{path}/redeliver")]
-        replies += [client.post(f"{delivery}/redeliver"), client.patch(path, {"active": False}), client.delete(path)]
+        with nothing_changes():
+            replies = [client.get(url) for url in (path, f"{path}/deliveries", delivery)]
+            replies += [client.post(url) for url in (f"{path}/ping", f"{path}/rotate", f"{path}/redeliver")]
+            replies += [
+                client.post(f"{delivery}/redeliver"),
+                client.patch(path, {"active": False}),
+                client.delete(path),
+            ]
         assert {reply.status_code for reply in replies} == {status}
     expect(api.delete(path), 204)
     assert not Delivery.objects.exists()
