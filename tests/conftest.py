@@ -21,11 +21,10 @@ from memory_project.stack.valkey import Valkey
 from tests.support.clock import movable_clock
 from tests.support.frames import with_room
 from tests.support.gemini import gemini_on_loopback
+from tests.support.judge import SCRIPTED_JUDGE
 from tests.support.team import Team
 
 pytest_plugins = ["tests.support.receiver"]
-
-SCRIPTED_JUDGE = "tests.support.judge.ScriptedJudge"
 
 
 @pytest.fixture(scope="session")
@@ -53,7 +52,6 @@ def django_db_modify_db_settings(servers):
 def spare_needless_work():
     """Tests embed the same few sentences again and again, and never use Django's permissions or content types."""
     gc.freeze()  # Collections need not walk all that the imports made.
-    gc.set_threshold(20_000)
     post_migrate.disconnect(create_permissions, dispatch_uid="django.contrib.auth.management.create_permissions")
     post_migrate.disconnect(create_contenttypes)
     remembered = lru_cache(maxsize=None)(Embedder.embed)

@@ -3,11 +3,16 @@
 from typing import NamedTuple
 
 import pytest
+from django.core.cache import cache
 from django.db import transaction
-from django.test import Client
+from django.test import Client, override_settings
 
+from conflicts.judges import build_judge
 from tests.support.database import whole_database
+from tests.support.judge import SCRIPTED_JUDGE
+from tests.support.receiver import Receiver
 from tests.support.routes import address_of, all_routes, furnish, is_api, with_session
+from tests.support.team import Team
 
 ROUTES = [route for route in all_routes() if route != "/sign-out"]
 API_ROUTES = [route for route in ROUTES if is_api(route) and route not in ("/api/schema", "/api/docs")]
@@ -16,9 +21,33 @@ PAGE_ROUTES = [route for route in ROUTES if not is_api(route)]
 INCIDENTAL = ["django_session", "accounts_failedsignin", "memories_reading", "memanto_agent", "memanto_session"]
 
 
+@pytest.fixture(scope="module")
+def furnished(django_db_setup, django_db_blocker):
+    """Built once, in a transaction around those of the tests."""
+    receiver = Receiver()
+    scripted = override_settings(JUDGE=SCRIPTED_JUDGE, WEBHOOK_ALLOW=["127.0.0.1/32"])
+    with django_db_blocker.unblock(), scripted, transaction.atomic():
+        build_judge().reset()
+        team = Team("Acme")
+        yield team, receiver, furnish(team, receiver)
+        transaction.set_rollback(True)
+    receiver.stop()
+
+
 @pytest.fixture
-def ids(team, receiver):
-    return furnish(team, receiver)
+def team(furnished, db, judge):
+    cache.clear()
+    return furnished[0]
+
+
+@pytest.fixture
+def receiver(furnished):
+    return furnished[1]
+
+
+@pytest.fixture
+def ids(furnished, team):
+    return furnished[2]
 
 
 def body_for(route, ids, receiver):

@@ -4,6 +4,7 @@ import re
 
 from conflicts.judges.base import Finding, Kind, Recommendation, Severity, Verdict
 
+SCRIPTED_JUDGE = "tests.support.judge.ScriptedJudge"
 CLAIM = re.compile(r"\s*(?P<subject>.+?) is (?P<hedge>maybe )?(?P<value>.+?)\.?\s*")
 
 
