@@ -10,7 +10,7 @@ run: .venv/.installed
 	@exec $(BIN)/tiebreak up --demo --port $(PORT)
 
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"
 
 test-slow: .venv/.installed-dev
 	$(BIN)/pytest -m slow
