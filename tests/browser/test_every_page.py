@@ -2,6 +2,8 @@
 
 from importlib.resources import files
 
+import pytest
+
 from accounts.services import links
 from tests.support.routes import address_of, all_routes, furnish, is_api
 
@@ -18,6 +20,7 @@ def is_page(client, address):
     return response.status_code == 200 and response.getvalue().lstrip().startswith(b"<!doctype")
 
 
+@pytest.mark.slow
 def test_every_page(team, receiver, open_page):
     ids = furnish(team, receiver)
     long = team.api.clash("The minutes " + "x" * 300 + " and so on" * 960)[2]

@@ -169,6 +169,7 @@ def test_a_failed_build_leaves_no_model_behind(tmp_path):
     assert not any(path.is_dir() for path in (tmp_path / "cache").iterdir())
 
 
+@pytest.mark.slow
 def test_accuracy_on_a_sample_of_the_test_families(judge):
     pairs = [LabelledPair(**row) for row in measuring_pairs("test")[::13]]
     with ThreadPoolExecutor(2) as pool:
