@@ -21,6 +21,15 @@ class Migration(migrations.Migration):
                 ),
                 ("key", models.BigIntegerField(help_text="Of the organisation and the word.")),
                 ("owner", models.BigIntegerField(help_text="Of the memory's user_id.")),
+                (
+                    "memory",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="words",
+                        to="memories.memory",
+                    ),
+                ),
             ],
         ),
         migrations.RemoveIndex(
@@ -81,16 +90,6 @@ class Migration(migrations.Migration):
             model_name="memory",
             constraint=models.CheckConstraint(
                 condition=models.Q(("valid_to__gt", models.F("valid_from"))), name="validity_ends_after_it_begins"
-            ),
-        ),
-        migrations.AddField(
-            model_name="word",
-            name="memory",
-            field=models.ForeignKey(
-                db_constraint=False,
-                on_delete=django.db.models.deletion.DO_NOTHING,
-                related_name="words",
-                to="memories.memory",
             ),
         ),
     ]

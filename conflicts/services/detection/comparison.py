@@ -174,10 +174,10 @@ class Comparison:
     def _by_owner(self, candidates: list[Hit]) -> Iterable[list[Hit]]:
         """A judge may quote any text that it was shown, so no two agents' private memories share a call.
 
-        The first group may be empty: the judge is still asked, to learn whether it can read the memory.
+        The very first group may be empty: the judge is still asked, to learn whether it can read the memory.
         """
         author = self.memory.agent
-        groups: dict[str, list[Hit]] = {author: []}
+        groups: dict[str, list[Hit]] = {} if self._judged else {author: []}
         for candidate in candidates:
             owner = author if access.agent_may_read(author, candidate.memory) else candidate.memory.agent
             groups.setdefault(owner, []).append(candidate)
