@@ -1,6 +1,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, date, datetime, time
 from typing import Any
 
 from django import forms
@@ -65,3 +66,18 @@ class LongText(forms.CharField):
 
     def to_python(self, value: Any) -> str | None:
         return super().to_python(value.replace("\r\n", "\n") if value else value)
+
+
+class DayField(forms.DateField):
+    """A UTC day, in the browser's own picker."""
+
+    widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
+    input_formats = ["%Y-%m-%d"]
+    default_error_messages = {"invalid": "Give a real day, as YYYY-MM-DD."}
+
+
+def start_of(day: date | None, *, unless_day_of: datetime | None = None) -> datetime | None:
+    """A form shows only a moment's day, so leaving that day alone keeps the moment."""
+    if unless_day_of and unless_day_of.date() == day:
+        return unless_day_of
+    return datetime.combine(day, time.min, UTC) if day else None

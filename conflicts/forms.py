@@ -1,10 +1,13 @@
+from typing import Any
+
 from django import forms
 from django.core.validators import MaxLengthValidator
 
-from common.forms import Form, IdsField, LongText
+from common.forms import DayField, Form, IdsField, LongText, start_of
 from conflicts.models import Choice
 from conflicts.services.review.bulk import BULK_ACTIONS
-from memories.models import MAX_CONTENT_LENGTH, MAX_NOTE_LENGTH, MemoryType
+from memories.forms import period_of_days
+from memories.models import MAX_CONTENT_LENGTH, MAX_NOTE_LENGTH, Memory, MemoryType
 
 
 class NoteForm(Form):
@@ -16,6 +19,23 @@ class ResolveForm(NoteForm):
     not_a_conflict = forms.BooleanField(required=False)
     manual_content = LongText(label="Replace both with", rows=4, required=False)
     manual_type = forms.ChoiceField(label="Type", choices=MemoryType.choices, required=False)
+    manual_valid_from = DayField(label="True from", required=False)
+    manual_valid_to = DayField(label="No longer true from", required=False)
+    changed_at = DayField(label="It changed on (UTC)", required=False)
+    is_a_change = forms.BooleanField(required=False)
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("is_a_change") and self.cleaned_data.get("changed_at", True) is None:
+            self.add_error("changed_at", "Give the day on which it changed.")
+
+    def arguments(self, *, replacement: Memory, new: Memory) -> dict[str, Any]:
+        """For `resolve_conflict`. Both panels are sent with every action, and each matters to only one."""
+        fields = dict(self.cleaned_data)
+        days = fields.pop("manual_valid_from"), fields.pop("manual_valid_to")
+        if fields["action"] == Choice.MANUAL and "manual_valid_from" in self.data:
+            fields["manual_period"] = period_of_days(*days, replacement.period)
+        changed_at = start_of(fields.pop("changed_at"), unless_day_of=new.valid_from)
+        return {"changed_at": changed_at if fields.pop("is_a_change") else None, **fields}
 
     def clean_manual_content(self) -> str:
         # The editor is sent along with every action, but matters to only one.

@@ -13,12 +13,15 @@ from conflicts.services import erasure, lifecycle
 from conflicts.services.detection.results import Outcome
 from conflicts.services.detection.writing import write_memory
 from conflicts.services.disputes import disputed_ids
+from conflicts.views.shortcuts import named_by
 from memories.filters import MemoryFilter
 from memories.forms import CorrectionForm, MemoryForm, SearchForm
 from memories.models import Memory
+from memories.period import Period
 from memories.services.history import history_of
-from memories.services.past import active_at
+from memories.services.past import active_at, recallable
 from memories.services.search import search
+from memories.timeline import timeline_of
 
 MAX_CONFLICTS = 20
 MAX_DECISIONS = 50
@@ -28,9 +31,15 @@ MAX_DECISIONS = 50
 def memory_list(request: PageRequest) -> HttpResponse:
     form = SearchForm(request.GET)
     asked = form.cleaned_data if form.is_valid() else {}
+    named = named_by(asked.get("q", ""), request.actor)
+    if named and not named.is_also_a_word:
+        return redirect(named.target)
     memories = Memory.objects.visible_to(request.actor)
-    if asked.get("as_of"):
-        memories = active_at(memories, asked["as_of"])
+    as_of, valid_at = asked.get("as_of"), asked.get("valid_at")
+    if valid_at:
+        memories = recallable(memories, as_of=as_of, valid_at=valid_at)
+    elif as_of:
+        memories = active_at(memories, as_of)
     filters = MemoryFilter(request.GET, memories)
     found = (
         [hit.memory for hit in search(asked["q"], filters.qs, PAGE_SIZE, actor=request.actor)]
@@ -39,7 +48,7 @@ def memory_list(request: PageRequest) -> HttpResponse:
     )
     page = requested_page(request, filters.qs.order_by("-created_at") if found is None else found)
     context = {"form": form, "filter": filters, "page": page, "disputed": disputed_ids(list(page), actor=request.actor)}
-    return render(request, "memories/list.html", context | {"as_of": asked.get("as_of")})
+    return render(request, "memories/list.html", context | {"as_of": as_of, "valid_at": valid_at, "named": named})
 
 
 @require_safe
@@ -52,6 +61,7 @@ def memory_detail(request: PageRequest, pk: UUID) -> HttpResponse:
     context = {
         "memory": memory,
         "history": history,
+        "timeline": timeline_of(history),
         "decisions": latest[:MAX_DECISIONS][::-1],
         "has_earlier_decisions": len(latest) > MAX_DECISIONS,
         "conflicts": conflicts,
@@ -65,7 +75,8 @@ def add_memory(request: PageRequest) -> HttpResponse:
     form = MemoryForm(request.POST or None, initial={"agent": "dashboard"})
     if form.is_valid():
         with form.catching_refusals():
-            result = write_memory(actor=request.actor, source="user", confidence=1.0, **form.cleaned_data)
+            fields, period = form.fields_and_period(Period())
+            result = write_memory(actor=request.actor, source="user", confidence=1.0, **fields, **vars(period))
             if result.outcome == Outcome.BLOCKED:
                 messages.info(request, f"It contradicts another memory, so the policy left it {result.memory.status}.")
             else:
@@ -81,13 +92,14 @@ def add_memory(request: PageRequest) -> HttpResponse:
 def correct_memory(request: PageRequest, pk: UUID) -> HttpResponse:
     old = lifecycle.get_memory(request.actor, pk)
     request.actor.require_reviewer("correct memories")
-    form = CorrectionForm(request.POST or None, initial={"content": old.content, "type": old.type})
+    form = CorrectionForm(request.POST or None, initial={"content": old.content, "type": old.type, **vars(old.period)})
     if form.is_valid():
         with form.catching_refusals():
-            new, decision = lifecycle.correct_memory(actor=request.actor, memory_id=pk, **form.cleaned_data)
+            fields, period = form.fields_and_period(old.period)
+            new, decision = lifecycle.correct_memory(actor=request.actor, memory_id=pk, period=period, **fields)
             announce(request, decision, "Corrected.")
             return redirect(new)
-    return render(request, "memories/write.html", {"form": form, "supersedes": pk})
+    return render(request, "memories/write.html", {"form": form, "supersedes": pk, "memory": old})
 
 
 @require_POST

@@ -27,6 +27,7 @@ SECTIONS = {
     "": [
         Entry("Queue", "queue", "inbox"),
         Entry("Memories", "memories", "stack"),
+        Entry("End users", "users", "person"),
         Entry("Overview", "overview", "chart"),
         Entry("Summaries", "summaries", "calendar"),
         Entry("Scans", "scans", "search"),

@@ -24,5 +24,6 @@ class PolicyForm(Form):
 class TrialForm(Form):
     content = LongText(label="Sentence", rows=2, max_length=MAX_CONTENT_LENGTH, placeholder="The deadline is Monday.")
     workflow = forms.CharField(max_length=200, required=False)
+    user_id = forms.CharField(label="User", max_length=200, required=False)
     agent = forms.CharField(max_length=200, initial="trial")
     role = forms.ChoiceField(choices=[("", "No role"), *AgentRole.choices], required=False)

@@ -1,6 +1,7 @@
 """Small pieces that every template may use without loading them."""
 
-from datetime import datetime, timedelta
+import json
+from datetime import datetime, time, timedelta
 
 from django import template
 from django.templatetags.static import static
@@ -39,6 +40,17 @@ def age(moment: datetime) -> str:
 @register.filter
 def exact(moment: datetime) -> SafeString:
     return _time(moment, _spelled_out(moment))
+
+
+@register.filter
+def day_or_exact(moment: datetime) -> SafeString:
+    """A moment at midnight was most likely given as a day."""
+    return _time(moment, f"{moment.day} {moment:%b %Y}") if moment.time() == time.min else exact(moment)
+
+
+@register.filter
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2)
 
 
 @register.filter

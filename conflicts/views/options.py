@@ -35,6 +35,8 @@ def options_for(conflict: Conflict, group: list[Conflict]) -> list[Option]:
 
 def _effect(memory: Memory, states: dict[Memory, State]) -> str:
     status = states[memory].status
+    if status == memory.status and (end := states[memory].period.valid_to) and end != memory.valid_to:
+        return f"ends on {end.day} {end:%b %Y}"
     if status == memory.status:
         return f"stays {status}"
     if status == Status.ACTIVE:

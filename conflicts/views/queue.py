@@ -1,6 +1,6 @@
 from django.db.models import Max
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.sessions import PageRequest
@@ -9,11 +9,15 @@ from conflicts.forms import BulkForm
 from conflicts.services.review.bulk import BULK_ACTIONS, resolve_in_bulk
 from conflicts.services.review.queue import recent_decisions
 from conflicts.views.selection import Selection
+from conflicts.views.shortcuts import named_by
 from policies.services import checks_nothing
 
 
 @require_safe
 def queue(request: PageRequest) -> HttpResponse:
+    named = named_by(request.GET.get("q", "").strip(), request.actor)
+    if named and not named.is_also_a_word:
+        return redirect(named.target)
     selection = Selection(request)
     organisation = request.actor.organisation
     # Read before the page, so that an arrival in between is shown twice rather than never.
@@ -23,6 +27,7 @@ def queue(request: PageRequest) -> HttpResponse:
         "page": requested_page(request, selection.conflicts.with_sides()),
         "loaded": newest,
         "seen": newest,
+        "named": named,
         "bulk_actions": BULK_ACTIONS,
         "recent": recent_decisions(request.actor),
         "checks_nothing": checks_nothing(organisation),

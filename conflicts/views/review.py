@@ -39,21 +39,22 @@ class Side:
 def review(request: PageRequest, pk: UUID) -> HttpResponse:
     conflict = resolution.get_conflict(request.actor, pk)
     selection = Selection(request)
-    form = ResolveForm(initial=_editor_defaults(conflict))
+    form = None
     if request.method == "POST":
         form = _bound_form(request)
-        if "edit" in request.POST:  # Without JavaScript, the editor opens by a round trip.
+        if "edit" in request.POST:  # Without JavaScript, a panel opens by a round trip.
             form = ResolveForm(initial=request.POST.dict())
         elif form.is_valid():
             with form.catching_refusals():
-                decision = resolution.resolve_conflict(actor=request.actor, conflict_id=pk, **form.cleaned_data)
+                replacement = plans.replacement_for(plans.review_group(conflict))
+                arguments = form.arguments(replacement=replacement, new=conflict.new)
+                decision = resolution.resolve_conflict(actor=request.actor, conflict_id=pk, **arguments)
                 announce(request, decision, f"{decision.get_action_display()} on #{conflict.number}.")
                 if "stay" in request.POST:
                     return redirect(selection.url("queue"))
                 return _advance(request, selection, after=conflict)
             conflict = resolution.get_conflict(request.actor, pk)
-    is_editing = "edit" in request.POST or request.POST.get("action") == Choice.MANUAL
-    context = _page(request, conflict) | {"selection": selection, "form": form, "is_editing": is_editing}
+    context = _page(request, conflict, form) | {"selection": selection, "panel": _open_panel(request, form)}
     return render(request, "conflicts/review.html", context)
 
 
@@ -106,21 +107,36 @@ def _advance(request: PageRequest, selection: Selection, *, after: Conflict | No
 
 
 def _bound_form(request: PageRequest) -> ResolveForm:
-    """A button sends one value, and "Not a conflict" needs two."""
+    """A button sends one value, and "Not a conflict" and "It changed" each need two."""
     data = request.POST.copy()
-    if "not_a_conflict" in data:
+    if "not_a_conflict" in data or "is_a_change" in data:
         data["action"] = Choice.KEEP_BOTH
     return ResolveForm(data)
 
 
-def _editor_defaults(conflict: Conflict) -> dict[str, str]:
-    return {"manual_content": conflict.merge_text or conflict.new.content, "manual_type": conflict.new.type}
+def _open_panel(request: PageRequest, form: ResolveForm | None) -> str:
+    faulty = set(form.errors) if form else set()
+    if request.POST.get("edit") == "change" or "is_a_change" in request.POST or "changed_at" in faulty:
+        return "change"
+    is_editing = "edit" in request.POST or request.POST.get("action") == Choice.MANUAL
+    return "editor" if is_editing or faulty & {"manual_valid_from", "manual_valid_to"} else ""
 
 
-def _page(request: PageRequest, conflict: Conflict) -> dict[str, Any]:
+def _defaults(conflict: Conflict, replacement: Memory) -> dict[str, Any]:
+    return {
+        "manual_content": conflict.merge_text or conflict.new.content,
+        "manual_type": conflict.new.type,
+        "manual_valid_from": replacement.valid_from,
+        "manual_valid_to": replacement.valid_to,
+        "changed_at": conflict.new.valid_from or conflict.new.stated_at,
+    }
+
+
+def _page(request: PageRequest, conflict: Conflict, form: ResolveForm | None) -> dict[str, Any]:
     cluster = queue.cluster_of(conflict)
     queue.claim(cluster, actor=request.actor)
     group = plans.review_group(conflict)
+    replacement = plans.replacement_for(group)
     versions = sorted({side for member in cluster for side in member.sides}, key=lambda memory: memory.effective_at)
     options = options_for(conflict, group) if request.actor.can_review else []
     spans = diff_words(conflict.old.content, conflict.new.content)
@@ -133,6 +149,9 @@ def _page(request: PageRequest, conflict: Conflict) -> dict[str, Any]:
         "options": options,
         "widenings": [option.widening for option in options if option.widening],
         "group": group,
+        "replacement": replacement,
+        "form": form or ResolveForm(initial=_defaults(conflict, replacement)),
+        "new_reaches_less": not conflict.new.reach.covers(conflict.old.reach),
         "versions": versions if len(cluster) > 1 else [],
         "shared_reach": shared_reach(versions),
         "recent": queue.recent_decisions(request.actor),

@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -7,8 +8,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from accounts.actors import Actor
 from accounts.sessions import PageRequest, follows_link_to
-from common.forms import Form
+from common.forms import DayField, Form
 from common.paging import requested_page
 from conflicts.models import Scan
 from conflicts.services.scans import control
@@ -21,16 +23,18 @@ PAGE_SIZE = 30
 class NarrowingForm(Form):
     workflow = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"placeholder": "All"}))
     agent = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"placeholder": "All"}))
+    user_id = forms.CharField(
+        label="User", max_length=200, required=False, widget=forms.TextInput({"placeholder": "All"})
+    )
+
+    def asked_by(self, actor: Actor) -> dict[str, Any]:
+        """A service's arguments, in which the actor carries the user."""
+        fields = dict(self.valid_data())
+        return {"actor": actor.for_user(fields.pop("user_id")), **fields}
 
 
 class CoverageForm(NarrowingForm):
-    date = forms.DateField(
-        label="Day (UTC)",
-        initial=today,
-        required=False,
-        input_formats=["%Y-%m-%d"],
-        widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
-    )
+    date = DayField(label="Day (UTC)", initial=today, required=False)
     field_order = ["date"]
 
 
@@ -43,11 +47,11 @@ def queue_url(coverage: Coverage) -> str:
 def scan_list(request: PageRequest) -> HttpResponse:
     form = CoverageForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        fields = form.cleaned_data
+        fields = form.asked_by(request.actor)
         if "all" in request.POST:
             fields |= {"all": True, "date": None}
         with form.catching_refusals():
-            return redirect(control.start_scan(actor=request.actor, **fields))
+            return redirect(control.start_scan(**fields))
     page = requested_page(request, control.list_scans(request.actor), size=PAGE_SIZE)
     context = {"form": form, "page": page, "is_busy": any(scan.is_under_way for scan in page)}
     return render(request, "scans/list.html", context)

@@ -31,7 +31,7 @@ def summary_list(request: PageRequest) -> HttpResponse:
     form = CoverageForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         with form.catching_refusals():
-            return redirect(daily.request_summary(actor=request.actor, **form.cleaned_data))
+            return redirect(daily.request_summary(**form.asked_by(request.actor)))
     page = requested_page(request, daily.list_summaries(request.actor), size=PAGE_SIZE)
     context = {
         "form": form,
@@ -72,9 +72,9 @@ def edit_schedule(request: PageRequest) -> HttpResponse:
 
 @require_safe
 def memory_file(request: PageRequest) -> HttpResponseBase:
-    return documents.memory_file(request.actor, **NarrowingForm(request.GET).valid_data())
+    return documents.memory_file(**NarrowingForm(request.GET).asked_by(request.actor))
 
 
 @require_safe
 def report_file(request: PageRequest) -> HttpResponseBase:
-    return documents.report_file(request.actor, **CoverageForm(request.GET).valid_data())
+    return documents.report_file(**CoverageForm(request.GET).asked_by(request.actor))

@@ -39,6 +39,8 @@ class MoveSerializer(serializers.Serializer):
     superseded_by = serializers.UUIDField(source="after.superseded_by", allow_null=True)
     scope = serializers.CharField(source="after.reach.scope")
     workflow = Label(source="after.reach.workflow", required=True)
+    valid_from = serializers.DateTimeField(source="after.period.valid_from", allow_null=True)
+    valid_to = serializers.DateTimeField(source="after.period.valid_to", allow_null=True)
     restated_at = serializers.DateTimeField(source="after.times.restated_at", allow_null=True)
     expires_at = serializers.DateTimeField(source="after.times.expires_at", allow_null=True)
 

@@ -1,11 +1,13 @@
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+from django.db.migrations.state import StateApps
 
 from memories.services import word_index
 
 BATCH = 2000
 
 
-def index_words(apps, schema_editor):
+def index_words(apps: StateApps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     memories = apps.get_model("memories", "Memory").objects.exclude(content="").order_by("pk")
     memories = memories.only("organisation", "user_id", "content")
     batch = list(memories[:BATCH])

@@ -14,6 +14,7 @@ from accounts.models import Membership, Organisation, Role
 from accounts.services.keys import create_key
 from accounts.services.organisations import create_organisation
 from accounts.services.passwords import set_password
+from common.filters import day_bounds
 from conflicts.models import PendingCheck
 from conflicts.services.detection.background_checks import run_due_checks
 from conflicts.services.detection.idempotency import IdempotencyKey
@@ -48,6 +49,8 @@ def _load_team(actor: Actor) -> None:
         set_policy(actor=actor, **policy)
     for number, memory in enumerate(team["memories"]):
         stated_at = actor.organisation.created_at - timedelta(hours=memory.pop("hours_ago"))
+        if days := memory.pop("true_for_days", None):
+            memory["valid_from"] = day_bounds(actor.organisation.created_at.date() - timedelta(days=days))[0]
         fields = team["agents"][memory["agent"]] | memory
         # The keys let an interrupted load carry on where it stopped.
         write_memory(actor=actor, idempotency_key=IdempotencyKey(f"demo-{number}"), stated_at=stated_at, **fields)

@@ -10,8 +10,8 @@ function moveAmongRows(step) {
 
 function handleKeyInField(event, field) {
   if (event.key === "Escape") document.getElementById("main").focus({ preventScroll: true });
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat) {
-    field.closest("#editor")?.querySelector("[data-submits]").click();
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey || field.matches("#change input")) && !event.repeat) {
+    field.closest(".panel")?.querySelector("[data-submits]").click();
   }
 }
 
@@ -53,11 +53,11 @@ document.addEventListener("click", (event) => {
   if (button?.dataset.opens) {
     event.preventDefault();
     const panel = document.getElementById(button.dataset.opens);
-    panel.hidden = false;
-    const text = panel.querySelector("textarea");
+    for (const other of document.querySelectorAll(".panel")) other.hidden = other !== panel;
+    const field = panel.querySelector(FIELDS);
     panel.scrollIntoView({ block: "nearest" });
-    text.focus();
-    text.setSelectionRange(text.value.length, text.value.length);
+    field.focus();
+    if (field.matches("textarea")) field.setSelectionRange(field.value.length, field.value.length);
   } else if (button?.dataset.closes) {
     document.getElementById(button.dataset.closes).hidden = true;
     document.getElementById("main").focus({ preventScroll: true });
