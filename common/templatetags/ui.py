@@ -5,6 +5,7 @@ from datetime import datetime, time, timedelta
 
 from django import template
 from django.templatetags.static import static
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -21,6 +22,12 @@ RECENT = timedelta(days=30)
 @register.simple_tag
 def icon(name: str) -> SafeString:
     return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
+
+
+@register.simple_tag
+def url_with(route: str, **query: str) -> str:
+    """Unlike `querystring`, it carries nothing over from the present address, and leaves out what is empty."""
+    return reverse(route, query={name: value for name, value in query.items() if value})
 
 
 @register.filter

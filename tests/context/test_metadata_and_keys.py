@@ -33,7 +33,7 @@ def test_metadata_that_cannot_be_stored_is_refused(api, metadata, cause):
     api.recall()
     with nothing_changes():
         response = api.post("/api/memories", body, content_type="application/json")
-    assert (response.status_code, cause in response.json()["error"]["message"]) == (400, True)
+    assert (response.status_code, cause in response.json()["error"]) == (400, True)
 
 
 def test_recall_filters_before_it_limits(api):
@@ -48,7 +48,7 @@ def test_recall_filters_before_it_limits(api):
 
 def test_a_filter_that_recall_lacks_is_refused(api):
     response = api.post("/api/recall", {"query": "x", "agent": "bot", "filters": {"type": "event"}})
-    assert (response.status_code, "No such filter" in response.json()["error"]["message"]) == (400, True)
+    assert (response.status_code, "No such filter" in response.json()["error"]) == (400, True)
 
 
 def test_a_key_replaces_its_holder_in_the_same_reach_and_user_only(api):

@@ -123,7 +123,7 @@ def test_keeping_both_as_a_change_ends_one_and_begins_the_other_until_undone(api
 def test_a_resolution_with_an_impossible_time_is_refused(api, action, fields, cause):
     *_, conflict = api.clash(valid_from=Y2020)
     with nothing_changes():
-        assert cause in api.resolve(conflict, action, status=400, **fields)["error"]["message"]
+        assert cause in api.resolve(conflict, action, status=400, **fields)["error"]
 
 
 @pytest.mark.parametrize("end", [Y2018, Y2020])
@@ -131,12 +131,12 @@ def test_a_write_must_end_after_it_begins(api, end):
     api.recall()
     with nothing_changes():
         error = api.write("home is Leeds", valid_from=Y2020, valid_to=end, status=400)["error"]
-    assert error["message"] == "valid_to: The end must be after the start."
+    assert error == "valid_to: The end must be after the start."
 
 
 def test_a_correction_keeps_the_period_unless_it_gives_one(api):
     memory = api.write("home is Leds", valid_from=Y2020)["memory"]
     for fields, period in (({}, (Y2020, None)), ({"valid_from": Y2022}, (Y2022, None))):
         reply = api.post(f"/api/memories/{memory['id']}/correct", {"content": "home is Leeds", **fields})
-        memory = expect(reply, 200, 201)["memory"]
+        memory = expect(reply, 200, 201)
         assert period_of(memory) == period
