@@ -8,7 +8,7 @@ from tests.support.team import expect
 HOOK = {"url": "http://127.0.0.1/hook", "events": ["memory.written"]}
 
 
-@pytest.mark.parametrize("name", ["workflow", "user", "expires_at", "anything"])
+@pytest.mark.parametrize("name", ["scope", "user", "expires_at", "anything"])
 def test_a_key_is_not_made_from_a_body_with_an_unknown_key(api, name):
     body = {"name": "bot", "role": "agent"}
     assert list(expect(api.post("/api/keys", body | {name: "launch"}), 400)["fields"]) == [name]

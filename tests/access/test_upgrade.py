@@ -58,7 +58,7 @@ def old(db, judge):
 
 def upgrade():
     # PostgreSQL alters no table that has deferred checks waiting.
-    connection.check_constraints()
+    connection.cursor().execute("SET CONSTRAINTS ALL IMMEDIATE")
     executor = MigrationExecutor(connection)
     executor.migrate(executor.loader.graph.leaf_nodes())
 

@@ -148,6 +148,7 @@ def test_each_notice_is_a_webhook_event_that_erasure_reaches(api, friday, correc
     assert {
         "noticeId": notice["id"],
         "agentId": "reader",
+        "userId": None,
         "reason": "superseded",
         "memory": {"memoryId": friday["memory"]["id"], "content": FRIDAY},
         "replacement": {"memoryId": monday["memory"]["id"], "content": MONDAY},
@@ -192,8 +193,8 @@ def test_a_memory_that_is_private_again_is_withdrawn_without_its_text(api, frida
 def test_a_recall_that_races_a_decision_is_told_by_the_sweep(api, friday, told, monkeypatch):
     search = vectors.nearest
 
-    def overtaken(*arguments):
-        hits = search(*arguments)
+    def overtaken(*arguments, **options):
+        hits = search(*arguments, **options)
         monkeypatch.undo()
         api.write(MONDAY)
         return hits

@@ -8,6 +8,7 @@ from tests.support.routes import address_of, all_routes, furnish, is_api, with_s
 NOT_LISTS = ["/api/schema", "/conflicts/start"]
 EXTRA = ["/conflicts?tab=all", "/conflicts?tab=policy", "/conflicts?tab=doubtful", "/memories?q=deadline"]
 EXTRA += ["/api/policies/backtest?policy=timestamp_wins"]
+EXTRA += [f"{route}?user_id=regular" for route in ("/api/export/user", "/users/export", "/users/one")]
 
 # A route that ends in one of these takes no GET.
 ACTIONS = """
@@ -18,7 +19,7 @@ ACTIONS = """
 # Any other answers 200, unless it is listed here.
 STATUSES = {
     302: ["/", "/conflicts/<uuid:pk>/next", "/conflicts/<uuid:pk>/previous", "/conflicts/<uuid:pk>/skip"],
-    400: ["/api/policies/backtest"],
+    400: ["/api/export/user", "/api/policies/backtest", "/users/export", "/users/one"],
     403: ["/metrics"],
     404: ["/api/v2/", "/join/<token>", "/set-up/<token>", "/sign-in/<token>"],
     405: [
@@ -26,6 +27,7 @@ STATUSES = {
         "/api/invitations/<uuid:pk>",
         "/api/keys/<uuid:pk>",
         "/api/members/<uuid:pk>",
+        "/api/memories/<uuid:pk>/correct",
         "/api/policies/<uuid:pk>",
         "/api/v2/agents/<str:agent>/memories/<str:pk>",
         "/policies/backtest",
@@ -66,7 +68,9 @@ def test_every_address_answers_within_its_queries_however_many_rows_it_has(team,
     routes = [route for route in all_routes() if route not in NOT_LISTS] + EXTRA
 
     def decide_one(subject):
-        response = browser.post(f"/conflicts/{team.api.clash(subject)[2]['id']}", {"action": "keep_old"})
+        response = browser.post(
+            f"/conflicts/{team.api.clash(subject, user_id='regular')[2]['id']}", {"action": "keep_old"}
+        )
         assert response.status_code == 302
 
     def count_queries():

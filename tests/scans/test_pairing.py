@@ -53,7 +53,9 @@ def test_scanning_again_keeps_decisions_and_numbers_and_neither_embeds_nor_rejud
 
     assert (again["status"], again["found"]) == ("done", 0)
     assert api.list("conflicts") == before
-    assert dict(judge.calls)["deadline is Monday"] == []
+    judged = {(candidate, new) for new, candidates in judge.calls for candidate in candidates}
+    assert ("deadline is Friday", "room is 2") in judged
+    assert ("deadline is Friday", "deadline is Monday") not in judged
 
 
 PRIVATE = {"scope": "private"}
