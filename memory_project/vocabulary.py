@@ -1,5 +1,6 @@
 """The API's choices and outcomes in words, for clients that must start without Django."""
 
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 MemoryType = Literal[
@@ -38,11 +39,18 @@ def standing_of(memory: dict[str, Any]) -> str:
         return "Its check failed, so it is held out of recall until a retry clears it or a reviewer decides."
     sentences = [STANDING[memory["status"]]]
     if memory["status"] == "active":
+        if not _is_true_now(memory):
+            sentences = ["It is stored, but it is not valid now, so recall returns it only for a time in its period."]
         if memory["disputed"]:
             sentences.append("It is disputed until a reviewer decides.")
         if caveat := CHECK_CAVEATS.get(memory["check"]):
             sentences.append(caveat)
     return " ".join(sentences)
+
+
+def _is_true_now(memory: dict[str, Any]) -> bool:
+    now, start, end = datetime.now(UTC), memory.get("valid_from"), memory.get("valid_to")
+    return (not start or datetime.fromisoformat(start) <= now) and (not end or now < datetime.fromisoformat(end))
 
 
 def other_side(conflict: dict[str, Any], memory: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import os
 
 import typer
 
-from memory_project.cli import daily, evaluate, export, mcp, memories, policies, review, server, transfer
+from memory_project.cli import daily, evaluate, export, mcp, memories, policies, review, server, transfer, users
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memory_project.settings")
 
@@ -17,5 +17,5 @@ app = typer.Typer(
 )
 
 server.commands.command(rich_help_panel=server.PANEL)(evaluate.evaluate)
-for module in (memories, export, mcp, review, daily, policies, transfer, server):
+for module in (memories, export, mcp, review, daily, policies, transfer, users, server):
     app.add_typer(module.commands)

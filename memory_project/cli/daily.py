@@ -11,7 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 from memory_project.cli import policies
 from memory_project.cli.display import console, count, errors, moment, plain, say, warn
 from memory_project.cli.files import Files
-from memory_project.cli.options import Day, OnlyAgent, OnlyWorkflow, Selection
+from memory_project.cli.options import Day, OnlyAgent, OnlyUser, OnlyWorkflow, Selection
 from memory_project.cli.review import HOW_TO_RESOLVE, PANEL
 from memory_project.cli.support import AsJson, ExitCode, Org, connected, fail, print_json
 from memory_project.client import Client
@@ -30,15 +30,16 @@ def daily_summary(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Save the summary in this file.")] = None,
     agent: OnlyAgent = None,
     workflow: OnlyWorkflow = None,
+    user_id: OnlyUser = None,
     org: Org = None,
     as_json: AsJson = False,
 ) -> None:
     """Scan a day, today by default, and save its summary and its conflict report."""
     with connected(org) as client:
-        body = {"date": day, "agent": agent, "workflow": workflow}
+        body = {"date": day, **Selection(agent, workflow, user_id).filters}
         summary = wait_for(client, "/api/summaries", client.post("/api/summaries", body))
-        # A pinned key narrows the summary to its own agent.
-        files, selection = Files(client), Selection(summary["agent"], summary["workflow"])
+        # A pinned key narrows the summary to its own agent, workflow or user.
+        files, selection = Files(client), Selection(summary["agent"], summary["workflow"], summary.get("user_id"))
         report = files.save_report(summary["date"], selection)
         output = output or files.summary_path(summary["date"], selection)
         files.save_text(output, summary["text"])
@@ -62,12 +63,14 @@ def scan(
     wait: Annotated[bool, typer.Option(help="Wait for it to finish.")] = True,
     agent: OnlyAgent = None,
     workflow: OnlyWorkflow = None,
+    user_id: OnlyUser = None,
     org: Org = None,
     as_json: AsJson = False,
 ) -> None:
     """Look for conflicts among a day's memories, today's by default, whatever the policy."""
+    selection = Selection(agent, workflow, user_id)
     with connected(org) as client:
-        scan = client.post("/api/scans", {"date": day, "all": everything, "agent": agent, "workflow": workflow})
+        scan = client.post("/api/scans", {"date": day, "all": everything, **selection.filters})
         if wait:
             scan = wait_for(client, "/api/scans", scan)
     if as_json:
@@ -77,7 +80,7 @@ def scan(
     else:
         scanned = count(scan["progress"]["done"], "memory", "memories")
         when = f" of {scan['date']}" if scan["date"] else ""
-        say(f"Scanned {scanned}{when}{Selection(agent, workflow)} and found {count(scan['found'], 'new conflict')}.")
+        say(f"Scanned {scanned}{when}{selection} and found {count(scan['found'], 'new conflict')}.")
         _warn_of_gaps(scan)
         if scan["found"]:
             say(HOW_TO_RESOLVE, "bold yellow")
@@ -124,7 +127,7 @@ def wait_for(client: Client, route: str, job: dict[str, Any]) -> dict[str, Any]:
                     warn(last_error := scan["error"])
                 sleep(pause)
                 pause = min(pause * 1.3, LONGEST_PAUSE)
-                job = client.get(f"{route}/{job['id']}")
+                job = client.get(f"{route}/{job['id']}", params={"user_id": job.get("user_id")})
     except KeyboardInterrupt:
         fail(f"It goes on without you: {job['url']}", ExitCode.INTERRUPTED)
     if job["status"] != "done":

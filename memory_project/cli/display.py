@@ -1,5 +1,6 @@
 """How memories and conflicts look in a terminal. All text reaches Rich through `plain` or `line`."""
 
+import json
 from datetime import UTC, datetime
 from typing import Any
 
@@ -13,6 +14,7 @@ from conflicts.diff import Span, diff_words
 from memory_project.cli.support import safe
 
 SEVERITY_STYLES = {"high": "bold red", "medium": "yellow", "low": "dim"}
+SHOWN_METADATA = 200
 
 console = Console(highlight=False)
 errors = Console(highlight=False, stderr=True)
@@ -59,9 +61,28 @@ def author(memory: dict[str, Any]) -> str:
     return dotted(memory["agent"], memory["role"], memory["workflow"], "private" * (memory["scope"] == "private"))
 
 
+def about(memory: dict[str, Any]) -> str:
+    return f"user {memory['user_id']}" if memory.get("user_id") else ""
+
+
+def period(memory: dict[str, Any]) -> str:
+    bounds = {"from": memory.get("valid_from"), "until": memory.get("valid_to")}
+    named = " ".join(f"{word} {moment(bound)}" for word, bound in bounds.items() if bound)
+    return named and f"valid {named}"
+
+
+def _context(memory: dict[str, Any]) -> list[str]:
+    """A line for each kind of context that the memory has."""
+    key = f"fact key {memory['fact_key']}" if memory.get("fact_key") else ""
+    metadata = json.dumps(memory["metadata"], ensure_ascii=False) if memory.get("metadata") else ""
+    if len(metadata) > SHOWN_METADATA:
+        metadata = f"{metadata[:SHOWN_METADATA]}…"
+    return list(filter(None, [dotted(about(memory), key), period(memory), metadata and f"metadata {metadata}"]))
+
+
 def memory_view(memory: dict[str, Any]) -> Group:
-    facts = line(dotted(memory["type"], author(memory), moment(memory["stated_at"])), "dim")
-    return Group(plain(memory["content"]), facts, line(memory["id"], "dim"))
+    facts = [dotted(memory["type"], author(memory), moment(memory["stated_at"])), *_context(memory), memory["id"]]
+    return Group(plain(memory["content"]), *(line(fact, "dim") for fact in facts))
 
 
 def heading(conflict: dict[str, Any]) -> Text:
@@ -96,6 +117,7 @@ def _facts(memory: dict[str, Any]) -> Group:
         dotted(f"source {memory['source']}", words(memory["provenance"])),
         f"created {created}",
         *([f"stated {stated}"] if stated != created else []),
+        *_context(memory),
         memory["id"],
     ]
     return Group(*(line(fact, "dim") for fact in facts))

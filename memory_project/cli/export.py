@@ -12,7 +12,7 @@ import typer
 from memory_project.cli.display import say, warn
 from memory_project.cli.files import MEMORY_ROUTE, Files
 from memory_project.cli.memories import PANEL
-from memory_project.cli.options import ForAgent, ForWorkflow, Selection
+from memory_project.cli.options import ForAgent, ForUser, ForWorkflow, Selection
 from memory_project.cli.support import AsJson, Org, connected, print_json, safe
 from memory_project.client import Client, ClientError
 
@@ -29,11 +29,12 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Replace a file that Tiebreak did not write.")] = False,
     agent: ForAgent = None,
     workflow: ForWorkflow = None,
+    user_id: ForUser = None,
     org: Org = None,
     as_json: AsJson = False,
 ) -> None:
     """Save the active memories as MEMORY.md. Resolving conflicts refreshes it."""
-    selection = Selection(agent, workflow)
+    selection = Selection(agent, workflow, user_id)
     if output == STANDARD_OUTPUT and (watch or as_json):
         raise typer.BadParameter("--watch and --json need a file.", param_hint="--output")
 

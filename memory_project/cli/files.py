@@ -4,14 +4,14 @@ import hashlib
 import json
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from memory_project.cli.disk import FileError, digest_of, plain_file, replacing, writing
-from memory_project.cli.display import warn
+from memory_project.cli.display import say, warn
 from memory_project.cli.options import Selection
-from memory_project.client import Client
+from memory_project.client import Client, ClientError
 from memory_project.home import Home
 
 MEMORY_ROUTE = "/api/export/memory.md"
@@ -82,12 +82,33 @@ class Files:
                 if path.read_text(encoding="utf-8") != before:
                     yield path
         exports = {Path(export["path"]): Selection(**export["filters"]) for export in self._records("exports")}
-        for path, its_selection in (exports or {self.folder / "MEMORY.md": selection}).items():
+        # Any agent may be pointed at the default file, so one user's walk must not make it theirs.
+        default = {self.folder / "MEMORY.md": replace(selection, user_id=None)}
+        for path, its_selection in (exports or default).items():
             try:
                 if self.save_memories(path, its_selection):
                     yield path
             except FileError as error:
                 warn(str(error))
+
+    def forget(self, user_id: str) -> None:
+        """Delete the summaries and reports about an erased user, and drop them from the selections of exports."""
+        with writing(self.folder):
+            name = f"*+{_file_name(user_id)}_????-??-??"
+            for path in [
+                *self.folder.glob(f"summaries/{name}.md"),
+                *self.folder.glob(f"conflicts/{name}_conflicts.json"),
+            ]:
+                path.unlink()
+            for record in self.folder.glob(".saved/*/[!.]*"):
+                saved = json.loads(record.read_text())
+                if saved["filters"].get("user_id") != user_id:
+                    continue
+                del saved["filters"]["user_id"]
+                if record.parent.name == "exports":
+                    self.save_text(record, json.dumps(saved | {"etag": ""}))
+                else:
+                    record.unlink()
 
     def _record_of(self, path: Path, kind: str) -> Path:
         return self.folder / ".saved" / kind / hashlib.sha256(bytes(path)).hexdigest()
@@ -108,9 +129,22 @@ class Files:
             return response.headers.get("ETag", "")
 
 
+def refresh_files(
+    client: Client, selection: Selection, memory_ids: Collection[str] | None, *, quietly: bool = False
+) -> None:
+    """The decision stands whatever happens here, so a failure is only a warning."""
+    try:
+        for path in Files(client).refresh(selection, memory_ids=memory_ids):
+            if not quietly:
+                say(f"Refreshed {path}", "dim")
+    except ClientError as error:
+        warn(f"The saved files were not refreshed. {error}")
+
+
 def _stem(day: str, selection: Selection) -> str:
     workflow = f"@{_file_name(selection.workflow)}" if selection.workflow else ""
-    return f"{_file_name(selection.agent) if selection.agent else 'all'}{workflow}_{day}"
+    user = f"+{_file_name(selection.user_id)}" if selection.user_id else ""
+    return f"{_file_name(selection.agent) if selection.agent else 'all'}{workflow}{user}_{day}"
 
 
 def _file_name(name: str) -> str:

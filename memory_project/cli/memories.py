@@ -10,7 +10,7 @@ from rich.table import Table
 
 from memory_project import vocabulary
 from memory_project.cli.display import console, heading, line, memory_view, plain, say, show_indented
-from memory_project.cli.options import AsAgent, ForWorkflow, InWorkflow, choice
+from memory_project.cli.options import AboutUser, AsAgent, ForUser, ForWorkflow, InWorkflow, choice, json_object, time
 from memory_project.cli.support import AsJson, ExitCode, Org, connected, fail, print_json
 from memory_project.client import ApiError
 
@@ -35,8 +35,15 @@ def remember(
     stated_at: Annotated[str | None, typer.Option(metavar="TIME", help="When it was said. By default, now.")] = None,
     expires_at: Annotated[str | None, typer.Option(metavar="TIME")] = None,
     supersedes: Annotated[str | None, typer.Option(metavar="ID", help="The memory that this one replaces.")] = None,
+    fact_key: Annotated[
+        str | None, typer.Option(metavar="KEY", help="Your name for the fact. It replaces the key's last memory.")
+    ] = None,
+    metadata: Annotated[dict[str, Any] | None, json_object("Your own, up to 8 KB. It is never judged.")] = None,
+    valid_from: Annotated[str | None, time("From when it is true.")] = None,
+    valid_to: Annotated[str | None, time("The first moment at which it is no longer true.")] = None,
     agent: AsAgent = None,
     workflow: InWorkflow = None,
+    user_id: AboutUser = None,
     org: Org = None,
     as_json: AsJson = False,
 ) -> None:
@@ -53,7 +60,12 @@ def remember(
         "stated_at": stated_at,
         "expires_at": expires_at,
         "supersedes": supersedes,
+        "fact_key": fact_key,
+        "metadata": metadata,
+        "valid_from": valid_from,
+        "valid_to": valid_to,
         "workflow": workflow,
+        "user_id": user_id,
     }
     with connected(org) as client:
         reply = _send_as(agent, client.write, memory)
@@ -69,22 +81,31 @@ def remember(
 def recall(
     query: Annotated[str, typer.Argument(metavar="QUERY")],
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=100)] = 10,
-    as_of: Annotated[
-        str | None, typer.Option(metavar="TIME", help="What was active then. A date means the end of that UTC day.")
-    ] = None,
+    type: Annotated[vocabulary.MemoryType | None, choice("--type", "-t", among=vocabulary.MemoryType)] = None,
+    tags: Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="Repeat it to need several.")] = None,
+    metadata: Annotated[dict[str, Any] | None, json_object("Only those whose metadata contains this.")] = None,
+    min_score: Annotated[float | None, typer.Option(min=0, max=1, help="Leave out weaker matches.")] = None,
+    valid_at: Annotated[str | None, time("What was true then. A date means the end of that UTC day.")] = None,
+    as_of: Annotated[str | None, time("What was active then. A date means the end of that UTC day.")] = None,
     agent: AsAgent = None,
     workflow: ForWorkflow = None,
+    user_id: ForUser = None,
     org: Org = None,
     as_json: AsJson = False,
 ) -> None:
-    """Search the active memories by meaning, best first."""
+    """Search what is true now by words and meaning, best first."""
+    search = {"query": query, "limit": limit, "as_of": as_of, "workflow": workflow, "user_id": user_id}
+    filters = {"type": type, "tags": tags, "metadata": metadata, "min_score": min_score, "valid_at": valid_at}
     with connected(org) as client:
-        search = {"query": query, "limit": limit, "as_of": as_of, "workflow": workflow}
-        reply = _send_as(agent, partial(client.post, "/api/recall"), search)
+        reply = _send_as(agent, partial(client.post, "/api/recall"), search | filters)
     if as_json:
         print_json(reply)
     elif reply["results"]:
         console.print(_hits(reply["results"]))
+    elif any(filters.values()):
+        say("No memories match these filters.")
+    elif user_id and not as_of:
+        say(f"No memories for the user {user_id}.")
     else:
         say("No memories were active then." if as_of else "No memories yet. Write one with `tiebreak remember TEXT`.")
 
@@ -100,7 +121,7 @@ def _send_as(agent: str | None, send: Callable[[dict[str, Any]], Any], body: dic
     try:
         return send(body | {"agent": agent or DEFAULT_AGENT})
     except ApiError as error:
-        if agent or error.status != 403:
+        if agent or error.status != 403 or "pinned to the agent" not in str(error):
             raise
         return send(body)  # A pinned key refuses the default name, and supplies its own.
 

@@ -2,21 +2,8 @@ import json
 import re
 from pathlib import Path
 
-import pytest
-from celery.contrib.testing.worker import start_worker
-
-from memory_project.celery import app as celery_app
 from memory_project.cli import daily
 from tests.support.team import expect
-
-
-@pytest.fixture
-def worker(site):
-    """A real Celery worker on the test broker, in a thread."""
-    with celery_app.connection_for_write() as broker:
-        broker.default_channel.client.flushdb()  # The nudges of earlier tests.
-    with start_worker(celery_app, perform_ping_check=False, queues=["detection"]):
-        yield
 
 
 def test_the_five_steps_of_the_memanto_article(tiebreak, worker, real_judge, home):
