@@ -1,40 +1,13 @@
 import json
 import os
-from contextlib import ExitStack
-from functools import partial
 
 import pytest
-from anyio.from_thread import start_blocking_portal
-from mcp import Client, StdioServerParameters
+from mcp import StdioServerParameters
 
 from memory_project.cli.connection import open_client
 from memory_project.mcp_server import build_server
+from tests.support.database import nothing_changes
 from tests.support.stack import TIEBREAK
-
-
-class Session:
-    """The SDK's client, on an event loop in another thread so that the test can use the database."""
-
-    def __init__(self, server, cleanup):
-        self.portal = cleanup.enter_context(start_blocking_portal())
-        self.client = cleanup.enter_context(self.portal.wrap_async_context_manager(Client(server)))
-
-    def __call__(self, tool, **arguments):
-        result = self.portal.call(self.client.call_tool, tool, arguments)
-        assert not result.is_error, result.content
-        assert json.loads(result.content[0].text) == result.structured_content
-        return result.structured_content
-
-    def error(self, tool, **arguments):
-        result = self.portal.call(self.client.call_tool, tool, arguments)
-        assert result.is_error
-        return result.content[0].text
-
-
-@pytest.fixture
-def connect():
-    with ExitStack() as cleanup:
-        yield partial(Session, cleanup=cleanup)
 
 
 @pytest.fixture
@@ -121,6 +94,54 @@ def test_even_an_admin_key_shows_the_agent_no_private_text_of_another(ada, api):
         ada("notices"),
     ]
     assert "is 4242" not in json.dumps(seen)
+
+
+def test_recall_gives_what_a_model_weighs_and_context_only_where_there_is_one(ada, api):
+    api.write("shop is open", source="crm", provenance="observed", stated_at="2026-01-02T03:04:00Z")
+    context = {
+        "user_id": "alice", "fact_key": "home", "tags": ["address"], "metadata": {"ticket": 7},
+        "valid_from": "2020-01-01T00:00:00Z", "valid_to": "2099-01-01T00:00:00Z",
+    }  # fmt: skip
+    ada("remember", content="home is Oslo", **context)
+
+    home, shop = ada("recall", query="home", user_id="alice")["results"]
+
+    assert context.items() <= home.items()
+    assert (shop["source"], shop["provenance"], shop["stated_at"]) == ("crm", "observed", "2026-01-02T03:04:00Z")
+    assert not shop.keys() & {*context, "effective_at"}
+    api.write("shop is open", status=200)
+    assert ada("recall", query="shop")["results"][0]["effective_at"] > shop["stated_at"]
+
+
+def test_periods_fact_keys_and_filters_reach_the_api(ada, api):
+    api.set_policy("human_in_loop")
+    past = ada("remember", content="home is Oslo", valid_to="2025-03-01")
+    assert "not valid now" in past["message"]
+    assert ada("check", content="home is Rome")["would_be"] == "held"
+    assert ada("check", content="home is Rome", valid_from="2025-03-01")["would_be"] == "active"
+    ada("remember", content="home is Rome", valid_from="2025-03-01", fact_key="home")
+    move = {"content": "home is Bern", "valid_from": "2026-01-01", "fact_key": "home", "metadata": {"ticket": 7}}
+    assert ada("check", **move)["would_be"] == "active"
+    moved = ada("remember", type="preference", tags=["address"], **move)
+    assert [memory["content"] for memory in moved["superseded"]] == ["home is Rome"]
+    ada("remember", content="The boiler broke", valid_from="2026-01-01")
+
+    def recalled(**filters):
+        return [hit["content"] for hit in ada("recall", query="home is Bern", **filters)["results"]]
+
+    assert recalled() == ["home is Bern", "The boiler broke"]
+    assert (recalled(valid_at="2024-01-01"), recalled(valid_at="2025-06-01")) == (["home is Oslo"], ["home is Rome"])
+    for filters in ({"type": "preference"}, {"tags": ["address"]}, {"metadata": {"ticket": 7}}, {"min_score": 0.9}):
+        assert recalled(**filters) == ["home is Bern"]
+
+
+def test_bad_context_is_named(ada):
+    with nothing_changes():
+        assert "must be after" in ada.error("remember", content="x", valid_from="2025-02-01", valid_to="2025-01-01")
+        assert "the limit is 8,192" in ada.error("remember", content="x", metadata={"a": "x" * 9000})
+        assert "metadata" in ada.error("remember", content="x", metadata=[1])
+        assert "Out of range" in ada.error("recall", query="x", metadata='{"a": NaN}')
+        assert "valid_at:" in ada.error("recall", query="x", valid_at="yesterday")
 
 
 def test_the_agent_must_be_named(offline):
