@@ -46,7 +46,11 @@ class ResolutionSerializer(serializers.Serializer):
 
 
 class ConflictSerializer(serializers.ModelSerializer):
-    recommendation = serializers.ChoiceField(Recommendation.choices, source="advice.recommendation", read_only=True)
+    recommendation = serializers.ChoiceField(
+        [*Recommendation.choices, (Choice.KEEP_BOTH.value, Choice.KEEP_BOTH.label)],
+        source="advice.recommendation",
+        read_only=True,
+    )
     reason = serializers.CharField(source="advice.reason", read_only=True)
     old = MemorySerializer()
     new = MemorySerializer()

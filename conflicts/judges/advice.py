@@ -11,7 +11,8 @@ SPANS = (("year", 365 * 86_400), ("month", 30 * 86_400), ("day", 86_400), ("hour
 
 @dataclass(frozen=True)
 class Advice:
-    recommendation: Recommendation
+    recommendation: str
+    """A judge's `Recommendation`, or "keep_both" where the memories' times call for that."""
     reason: str
     merge_text: str = ""
 

@@ -35,7 +35,7 @@ class Choice(models.TextChoices):
     MANUAL = "manual"
 
 
-def choice_following(recommendation: Recommendation) -> Choice:
+def choice_following(recommendation: str) -> Choice:
     return Choice.MANUAL if recommendation == Recommendation.MERGE else Choice(recommendation)
 
 
@@ -169,11 +169,21 @@ class Conflict(UUIDModel):
 
     @property
     def advice(self) -> Advice:
-        """The judge's, unless the conflict is open and the order in which its sides were last said has changed."""
+        """The judge's, corrected for what it did not see: repeats since, events' days and periods."""
         given = Advice(Recommendation(self.recommendation), self.reason, self.merge_text)
         if self.is_open and self.new_was_later != (self.new.effective_at >= self.old.effective_at):
-            return after_reordering(given, self.kind, claim_of(self.old), claim_of(self.new))
-        return given
+            given = after_reordering(given, self.kind, claim_of(self.old), claim_of(self.new))
+        reason = self._reason_to_keep_both(given.recommendation)
+        return Advice(Choice.KEEP_BOTH, reason) if reason else given
+
+    def _reason_to_keep_both(self, recommendation: str) -> str:
+        if self.old.is_another_days_event(self.new):
+            return "These events were stated on different days, so both may have happened."
+        winner, loser = self.sides if recommendation == Recommendation.KEEP_OLD else reversed(self.sides)
+        picks_one = recommendation in (Recommendation.KEEP_OLD, Recommendation.KEEP_NEW)
+        if picks_one and not winner.period.lasts_as_long_as(loser.period):
+            return "One memory ends before the other does. Retiring the longer one would leave nothing for the rest."
+        return ""
 
     @property
     def recommended_choice(self) -> Choice:

@@ -12,7 +12,14 @@ SERIOUS = """async (options) => (await axe.run({resultTypes: ["violations"], ...
     .filter(({impact}) => impact === "serious" || impact === "critical")
     .map(({id, nodes}) => `${id}: ${nodes[0].html.slice(0, 150)}`)"""
 OVERFLOWS = "document.documentElement.scrollWidth > document.documentElement.clientWidth"
-VARIANTS = ["/conflicts?tab=all", "/conflicts?tab=policy", "/rollback?agent=bot", "/no-such-page"]
+VARIANTS = [
+    "/conflicts?tab=all",
+    "/conflicts?tab=policy",
+    "/rollback?agent=bot",
+    "/no-such-page",
+    "/users/one?user_id=regular",
+]
+CONTEXT = {"user_id": "regular", "valid_from": "2020-01-01T00:00Z", "metadata": {"k" * 300: "<img src=x>"}}
 
 
 def is_page(client, address):
@@ -23,11 +30,16 @@ def is_page(client, address):
 @pytest.mark.slow
 def test_every_page(team, receiver, open_page):
     ids = furnish(team, receiver)
-    long = team.api.clash("The minutes " + "x" * 300 + " and so on" * 960)[2]
+    long = team.api.clash("The minutes " + "x" * 300 + " and so on" * 960, **CONTEXT)[2]
     client = team.client("admin")
     addresses = [address_of(route, ids) for route in all_routes() if not is_api(route)]
     addresses = [address for address in addresses if is_page(client, address)]
-    addresses += [*VARIANTS, long["review_url"], links.invite(actor=team.system, email="new@acme.example")]
+    addresses += [
+        *VARIANTS,
+        long["review_url"],
+        f"/memories/{long['old']['id']}",
+        links.invite(actor=team.system, email="new@acme.example"),
+    ]
     assert len(addresses) >= 30
 
     page = open_page("/")

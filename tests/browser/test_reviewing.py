@@ -197,3 +197,15 @@ def test_reviewing_works_without_javascript(api, open_page):
     save(page)
     expect(page.get_by_text("Nothing needs review")).to_be_visible()
     assert api.recall() == ["deadline is Sunday"]
+
+
+def test_it_changed_on_a_day_by_keyboard(api, open_page):
+    old, _, conflict = api.clash(stated_at="2024-03-05T10:00:00Z")
+    page = open_page(f"/conflicts/{conflict['id']}")
+    page.keyboard.press("c")
+    day = page.get_by_label("It changed on")
+    expect(day).to_have_value("2024-03-05")
+    day.fill("2024-02-01")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Kept both on #1.")).to_be_visible()
+    assert api.memory(old)["valid_to"] == "2024-02-01T00:00:00Z"

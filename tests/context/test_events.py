@@ -19,7 +19,7 @@ def test_no_policy_retires_an_event_for_another_days(api, policy):
     ]
     run_checks_now()
     assert api.statuses(*replies) == ["active"] * 3
-    assert len(api.open_conflicts()) == 3
+    assert [conflict["recommendation"] for conflict in api.open_conflicts()] == ["keep_both"] * 3
 
 
 def test_an_event_is_corrected_on_its_own_day(api):

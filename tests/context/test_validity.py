@@ -84,7 +84,7 @@ def test_a_short_exception_does_not_retire_the_rule(api, clock):
     api.set_policy("timestamp_wins")
     api.write("desk is 4")
     api.write("desk is 9", valid_from=Y2024, valid_to=clock.from_now(days=1))
-    assert len(api.open_conflicts()) == 1
+    assert [conflict["recommendation"] for conflict in api.open_conflicts()] == ["keep_both"]
     clock.skip(days=2)
     assert api.recall() == ["desk is 4"]
 

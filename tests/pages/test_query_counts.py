@@ -39,7 +39,8 @@ STATUSES = {
 
 USUAL_CEILING = 9
 CEILINGS = {
-    "/api/export/all": 13,
+    "/api/export/all": 14,
+    "/api/memories/<uuid:pk>/history": 10,
     "/api/overview": 11,
     "/api/summaries/<uuid:pk>": 11,
     "/conflicts": 14,
@@ -48,11 +49,14 @@ CEILINGS = {
     "/conflicts?tab=policy": 14,
     "/conflicts/<uuid:pk>": 22,
     "/conflicts/<uuid:pk>/related": 10,
-    "/memories/<uuid:pk>": 13,
+    "/members/<uuid:pk>/remove": 10,
+    "/memories/<uuid:pk>": 14,
+    "/memories?q=deadline": 10,
     "/overview": 16,
     "/summaries/<uuid:pk>": 13,
     "/transfer/<uuid:pk>": 11,
-    "/transfer/export": 15,
+    "/transfer/export": 16,
+    "/users/one?user_id=regular": 10,
     "/webhooks/<uuid:pk>": 11,
 }
 

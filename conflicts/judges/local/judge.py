@@ -4,7 +4,17 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from conflicts.judges.base import Candidate, Claim, Finding, JudgeError, Kind, Severity, UnsupportedLanguage, Verdict
+from conflicts.judges.base import (
+    Candidate,
+    Claim,
+    Finding,
+    JudgeError,
+    Kind,
+    Recommendation,
+    Severity,
+    UnsupportedLanguage,
+    Verdict,
+)
 from conflicts.judges.local.adapter import SHIPPED_ADAPTERS, Adapter, Calibration
 from conflicts.judges.local.advice import advise
 from conflicts.judges.local.build import built_model
@@ -140,7 +150,7 @@ class LocalJudge:
             probability=probability,
             title=explanation.title,
             description=explanation.description,
-            recommendation=advice.recommendation,
+            recommendation=Recommendation(advice.recommendation),
             reason=advice.reason,
             merge_text=advice.merge_text,
         )
