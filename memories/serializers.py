@@ -185,9 +185,12 @@ class DecisionSerializer(serializers.ModelSerializer):
 
 
 def readable_note(decision: Decision, actor: Actor) -> str:
-    """A note may quote any of the memories that its decision touched."""
+    """A note may quote any of the memories that its decision touched, or that the rest of its bulk action did."""
     if not decision.note_text or access.reads_everything(actor):
         return decision.note_text
+    if decision.cause_id:
+        touched = Memory.objects.filter(changes__decision__cause=decision.cause_id)
+        return "" if touched.exclude(access.readable_by(actor)).exists() else decision.note_text
     return decision.note_text if all(access.may_read(actor, change.memory) for change in decision.changes.all()) else ""
 
 

@@ -67,6 +67,9 @@ def _erase_quotations(memories: Collection[Memory]) -> None:
     Word.objects.filter(memory__in=ids).delete()
     Repeat.objects.filter(memory__in=ids).update(fact_key="")
     Note.objects.filter(decision__changes__memory__in=ids).delete()
+    # Each item of a bulk action has a copy of the one note.
+    bulk_actions = Decision.objects.filter(action=Action.BULK, follow_ups__changes__memory__in=ids)
+    Note.objects.filter(decision__cause__in=bulk_actions).delete()
     Conflict.objects.involving(memories).update(title="One side was erased", description="", reason="", merge_text="")
     forget_requests(Receipt.objects.filter(memory__in=ids))
     outbox.redact(ids)
