@@ -78,7 +78,7 @@ def _spellings(*keys: str) -> list[str]:
 def _fingerprint(actor: Actor, fields: Fields) -> str:
     """The user and the workflow count even if the key or the address gave them, or a replay could cross a wall."""
     walls = {name: value for name, value in [("user_id", actor.end_user), ("workflow", actor.workflow)] if value}
-    return _digest(json.dumps(walls | dict(fields), sort_keys=True, default=str))
+    return _digest(json.dumps(dict(fields) | walls, sort_keys=True, default=str))
 
 
 def _digest(text: str) -> str:
