@@ -47,7 +47,10 @@ class RememberView(WriteView):
 
 class BatchRememberView(WriteView):
     def post(self, request: Request, agent: str) -> Response:
-        results = [self._result(item) for item in inputs.Batch.read(request.data)["memories"]]
+        items = inputs.Batch.read(request.data)["memories"]
+        for item in items:  # The refusal answers the whole batch, so it must come before any of it is written.
+            self.actor.for_user(item.get("user_id", ""))
+        results = [self._result(item) for item in items]
         failed = sum(result["status"] == "failed" for result in results)
         return self.reply(
             namespace=self.session.agent.namespace,
