@@ -4,7 +4,7 @@ import django_filters
 from django import forms
 from django.db.models import QuerySet
 
-from accounts.actors import ActorKind
+from accounts.actors import Actor, ActorKind
 from common.filters import DayFilter
 from memories.models import Action, CheckState, Decision, Memory, MemoryType, Status
 from memories.reach import Scope
@@ -18,7 +18,10 @@ class UserFilter(django_filters.CharFilter):
 
     def filter(self, rows: QuerySet[Any], user_id: str) -> QuerySet[Any]:
         caller = getattr(self.parent.request, "auth", None)
-        return rows if caller and caller.is_agent else super().filter(rows, user_id)
+        return rows if caller and self.is_walled(caller) else super().filter(rows, user_id)
+
+    def is_walled(self, caller: Actor) -> bool:
+        return caller.is_agent
 
 
 class MemoryFilter(django_filters.FilterSet):

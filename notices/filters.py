@@ -3,10 +3,17 @@ from typing import Any
 import django_filters
 from django.db.models import QuerySet
 
+from accounts.actors import Actor
 from memories.filters import UserFilter
 from notices.models import Notice, NoticeStatus, Reason
 
 EVERY_STATUS = "all"
+
+
+class AddresseesUserFilter(UserFilter):
+    def is_walled(self, caller: Actor) -> bool:
+        """Any key that names an agent collects that agent's notices, the shared ones included."""
+        return caller.is_agent or bool(self.parent.form.cleaned_data["agent"])
 
 
 class NoticeFilter(django_filters.FilterSet):
@@ -18,7 +25,7 @@ class NoticeFilter(django_filters.FilterSet):
     )
     reason = django_filters.ChoiceFilter(choices=Reason.choices, empty_label="Any reason")
     agent = django_filters.CharFilter(help_text="Required with an agent key that is not pinned to an agent.")
-    user_id = UserFilter("memory__user_id")
+    user_id = AddresseesUserFilter("memory__user_id")
     memory = django_filters.UUIDFilter()
     decision = django_filters.UUIDFilter()
 
