@@ -1,6 +1,7 @@
 """Escapes text so that a Markdown viewer neither runs nor fetches anything for it."""
 
 import re
+from collections.abc import Iterable
 
 # The backslashes, if any, before the start of HTML or of a link's address. Emphasis is left alone, to keep snake_case
 # readable.
@@ -18,3 +19,12 @@ def unescape(text: str) -> str:
 def inline(text: str) -> str:
     """Escaped, and on one line."""
     return escape(" ".join(text.split()))
+
+
+def join_details(details: Iterable[str]) -> str:
+    """On one line, between bars. A bar of a detail's own is escaped, or it would be read back as two."""
+    return " | ".join(re.sub(r"(?<= )(?=\\*\|)", r"\\", inline(detail)) for detail in details)
+
+
+def split_details(line: str) -> list[str]:
+    return [re.sub(r"(?<= )\\(?=\\*\|)", "", detail) for detail in line.split(" | ")]

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import Count
 
 from accounts.actors import Actor
-from common.markdown import escape, inline
+from common.markdown import escape, inline, join_details
 from memories import access
 from memories.models import Memory, MemoryQuerySet, MemoryType
 from memories.reach import Scope
@@ -61,4 +61,4 @@ def _entry(memory: Memory, *, is_disputed: bool) -> str:
         facts.append(f"Tags: {', '.join(memory.tags)}")
     if is_disputed:
         facts.append("Disputed: another memory contradicts this one")
-    return f"\n{quote}\n\n*{inline(' | '.join(facts))}*\n"
+    return f"\n{quote}\n\n*{join_details(facts)}*\n"

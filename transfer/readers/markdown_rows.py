@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from common.markdown import unescape
+from common.markdown import split_details, unescape
 from transfer.readers.columns import plain
 from transfer.readers.source import Row, Source, require_row_size
 
@@ -154,6 +154,6 @@ def _memory_md_row(entry: Entry, details: str) -> Row:
         details = details.replace("`", "")
     else:
         content, details = unescape(content), unescape(details)
-    named = (detail.partition(":") for detail in details.split(" | "))
+    named = (detail.partition(":") for detail in split_details(details))
     cells = {name.strip(): value.strip() for name, _, value in named if value}
     return Row(entry.line, entry.cells | cells | {"content": content})
