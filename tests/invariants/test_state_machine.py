@@ -4,18 +4,26 @@ import os
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import cycle, product
 
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
-from common.errors import NotFound, Unavailable, WrongState
+from common.errors import Invalid, NotFound, Unavailable, WrongState
 from conflicts.judges import build_judge
 from conflicts.judges.base import JudgeError
-from conflicts.models import Choice, Conflict
+from conflicts.models import Choice, Conflict, Ruling
 from conflicts.services import erasure, lifecycle
 from conflicts.services.detection.writing import check_memory, write_memory
 from conflicts.services.review import queue
@@ -26,6 +34,7 @@ from insights.services.selection import Selection
 from memories.models import Change, Decision, Memory
 from memories.models.decision import stands
 from memories.services.past import active_at
+from memories.services.recall import recall
 from memory_project import doctor
 from policies.behaviours import PolicyName
 from policies.services import set_policy
@@ -38,6 +47,9 @@ texts = st.lists(claims, min_size=1, max_size=2).map("; ".join)
 picks = st.integers(0, 1000)
 policies = st.sampled_from([*PolicyName.values, PolicyName.HUMAN_IN_LOOP, PolicyName.TIMESTAMP_WINS])
 agents = st.sampled_from(["ann", "bob"])
+USERS = ["", "cai", "dee"]
+# In hours from the story's beginning, so that some begin and end while it runs.
+periods = st.sampled_from([(None, None)] * 5 + [(None, -1), (-1, None), (3, None), (None, 3), (-9, 3)])
 writes = st.fixed_dictionaries(
     {"content": texts, "agent": agents, "role": st.sampled_from(["executor", "planner"])},
     optional={
@@ -45,6 +57,9 @@ writes = st.fixed_dictionaries(
         "workflow": st.sampled_from(["", "launch"]),
         "stated_at": st.sampled_from([datetime(year, 1, 1, tzinfo=UTC) for year in (2020, 2021)]),
         "hours_to_live": st.sampled_from([-1, 1, 1, 3]),
+        "period": periods,
+        "type": st.just("event"),
+        "user_id": st.sampled_from(USERS),
     },
 )
 
@@ -58,6 +73,10 @@ def states():
     return {memory.pk: memory.state for memory in Memory.objects.all()}
 
 
+def are_events_of_two_days(one, other):
+    return one.type == other.type == "event" and one.stated_at.date() != other.stated_at.date()
+
+
 class Story(RuleBasedStateMachine):
     def __init__(self, clock):
         super().__init__()
@@ -67,6 +86,9 @@ class Story(RuleBasedStateMachine):
         self.judge = build_judge()
         self.judge.reset()
         self.admin = Team("Story").system
+        self.began = timezone.now()
+        self.readers = cycle(product(["ann", "bob"], USERS))
+        self.users = {}
         self.acknowledged = {}
         self.numbers = {}
         self.statements = {}
@@ -76,8 +98,17 @@ class Story(RuleBasedStateMachine):
         transaction.set_rollback(True)
         self.transaction.__exit__(None, None, None)
 
-    @initialize(policy=policies, opening=st.lists(writes, min_size=3, max_size=5))
-    def begin(self, policy, opening):
+    def _moment(self, hours):
+        return hours and self.began + timedelta(hours=hours)
+
+    @initialize(
+        policy=policies,
+        usual=st.fixed_dictionaries({"user_id": st.sampled_from(USERS), "type": st.sampled_from(["fact", "event"])}),
+        opening=st.lists(writes, min_size=3, max_size=5),
+    )
+    def begin(self, policy, usual, opening):
+        """Most writes of a story share a user and a type, or too few of them would meet."""
+        self.usual = usual
         self.change_policy(policy)
         for fields in opening:
             self.write(fields, None)
@@ -89,29 +120,35 @@ class Story(RuleBasedStateMachine):
     @rule(fields=writes, target_number=st.none() | st.none() | picks)
     def write(self, fields, target_number):
         replaced = target_number and pick(Memory.objects.active().order_by("created_at"), target_number)
-        self._write(**fields, supersedes=replaced.pk if replaced else None)
+        self._write(**self.usual | fields, replaced=replaced or None)
 
     @rule(fields=writes, number=picks)
     def repeat(self, fields, number):
         if memory := pick(Memory.objects.exclude(status="erased").order_by("created_at"), number):
             author = {"agent": memory.agent} if memory.scope == "private" else {}
-            self._write(**fields | author | {name: getattr(memory, name) for name in ("content", "scope", "workflow")})
+            same = {name: getattr(memory, name) for name in ("content", "scope", "workflow")}
+            self._write(**{"user_id": memory.user_id} | fields | author | same)
 
-    def _write(self, hours_to_live=None, **fields):
+    def _write(self, hours_to_live=None, period=(None, None), replaced=None, **fields):
         """A dry check changes nothing and foretells the write, and an expired write changes no other memory."""
         fields.setdefault("stated_at", timezone.now())
         fields["expires_at"] = hours_to_live and timezone.now() + timedelta(hours=hours_to_live)
+        fields["valid_from"], fields["valid_to"] = map(self._moment, period)
+        fields["supersedes"], user = replaced and replaced.pk, fields["user_id"]
         before, foretold = states(), None
         try:
             with suppress(Unavailable):  # The judge is down.
                 foretold = check_memory(actor=self.admin, **fields).plan
-        except NotFound:  # Another agent's private memory.
+        except (NotFound, Invalid):
+            assert replaced.user_id != user or (replaced.scope == "private" and replaced.agent != fields["agent"])
             return
         assert states() == before
 
         result = write_memory(actor=self.admin, **fields)
 
         memory = result.memory
+        assert self.users.setdefault(memory.pk, user) == user, "It counted as a repeat of another user's memory."
+        assert {self.users[pk] for pk, state in states().items() if state != before.get(pk)} <= {user}
         if foretold:
             assert (foretold.fate.status, foretold.is_duplicate) == (memory.status, result.is_duplicate)
             assert set(foretold.fate.beats) <= set(result.superseded)
@@ -150,10 +187,42 @@ class Story(RuleBasedStateMachine):
         self.judge.failure = JudgeError("down") if failing else None
         run_checks_now()
 
-    @rule(number=picks, action=st.sampled_from(Choice.values), text=texts, then_undo=st.booleans())
-    def resolve(self, number, action, text, then_undo):
-        if conflict := pick(Conflict.objects.exclude(status="obsolete").order_by("number"), number):
-            self._decide(resolve_conflict, then_undo, conflict_id=conflict.pk, action=action, manual_content=text)
+    @rule(
+        number=picks,
+        action=st.sampled_from([*Choice.values, Choice.KEEP_BOTH]),
+        text=texts,
+        changed=st.sampled_from([None, -2, 2]),
+        then_undo=st.booleans(),
+    )
+    def resolve(self, number, action, text, changed, then_undo):
+        conflict = pick(Conflict.objects.exclude(status="obsolete").order_by("number"), number)
+        changed_at = self._moment(changed) if action == Choice.KEEP_BOTH else None
+
+        def decide(actor):
+            before = states()
+            try:
+                decision = resolve_conflict(
+                    actor=actor, conflict_id=conflict.pk, action=action, manual_content=text, changed_at=changed_at
+                )
+            except Invalid as refusal:
+                if not changed_at:
+                    raise
+                raise WrongState("The change falls outside a side's period.") from refusal
+            if action == Choice.MANUAL:
+                self._note_replacement(decision, before)
+            return decision
+
+        if conflict:
+            self._decide(decide, then_undo)
+
+    def _note_replacement(self, decision, before):
+        """It is about the user of the sides, and expires with the last of them."""
+        replacement = decision.changes.get(status_before="").memory
+        sides = {pk for pair in decision.rulings.values_list("conflict__old", "conflict__new") for pk in pair}
+        (self.users[replacement.pk],) = {self.users[pk] for pk in sides}
+        ends = [before[pk].times.expires_at for pk in sides]
+        all_will_expire = all(end and end > timezone.now() for end in ends)
+        self.statements[decision.pk] = replacement.stated_at, max(ends) if all_will_expire else None
 
     @rule(number=picks, then_undo=st.booleans())
     def keep_one_version(self, number, then_undo):
@@ -172,6 +241,15 @@ class Story(RuleBasedStateMachine):
         memory = pick(Memory.objects.order_by("created_at"), number)
         self._decide(erasure.erase_memory, False, memory_id=memory.pk)
         self.acknowledged[memory.pk] = ""
+
+    @precondition(lambda self: len(self.users) > 5)  # Or it would end most stories before they had begun.
+    @rule(user=st.sampled_from(USERS[1:]))
+    def erase_user(self, user):
+        before, theirs = states(), [pk for pk, owner in self.users.items() if owner == user]
+        erasure.erase_user(actor=self.admin, user_id=user)
+        assert states() == before | {pk: replace(before[pk], status="erased") for pk in theirs}
+        self.acknowledged |= dict.fromkeys(theirs, "")
+        self.users |= dict.fromkeys(theirs, "")
 
     @rule(number=picks, then_undo=st.booleans())
     def undo(self, number, then_undo):
@@ -204,6 +282,31 @@ class Story(RuleBasedStateMachine):
         self.numbers = numbers
 
     @invariant()
+    def nothing_joins_two_users(self):
+        rows = Memory.objects.values_list("pk", "user_id", "superseded_by", "supersedes")
+        assert {pk: user for pk, user, *_ in rows} == self.users
+        links = [(pk, other) for pk, _, *others in rows for other in others if other]
+        links += Conflict.objects.values_list("old", "new")
+        assert [(one, other) for one, other in links if self.users[one] != self.users[other]] == []
+
+    @invariant()
+    def recall_gives_what_is_current_for_the_user_and_for_none(self):
+        (agent, user), now = next(self.readers), timezone.now()
+        hits = recall(actor=self.admin.as_agent(agent).for_user(user), query="room", limit=100)
+        assert {hit.memory for hit in hits} == {
+            memory
+            for memory in Memory.objects.filter(Q(scope="team") | Q(agent=agent), status="active")
+            if self.users[memory.pk] in ("", user)
+            and (memory.valid_from or now) <= now
+            and all(end > now for end in (memory.valid_to, memory.expires_at) if end)
+        }
+
+    @invariant()
+    def no_policy_retires_an_event_for_another_days(self):
+        rulings = Ruling.objects.filter(decision__actor_kind="policy").select_related("conflict__old", "conflict__new")
+        assert [ruling for ruling in rulings if are_events_of_two_days(*ruling.conflict.sides)] == []
+
+    @invariant()
     def replaying_the_log_gives_the_present(self):
         replayed = {}
         for change in Change.objects.order_by("decision__number"):
@@ -219,7 +322,7 @@ class Story(RuleBasedStateMachine):
         for change in changes.order_by("decision__number"):
             memory, decision = change.memory, change.decision
             if change.is_creation:
-                expected[memory] = self.statements.get(decision.pk, (memory.stated_at, None))
+                expected[memory] = self.statements[decision.pk]
             elif decision.action == "repeat":
                 (said, ends), (said_again, ends_again) = expected[memory], self.statements[decision.pk]
                 expected[memory] = max(said, said_again), ends and ends_again and max(ends, ends_again)
