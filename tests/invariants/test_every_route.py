@@ -1,6 +1,8 @@
 """Walks every route, with every method, as each kind of caller. A new route is covered without being listed."""
 
 from typing import NamedTuple
+from urllib.parse import urlencode
+from uuid import uuid4
 
 import pytest
 from django.core.cache import cache
@@ -8,10 +10,22 @@ from django.db import transaction
 from django.test import Client, override_settings
 
 from conflicts.judges import build_judge
+from memories.models import Memory
 from tests.support.database import whole_database
 from tests.support.judge import SCRIPTED_JUDGE
 from tests.support.receiver import Receiver
-from tests.support.routes import address_of, all_routes, furnish, is_api, with_session
+from tests.support.routes import (
+    HIDDEN_USER,
+    HIDDEN_WORD,
+    HIDDEN_WORKFLOW,
+    address_of,
+    all_routes,
+    furnish,
+    furnish_behind_walls,
+    is_api,
+    names_a_user,
+    with_session,
+)
 from tests.support.team import Team
 
 ROUTES = [route for route in all_routes() if route != "/sign-out"]
@@ -29,7 +43,7 @@ def furnished(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock(), scripted, transaction.atomic():
         build_judge().reset()
         team = Team("Acme")
-        yield team, receiver, furnish(team, receiver)
+        yield team, receiver, furnish(team, receiver), furnish_behind_walls(team, "support")
         transaction.set_rollback(True)
     receiver.stop()
 
@@ -48,6 +62,11 @@ def receiver(furnished):
 @pytest.fixture
 def ids(furnished, team):
     return furnished[2]
+
+
+@pytest.fixture
+def hidden_ids(furnished, team):
+    return furnished[3]
 
 
 def body_for(route, ids, receiver):
@@ -71,6 +90,8 @@ def body_for(route, ids, receiver):
         "time": "07:00",
         "time_zone": "UTC",
     }
+    if names_a_user(route):
+        return {"user_id": HIDDEN_USER} | ({} if is_api(route) else {"confirm": "1"})
     if "keys" in route:
         return {"name": "something new", "role": "admin"}
     if any(word in route for word in ("members", "invitations")):
@@ -86,7 +107,7 @@ def walk(client, routes, ids, receiver):
     for route in routes:
         for method in ("get", "post", "put", "patch", "delete") if is_api(route) else ("get", "post"):
             with transaction.atomic():
-                body = {} if method == "get" else body_for(route, ids, receiver)
+                body = {} if method == "get" and not names_a_user(route) else body_for(route, ids, receiver)
                 response = getattr(client, method)(address_of(route, ids), body)
                 text = response.getvalue().decode(errors="replace")
                 if response.status_code != 405:
@@ -108,6 +129,7 @@ def test_an_admin_gets_through_where_the_others_will_not(team, ids, receiver):
     calls = [*walk(team.api, API_ROUTES, ids, receiver), *walk(team.client("admin"), PAGE_ROUTES, ids, receiver)]
     assert sum(bool(call.altered or call.added) for call in calls) >= 50
     assert sum("Acmeish" in call.text for call in calls) >= 35
+    assert {call.status for call in calls if call.name in ("POST /api/memories/erase", "GET /api/export/user")} == {200}
 
 
 def test_a_stranger_gets_nothing(ids, receiver):
@@ -144,3 +166,57 @@ def test_an_agent_key_only_writes_and_reads_what_is_shared(team, ids, receiver):
     assert [call.name for call in calls if call.altered or "diary" in call.text or receiver.url in call.text] == []
     added_to = {call.name.rpartition("/")[2] for call in calls if call.added}
     assert added_to == {"memories", "write", "remember", "scans", "summaries"}
+
+
+def walk_as_support(key, ids, routes=API_ROUTES, *, workflow=HIDDEN_WORKFLOW, **named):
+    """Asks for what lies behind the walls, and contradicts it, as the very agent that wrote it."""
+    write = {"content": "parcel is lost", "query": "parcel", "scope": "team"}
+    write |= dict.fromkeys(["agent", "agentId"], "support") | dict.fromkeys(["workflow", "workflowId"], workflow)
+    body = write | {batch: [write] for batch in ("memories", "writes", "searches")}
+    body |= {"action": "remove_both", "conflict_index": 0, "ids": [ids["notices"]]}
+    body |= {"as_of": "2999-01-01", "since": "2000-01-01"}
+    ids = ids | {"agents": "support", "workflows": HIDDEN_WORKFLOW}
+    behind_walls = Memory.objects.filter(user_id=HIDDEN_USER, workflow=HIDDEN_WORKFLOW)
+    watched = behind_walls.values_list("pk", "status", "restated_at", "notices__status")
+    before = set(watched.all())
+    for route in routes:
+        address = f"{address_of(route, ids)}?{urlencode({'agent': 'support', **named})}"
+        for method in ("get", "post", "delete"):
+            with transaction.atomic():
+                response = getattr(key, method)(address, body if method == "post" else None)
+                text, status = response.getvalue().decode(), response.status_code
+                assert status < 500, (method, route)
+                altered = before - set(watched.all()) if status < 400 else set()
+                yield Call(f"{method.upper()} {route}", status, text, altered, set())
+                transaction.set_rollback(True)
+
+
+def test_an_agent_that_names_the_user_gets_through_where_the_others_will_not(team, ids, hidden_ids):
+    calls = list(walk_as_support(with_session(team.key(), "support"), ids | hidden_ids, user_id=HIDDEN_USER))
+    assert sum(HIDDEN_WORD in call.text for call in calls) >= 25
+    assert sum(bool(call.altered) for call in calls) >= 8
+    assert [call.status for call in calls if call.name == "POST /api/memories" and HIDDEN_WORD in call.text] == [409]
+
+
+@pytest.mark.parametrize(
+    ("pins", "asked"),
+    [
+        ({}, {}),
+        ({}, {"user_id": "other"}),
+        ({"user_id": "other"}, {}),
+        ({"workflow": "other"}, {"user_id": HIDDEN_USER, "workflow": "other"}),
+    ],
+    ids=["names no user", "names another", "pinned to another", "pinned to another workflow"],
+)
+def test_an_agent_beyond_a_wall_finds_nothing_and_changes_nothing(team, ids, hidden_ids, pins, asked):
+    key = with_session(team.key(**pins), "support")
+    calls = list(walk_as_support(key, ids | hidden_ids, **asked))
+
+    # A refusal may repeat the notice's id, which the caller sent.
+    secrets = {HIDDEN_WORD, HIDDEN_USER, *hidden_ids.values()} - {asked.get("user_id"), hidden_ids["notices"]}
+    assert [call.name for call in calls if call.altered or any(secret in call.text for secret in secrets)] == []
+    assert [call.status for call in calls if call.name == "POST /api/memories"] == [201]
+
+    by_id = [route for route in API_ROUTES if any(f"{kind}/<" in route for kind in ("memory", *hidden_ids))]
+    unknown = walk_as_support(key, ids | {kind: str(uuid4()) for kind in hidden_ids}, by_id, **asked)
+    assert {call[:2] for call in unknown} <= {call[:2] for call in calls}

@@ -13,6 +13,8 @@ from webhooks.models import Event
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(1)>"
 # Which kind of thing the id after each path segment names.
 KINDS = {"memory": "memories", "transfer": "imports", "switch": "members"}
+# The end user and the workflow that `furnish_behind_walls` fills, and the word in all their texts.
+HIDDEN_USER, HIDDEN_WORKFLOW, HIDDEN_WORD = "hidden-customer", "returns", "Walledish"
 
 
 def all_routes(patterns=None, prefix="/"):
@@ -27,6 +29,11 @@ def is_api(route):
 
 def address_of(route, ids):
     return re.sub(r"([\w-]+)/<[\w:]+>", lambda found: f"{found[1]}/{ids[KINDS.get(found[1], found[1])]}", route)
+
+
+def names_a_user(route):
+    """These take their subject as `user_id`, and not in the path."""
+    return route in ("/api/memories/erase", "/api/export/user") or route.startswith("/users/")
 
 
 def with_session(key, agent):
@@ -80,4 +87,28 @@ def furnish(team, receiver, word="Acmeish"):
         "workflows": word,
         "agents": "diarist",
         **dict.fromkeys(["sign-in", "set-up", "join"], "no-such-token"),
+    }
+
+
+def furnish_behind_walls(team, agent, word="Acmeish"):
+    """Gives one end user, in one workflow, one of all that an agent can reach. Returns an id of each such kind."""
+    api, secret = team.api, f"{word} {HIDDEN_WORD}"
+    context = {"agent": agent, "user_id": HIDDEN_USER, "workflow": HIDDEN_WORKFLOW}
+    extras = context | {"tags": [secret], "metadata": {"about": secret}, "source": secret}
+
+    old, _ = api.flag(f"locker is {secret} 1", f"locker is {secret} 2", scope="private", **extras)
+    api.set_policy("human_in_loop")
+    api.write(f"parcel is {secret} late", **extras)
+    held = api.write(f"parcel is {secret} early", status=409, **extras | {"agent": "courier"})
+    resolved = api.resolve(held["conflicts"][0], "keep_new", note=secret)
+    summary = expect(api.post("/api/summaries", context), 202)
+    tasks.run_due_scans()
+    tasks.write_due_summaries()
+    return {
+        "memories": old["memory"]["id"],
+        "conflicts": api.open_conflicts(user_id=HIDDEN_USER)[0]["id"],
+        "decisions": resolved["decision_id"],
+        "scans": summary["scan"]["id"],
+        "summaries": summary["id"],
+        "notices": api.list("notices", agent=agent, user_id=HIDDEN_USER)[0]["id"],
     }
