@@ -91,7 +91,7 @@ def body_for(route, ids, receiver):
         "time_zone": "UTC",
     }
     if names_a_user(route):
-        return {"user_id": HIDDEN_USER} | ({} if is_api(route) else {"confirm": "1"})
+        return {"user_id": HIDDEN_USER}
     if "keys" in route:
         return {"name": "something new", "role": "admin"}
     if any(word in route for word in ("members", "invitations")):

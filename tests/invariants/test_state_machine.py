@@ -47,6 +47,7 @@ texts = st.lists(claims, min_size=1, max_size=2).map("; ".join)
 picks = st.integers(0, 1000)
 policies = st.sampled_from([*PolicyName.values, PolicyName.HUMAN_IN_LOOP, PolicyName.TIMESTAMP_WINS])
 agents = st.sampled_from(["ann", "bob"])
+DAYS = [datetime(year, 1, 1, tzinfo=UTC) for year in (2020, 2021)]
 USERS = ["", "cai", "dee"]
 # In hours from the story's beginning, so that some begin and end while it runs.
 periods = st.sampled_from([(None, None)] * 5 + [(None, -1), (-1, None), (3, None), (None, 3), (-9, 3)])
@@ -55,7 +56,7 @@ writes = st.fixed_dictionaries(
     optional={
         "scope": st.sampled_from(["team", "private"]),
         "workflow": st.sampled_from(["", "launch"]),
-        "stated_at": st.sampled_from([datetime(year, 1, 1, tzinfo=UTC) for year in (2020, 2021)]),
+        "stated_at": st.sampled_from(DAYS),
         "hours_to_live": st.sampled_from([-1, 1, 1, 3]),
         "period": periods,
         "type": st.just("event"),
@@ -128,6 +129,18 @@ class Story(RuleBasedStateMachine):
             author = {"agent": memory.agent} if memory.scope == "private" else {}
             same = {name: getattr(memory, name) for name in ("content", "scope", "workflow")}
             self._write(**{"user_id": memory.user_id} | fields | author | same)
+
+    @rule(
+        policy=st.sampled_from([PolicyName.TIMESTAMP_WINS, PolicyName.PLANNER_WINS]),
+        agent=agents,
+        days=st.permutations(DAYS),
+    )
+    def report_two_events(self, policy, agent, days):
+        """Chance alone seldom brings two events before a policy that retires."""
+        self.change_policy(policy)
+        for role, day in zip(["planner", "executor"], days, strict=True):
+            fields = {"content": f"run is {role}", "type": "event", "stated_at": day}
+            self._write(**self.usual | fields, agent=agent, role=role)
 
     def _write(self, hours_to_live=None, period=(None, None), replaced=None, **fields):
         """A dry check changes nothing and foretells the write, and an expired write changes no other memory."""
