@@ -8,6 +8,7 @@ import pytest
 from django.core.cache import cache
 from django.db import transaction
 from django.test import Client, override_settings
+from django.urls import resolve
 
 from conflicts.judges import build_judge
 from memories.models import Memory
@@ -180,10 +181,11 @@ def walk_as_support(key, ids, routes=API_ROUTES, *, workflow=HIDDEN_WORKFLOW, **
     watched = behind_walls.values_list("pk", "status", "restated_at", "notices__status")
     before = set(watched.all())
     for route in routes:
-        address = f"{address_of(route, ids)}?{urlencode({'agent': 'support', **named})}"
-        for method in ("get", "post", "delete"):
+        path = address_of(route, ids)
+        address, view = f"{path}?{urlencode({'agent': 'support', **named})}", resolve(path).func.view_class
+        for method in (method for method in ("get", "post", "put", "patch", "delete") if hasattr(view, method)):
             with transaction.atomic():
-                response = getattr(key, method)(address, body if method == "post" else None)
+                response = getattr(key, method)(address, None if method == "get" else body)
                 text, status = response.getvalue().decode(), response.status_code
                 assert status < 500, (method, route)
                 altered = before - set(watched.all()) if status < 400 else set()
