@@ -135,3 +135,11 @@ def test_a_language_that_the_judge_cannot_read_is_counted(api, judge):
 def test_a_bad_day_is_refused(api, fields):
     assert start(api, status=400, **fields)["fields"].keys() <= {"date", "all"}
     assert api.list("scans") == []
+
+
+def test_two_workflows_memories_never_share_a_call_to_the_judge(api, judge):
+    for content, workflow in (("room is 1", "a"), ("room is 2", "b"), ("room is 3", None)):
+        api.write(content, workflow=workflow)
+    scan(api)
+    calls = [candidates for new, candidates in judge.calls if new == "room is 3" and candidates]
+    assert sorted(calls) == [["room is 1"], ["room is 2"]]

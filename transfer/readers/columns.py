@@ -28,6 +28,8 @@ NAMES = {
     # As MEMORY.md writes it. A column named user_id is a foreign store's, and becomes the workflow.
     "user_id": ["about_user"],
 }
+# Only Tiebreak's own memories have this key, and their user_id must stay a wall.
+OWN_MARK = "effectiveat"
 
 
 @lru_cache(maxsize=1024)
@@ -46,7 +48,10 @@ def field_of(name: str) -> str | None:
 def fields_in(cells: Mapping[str, Any]) -> dict[str, Any]:
     """The cells that are filled in and known, under their fields' names."""
     known = [(FIELDS[plain(name)], value) for name, value in cells.items() if field_of(name) and not _is_empty(value)]
-    return {field: value for (field, _), value in sorted(known, key=lambda cell: -cell[0][1])}
+    fields = {field: value for (field, _), value in sorted(known, key=lambda cell: -cell[0][1])}
+    if "user" in fields and any(plain(name) == OWN_MARK for name in cells):
+        fields.setdefault("user_id", fields.pop("user"))
+    return fields
 
 
 def _is_empty(value: Any) -> bool:

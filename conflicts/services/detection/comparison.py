@@ -172,15 +172,15 @@ class Comparison:
                 self._fail(error)
 
     def _by_owner(self, candidates: list[Hit]) -> Iterable[list[Hit]]:
-        """A judge may quote any text that it was shown, so no two agents' private memories share a call.
+        """A judge may quote any text that it was shown, so no two agents' or workflows' own memories share a call.
 
         The very first group may be empty: the judge is still asked, to learn whether it can read the memory.
         """
-        author = self.memory.agent
-        groups: dict[str, list[Hit]] = {} if self._judged else {author: []}
+        author, workflow = self.memory.agent, self.memory.workflow
+        groups: dict[tuple[str, str], list[Hit]] = {} if self._judged else {(author, workflow): []}
         for candidate in candidates:
             owner = author if access.agent_may_read(author, candidate.memory) else candidate.memory.agent
-            groups.setdefault(owner, []).append(candidate)
+            groups.setdefault((owner, candidate.memory.workflow or workflow), []).append(candidate)
         return groups.values()
 
     def _compare(self, new: Memory, candidates: list[Hit], *, others: list[Memory]) -> None:
