@@ -8,6 +8,7 @@ from django import forms
 from django.db import OperationalError
 from django.forms.renderers import TemplatesSetting
 
+from common.api.fields import YEARS, Moment
 from common.errors import Forbidden, Invalid, NotFound, Refusal
 
 logger = logging.getLogger(__name__)
@@ -74,6 +75,11 @@ class DayField(forms.DateField):
     widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
     input_formats = ["%Y-%m-%d"]
     default_error_messages = {"invalid": "Give a real day, as YYYY-MM-DD."}
+
+    def validate(self, day: date | None) -> None:
+        super().validate(day)
+        if day and day.year not in YEARS:
+            raise forms.ValidationError(Moment.default_error_messages["range"])
 
 
 def start_of(day: date | None, *, unless_day_of: datetime | None = None) -> datetime | None:

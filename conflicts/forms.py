@@ -28,13 +28,13 @@ class ResolveForm(NoteForm):
         if self.cleaned_data.get("is_a_change") and self.cleaned_data.get("changed_at", True) is None:
             self.add_error("changed_at", "Give the day on which it changed.")
 
-    def arguments(self, *, replacement: Memory, new: Memory) -> dict[str, Any]:
+    def arguments(self, *, replacement: Memory, later: Memory) -> dict[str, Any]:
         """For `resolve_conflict`. Both panels are sent with every action, and each matters to only one."""
         fields = dict(self.cleaned_data)
         days = fields.pop("manual_valid_from"), fields.pop("manual_valid_to")
         if fields["action"] == Choice.MANUAL and "manual_valid_from" in self.data:
             fields["manual_period"] = period_of_days(*days, replacement.period)
-        changed_at = start_of(fields.pop("changed_at"), unless_day_of=new.valid_from)
+        changed_at = start_of(fields.pop("changed_at"), unless_day_of=later.valid_from)
         return {"changed_at": changed_at if fields.pop("is_a_change") else None, **fields}
 
     def clean_manual_content(self) -> str:

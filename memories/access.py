@@ -19,6 +19,11 @@ if TYPE_CHECKING:
 
 def within_walls(actor: Actor, through: str = "") -> Q:
     """What the actor's end user and workflow leave in sight, whichever agent it is."""
+    return labelled_within_walls(actor, through) & (_on(through, had_user=False) if actor.end_user else Q())
+
+
+def labelled_within_walls(actor: Actor, through: str = "") -> Q:
+    """For any row that has a user and a workflow, such as a scan."""
     walls = Q()
     if (users := users_in_sight(actor)) is not None:
         walls &= _on(through, user_id__in=users)
@@ -45,6 +50,7 @@ def may_read(actor: Actor, memory: "Memory") -> bool:
     users = users_in_sight(actor)
     return (
         (users is None or memory.user_id in users)
+        and not (actor.end_user and memory.had_user)
         and (not actor.workflow or memory.workflow in ("", actor.workflow))
         and (not actor.agent or agent_may_read(actor.agent, memory))
     )

@@ -101,15 +101,20 @@ def _when_true(memory: Memory, versions: list[Memory], log: list[Change]) -> Per
     """As recall with `valid_at` has it."""
     if memory.status not in (Status.ACTIVE, Status.SUPERSEDED, Status.EXPIRED):
         return None
-    ends = [memory.valid_to, memory.expires_at]
-    ends += [other.valid_from or other.stated_at for other in versions if other.pk == memory.superseded_by_id]
+    statuses = {change.status_after for change in log if change.memory_id == memory.pk}
+    if Status.HELD in statuses and Status.ACTIVE not in statuses:
+        return None
+    takeovers = [other.takes_over_at for other in versions if other.pk == memory.superseded_by_id]
+    if None in takeovers:
+        return None
+    ends = [memory.valid_to, memory.expires_at, *takeovers]
     if memory.status == Status.EXPIRED:
         beliefs = list(_when_believed(memory, log))
         if not beliefs:
             return None
         ends.append(beliefs[-1].valid_to)
     is_successor = any(other.superseded_by_id == memory.pk for other in versions)
-    start = memory.valid_from or (memory.stated_at if is_successor else None)
+    start = memory.takes_over_at if is_successor else memory.valid_from
     period = Period(start, min(filter(None, ends), default=None))
     return None if period.is_empty else period
 

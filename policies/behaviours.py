@@ -116,7 +116,8 @@ class PlannerWins(Behaviour):
         return write.role == AgentRole.EXECUTOR
 
     def against(self, write: Memory, rivals: Sequence[Memory]) -> Fate:
-        winners = [rival for rival in rivals if not rival.is_another_days_event(write)]
+        begins = write.valid_from or write.effective_at
+        winners = [r for r in rivals if r.period.contains(begins) and not r.is_another_days_event(write)]
         return Fate(Status.REMOVED, loses_to=winners) if winners and self.may_block(write) else Fate()
 
 
@@ -131,12 +132,8 @@ BEHAVIOURS: dict[PolicyName, Behaviour] = {
 
 def _may_retire(winner: Memory, loser: Memory) -> bool:
     """Only if all of the loser has stopped being true, for all who could recall it. What happened never has."""
-    is_about_earlier = winner.valid_from is not None and loser.period.begins_after(winner.valid_from)
     return (
-        winner.reach.covers(loser.reach)
-        and winner.period.lasts_as_long_as(loser.period)
-        and not is_about_earlier
-        and not winner.is_another_days_event(loser)
+        winner.reach.covers(loser.reach) and winner.speaks_for_all_of(loser) and not winner.is_another_days_event(loser)
     )
 
 

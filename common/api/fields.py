@@ -54,6 +54,9 @@ class Fraction(serializers.FloatField):
         return number
 
 
+YEARS = range(1000, 9999)
+
+
 class Moment(serializers.DateTimeField):
     """A time far enough from the calendar's ends to be shown in any time zone."""
 
@@ -61,7 +64,7 @@ class Moment(serializers.DateTimeField):
 
     def to_internal_value(self, value: Any) -> datetime:
         moment = super().to_internal_value(value).astimezone(UTC)
-        if not 1000 <= moment.year <= 9998:
+        if moment.year not in YEARS:
             self.fail("range")
         return moment
 

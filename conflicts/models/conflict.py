@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterable
+from datetime import datetime
 from typing import Self
 
 from django.db import models
@@ -133,6 +134,21 @@ class Conflict(UUIDModel):
     def sides(self) -> tuple[Memory, Memory]:
         return self.old, self.new
 
+    @property
+    def sides_in_time(self) -> tuple[Memory, Memory]:
+        """The earlier version of the fact, then the later. A backfill arrives last and is the earlier."""
+        old, new = self.sides
+        is_backfill = (
+            new.valid_from < old.valid_from if old.valid_from and new.valid_from else new.stated_at < old.stated_at
+        )
+        return (new, old) if is_backfill else (old, new)
+
+    @property
+    def changed_at(self) -> datetime | None:
+        """The moment at which one side ends and the other begins."""
+        earlier, later = self.sides_in_time
+        return earlier.valid_to if earlier.valid_to == later.valid_from else None
+
     def other_side(self, memory: Memory) -> Memory:
         return self.new if memory.pk == self.old_id else self.old
 
@@ -181,8 +197,8 @@ class Conflict(UUIDModel):
             return "These events were stated on different days, so both may have happened."
         winner, loser = self.sides if recommendation == Recommendation.KEEP_OLD else reversed(self.sides)
         picks_one = recommendation in (Recommendation.KEEP_OLD, Recommendation.KEEP_NEW)
-        if picks_one and not winner.period.lasts_as_long_as(loser.period):
-            return "One memory ends before the other does. Retiring the longer one would leave nothing for the rest."
+        if picks_one and not winner.speaks_for_all_of(loser):
+            return "Their periods overlap only in part. Retiring one would leave nothing for the rest of its period."
         return ""
 
     @property

@@ -30,7 +30,7 @@ class ScopedQuerySet(models.QuerySet):
     """For rows that are about one agent, workflow or user, or about all where that column is empty."""
 
     def visible_to(self, actor: Actor) -> Self:
-        rows = self.filter(access.within_walls(actor), organisation=actor.organisation)
+        rows = self.filter(access.labelled_within_walls(actor), organisation=actor.organisation)
         if actor.agent:
             return rows.filter(agent=actor.agent)
         return rows.exclude(agent="") if actor.is_agent else rows

@@ -39,9 +39,9 @@ def erase_user(*, actor: Actor, user_id: str) -> Decision | None:
         theirs = organisation.memories.filter(user_id=user_id)
         memories = list(theirs)
         # First, so that the events and notices of the erasure itself do not name them.
-        theirs.update(user_id="")
+        theirs.update(user_id="", had_user=True)
         for memory in memories:
-            memory.user_id = ""
+            memory.user_id, memory.had_user = "", True
         unerased = [memory for memory in memories if not memory.is_erased]
         decision = _erase(actor, unerased) if unerased else None
         _erase_quotations(memories)

@@ -90,7 +90,7 @@ def correct_memory(
         decision = _change(
             actor,
             Action.WRITE,
-            {new: new.state, old: replace(old.state, status=Status.SUPERSEDED, superseded_by=new.pk)},
+            {new: new.state, old: old.state.superseded_at_once_by(new)},
         )
         vectors.store({new: embedded})
     return new, decision

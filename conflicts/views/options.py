@@ -28,7 +28,7 @@ def options_for(conflict: Conflict, group: list[Conflict]) -> list[Option]:
         if others := [m for m, state in states.items() if m not in (*conflict.sides, replacement) and state != m.state]:
             verb = "changes" if len(others) == 1 else "change"
             effects.append(f"{len(others)} more {verb} too")
-        is_recommended = conflict.is_open and choice == conflict.recommended_choice
+        is_recommended = conflict.is_open and choice == conflict.recommended_choice and plans.has_one_advice(group)
         options.append(Option(choice, key, effects, _widening(conflict, choice, states, replacement), is_recommended))
     return options
 

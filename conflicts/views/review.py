@@ -47,7 +47,7 @@ def review(request: PageRequest, pk: UUID) -> HttpResponse:
         elif form.is_valid():
             with form.catching_refusals():
                 replacement = plans.replacement_for(plans.review_group(conflict))
-                arguments = form.arguments(replacement=replacement, new=conflict.new)
+                arguments = form.arguments(replacement=replacement, later=conflict.sides_in_time[1])
                 decision = resolution.resolve_conflict(actor=request.actor, conflict_id=pk, **arguments)
                 announce(request, decision, f"{decision.get_action_display()} on #{conflict.number}.")
                 if "stay" in request.POST:
@@ -128,7 +128,7 @@ def _defaults(conflict: Conflict, replacement: Memory) -> dict[str, Any]:
         "manual_type": conflict.new.type,
         "manual_valid_from": replacement.valid_from,
         "manual_valid_to": replacement.valid_to,
-        "changed_at": conflict.new.valid_from or conflict.new.stated_at,
+        "changed_at": conflict.sides_in_time[1].takes_over_at,
     }
 
 
@@ -139,6 +139,7 @@ def _page(request: PageRequest, conflict: Conflict, form: ResolveForm | None) ->
     replacement = plans.replacement_for(group)
     versions = sorted({side for member in cluster for side in member.sides}, key=lambda memory: memory.effective_at)
     options = options_for(conflict, group) if request.actor.can_review else []
+    earlier, later = conflict.sides_in_time
     spans = diff_words(conflict.old.content, conflict.new.content)
     return {
         "conflict": conflict,
@@ -151,7 +152,7 @@ def _page(request: PageRequest, conflict: Conflict, form: ResolveForm | None) ->
         "group": group,
         "replacement": replacement,
         "form": form or ResolveForm(initial=_defaults(conflict, replacement)),
-        "new_reaches_less": not conflict.new.reach.covers(conflict.old.reach),
+        "change": {"earlier": earlier, "later": later, "reaches_less": not later.reach.covers(earlier.reach)},
         "versions": versions if len(cluster) > 1 else [],
         "shared_reach": shared_reach(versions),
         "recent": queue.recent_decisions(request.actor),

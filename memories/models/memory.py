@@ -88,6 +88,7 @@ class Memory(UUIDModel):
     agent = models.CharField(max_length=200)
     workflow = models.CharField(max_length=200, blank=True)
     user_id = models.CharField(max_length=200, blank=True, help_text="The end user whom it is about.")
+    had_user = models.BooleanField(default=False, help_text="Its user was erased. It stays out of other users' sight.")
     role = models.CharField(choices=AgentRole, blank=True)
     scope = models.CharField(choices=Scope, default=Scope.TEAM)
     type = models.CharField(choices=MemoryType, default=MemoryType.FACT)
@@ -169,6 +170,16 @@ class Memory(UUIDModel):
 
     def is_another_days_event(self, other: "Memory") -> bool:
         return bool(self.event_day and other.event_day) and self.event_day != other.event_day
+
+    def speaks_for_all_of(self, other: "Memory") -> bool:
+        """Whether nothing of `other` lies after this one's end, or ahead of the time that this one is about."""
+        is_about_earlier = other.period.begins_after(self.valid_from or self.effective_at)
+        return self.period.lasts_as_long_as(other.period) and not is_about_earlier
+
+    @property
+    def takes_over_at(self) -> datetime | None:
+        """When it begins, as another's successor. One that was over when it was said replaces the other throughout."""
+        return self.valid_from or (None if self.period.has_ended_by(self.stated_at) else self.stated_at)
 
     @property
     def has_ended(self) -> bool:

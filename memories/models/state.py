@@ -86,4 +86,7 @@ class State:
             until_then = self.valid(valid_to=min(begins, self.period.valid_to or begins))
             if not until_then.period.is_empty:
                 return until_then
+        return self.superseded_at_once_by(successor)
+
+    def superseded_at_once_by(self, successor: "Memory") -> "State":
         return replace(self, status=Status.SUPERSEDED, superseded_by=successor.pk)

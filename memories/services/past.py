@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from django.db.models import BooleanField, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import BooleanField, Case, DateTimeField, Exists, F, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import GreaterThan
 
@@ -26,9 +26,14 @@ def recallable(
         memories = _logged_as(memories, as_of, _true_at(valid_at, changes, suffix="_after", memory="memory"))
     else:
         memories = memories.filter(_true_at(valid_at, changes, suffix="", memory="pk"))
+    # A held write that was replaced was never accepted as true.
+    own = changes.filter(memory=OuterRef("pk"))
+    memories = memories.exclude(
+        Exists(own.filter(status_after=Status.HELD)), ~Exists(own.filter(status_after=Status.ACTIVE))
+    )
     # A memory that took another's place, and does not say from when it holds, begins when it was stated.
     replacements = changes.filter(memory__superseded_by=OuterRef("pk"), status_after=Status.SUPERSEDED)
-    return memories.exclude(Exists(replacements), valid_from=None, stated_at__gt=valid_at)
+    return memories.exclude(Exists(replacements), ~_was_over_when_said(), valid_from=None, stated_at__gt=valid_at)
 
 
 def active_at(memories: MemoryQuerySet, moment: datetime) -> MemoryQuerySet:
@@ -47,10 +52,20 @@ def _in_use(moment: datetime) -> Q:
     return Q(status_after=Status.ACTIVE) & ~Q(expires_at_after__lte=moment)
 
 
+def _was_over_when_said(through: str = "") -> Q:
+    """See `Memory.takes_over_at`."""
+    return Q((f"{through}valid_to__isnull", False), (f"{through}valid_to__lte", F(f"{through}stated_at")))
+
+
 def _true_at(moment: datetime, known: QuerySet[Change], *, suffix: str, memory: str) -> Q:
     """For memories, or with a `suffix` for their changes: it is active, or had yet to be replaced or to expire."""
     status, successor = f"status{suffix}", f"superseded_by{suffix}"
-    successor_begins = Coalesce(f"{successor}__valid_from", f"{successor}__stated_at")
+    said = Case(
+        When(_was_over_when_said(f"{successor}__"), then=None),
+        default=f"{successor}__stated_at",
+        output_field=DateTimeField(),
+    )
+    successor_begins = Coalesce(f"{successor}__valid_from", said)
     expiries = known.filter(stands("decision"), status_before=Status.ACTIVE, status_after=Status.EXPIRED)
     expired_later = Exists(expiries.filter(memory=OuterRef(memory), decision__created_at__gt=moment))
     in_use = (

@@ -36,3 +36,14 @@ def test_the_same_event_on_another_day_is_a_second_one(api):
     # Still the 2nd in UTC.
     api.write("backup is fine", status=200, type="event", stated_at="2024-03-03T01:00:00+05:00")
     assert api.recall() == ["backup is fine"] * 2
+
+
+def test_following_advice_in_bulk_does_not_carry_it_over_to_another_days_event(api):
+    api.write("backup is failed", **on_day(1))
+    api.write("backup is late", **on_day(2))
+    api.set_policy("human_in_loop")
+    conflicts = api.write("backup is fine", status=409, **on_day(2, hour=10))["conflicts"]
+    [same_day] = [conflict["id"] for conflict in conflicts if conflict["recommendation"] == "keep_new"]
+    reply = api.post("/api/conflicts/bulk", {"ids": [same_day], "action": "recommended"})
+    assert "advice is to keep both" in reply.text
+    assert api.recall() == ["backup is failed", "backup is late"]

@@ -121,3 +121,18 @@ def test_search_goes_straight_to_an_id_or_a_number(api, admin, page):
 
     api.write("platform 1 is closed")
     assert "Go to conflict #1" in admin.get(page, {"q": "1"}).text
+
+
+@pytest.mark.parametrize("day", ["0001-01-01", "9999-12-31"])
+def test_a_day_at_the_calendars_end_is_refused(admin, day):
+    fields = {"content": "x", "type": "fact", "agent": "bot", "scope": "team", "valid_to": day}
+    assert "between 1000 and 9998" in admin.post("/memories/new", fields).text
+    assert not Memory.objects.exists()
+
+
+def test_an_erased_users_empty_rows_stay_out_of_other_users_sight(api, team, admin):
+    api.clash(user_id="ann", workflow="ticket-77")
+    admin.post("/users/erase", {"user_id": "ann"})
+    bob = team.key(user_id="bob", agent="planner-bot")
+    assert [bob.list(rows) for rows in ("memories", "conflicts", "notices")] == [[], [], []]
+    assert [notice["reason"] for notice in team.key(agent="planner-bot").list("notices")] == ["erased"]

@@ -140,3 +140,93 @@ def test_a_correction_keeps_the_period_unless_it_gives_one(api):
         reply = api.post(f"/api/memories/{memory['id']}/correct", {"content": "home is Leeds", **fields})
         memory = expect(reply, 200, 201)
         assert period_of(memory) == period
+
+
+def test_a_correction_of_the_past_replaces_it_throughout(api):
+    memory = api.write("home is Leds", valid_to=Y2022)["memory"]
+    expect(api.post(f"/api/memories/{memory['id']}/correct", {"content": "home is Leeds"}), 200, 201)
+    assert api.recall(valid_at=Y2020) == ["home is Leeds"]
+
+
+@pytest.mark.parametrize("action", ["keep_old", "keep_both"])
+def test_overturning_a_change_that_lies_ahead_takes_the_end_back(api, clock, action):
+    api.set_policy("timestamp_wins")
+    api.write("home is Leeds")
+    api.resolve(api.write("home is York", valid_from=clock.from_now(days=7))["conflicts"][0], action)
+    clock.skip(days=8)
+    assert "home is Leeds" in api.recall()
+
+
+@pytest.mark.parametrize("how", [{"fact_key": "home"}, {}], ids=["by key", "by policy"])
+def test_speaking_of_today_leaves_a_change_that_lies_ahead(api, clock, how):
+    api.set_policy("timestamp_wins")
+    api.write("home is Leeds", **how)
+    api.write("home is York", valid_from=clock.from_now(days=7), **how)
+    api.write("home is Leeds", status=200, **how)
+    api.write("home is Hull", **how)
+    assert api.recall() == ["home is Hull"]
+    clock.skip(days=8)
+    assert api.recall() == (["home is York"] if how else ["home is Hull", "home is York"])
+    assert len(api.open_conflicts()) == (0 if how else 1)
+
+
+@pytest.mark.parametrize("time", ["valid_from", "stated_at"])
+def test_a_backfill_under_a_key_ends_where_the_present_begins(api, time):
+    api.write("home is York", fact_key="home", **{time: Y2022})
+    backfill = api.write("home is Leeds", fact_key="home", stated_at=Y2018)
+    assert (api.recall(), backfill["memory"]["valid_to"]) == (["home is York"], Y2022)
+
+
+def test_of_a_change_the_backfill_is_the_earlier_version(api):
+    api.flag("home is York")
+    api.flag("home is Leeds", stated_at=Y2018)
+    api.resolve(api.open_conflicts()[0], "keep_both", changed_at=Y2022)
+    assert (api.recall(), api.recall(valid_at=Y2020)) == (["home is York"], ["home is Leeds"])
+
+
+def test_a_write_that_was_never_released_was_never_true(api):
+    *_, conflict = api.clash("home", "Leeds", "York")
+    api.resolve(conflict, "manual", manual_content="home is Hull", manual_valid_from=Y2022)
+    assert api.recall(valid_at=Y2020) == ["home is Leeds"]
+
+
+def test_an_executor_is_refused_only_for_what_is_true_when_it_speaks(api, clock):
+    api.set_policy("planner_wins")
+    api.write("home is Leeds", valid_to=Y2020)
+    api.write("freeze is on", valid_to=clock.from_now(days=7))
+    api.write("home is York", role="executor")
+    api.write("freeze is off", role="executor", status=409)
+
+
+def test_the_same_words_without_their_end_outlast_it(api, clock):
+    api.write("desk is 9", valid_to=clock.from_now(days=1))
+    api.write("desk is 9")
+    clock.skip(days=2)
+    assert api.recall() == ["desk is 9"]
+
+
+def test_a_second_move_leaves_the_first_where_it_was(api):
+    *_, conflict = api.clash("home", "Leeds", "York")
+    api.resolve(conflict, "keep_both", changed_at=Y2020)
+    api.resolve(api.write("home is Hull", status=409)["conflicts"][0], "keep_both", changed_at=Y2024)
+    assert [api.recall(valid_at=year) for year in (Y2018, Y2022, Y2024)] == [
+        ["home is Leeds"],
+        ["home is York"],
+        ["home is Hull"],
+    ]
+
+
+def test_nothing_is_ended_for_a_write_that_stays_held(api):
+    api.set_policy("human_in_loop")
+    api.write("car is maybe red")
+    api.write("home is Leeds")
+    api.write("home is York; car is blue", status=409)
+    [lesser] = api.open_conflicts(severity="medium")
+    assert "stays held" in api.resolve(lesser, "keep_both", changed_at=Y2022, status=400)["error"]
+
+
+def test_a_manual_text_may_lie_ahead(api, clock):
+    replies = api.flag("home is Leeds", "home is York")
+    ahead = clock.from_now(days=7)
+    api.resolve(api.open_conflicts()[0], "manual", manual_content="home is Hull", manual_valid_from=ahead)
+    assert api.statuses(*replies) == ["superseded"] * 2

@@ -49,7 +49,7 @@ TABLES = {
             "organisation",
             "created_at",
             "id content agent workflow role scope type confidence source provenance tags fact_key stated_at "
-            "user_id metadata valid_from valid_to "
+            "user_id had_user metadata valid_from valid_to "
             "restated_at created_at expires_at status superseded_by supersedes check_state",
         ),
         Table(

@@ -11,7 +11,7 @@ from transfer.archive.tables import END, Table
 Cells = dict[str, Any]
 
 ADDED_CELLS: dict[str, Cells] = {
-    "memory": {"fact_key": "", "user_id": "", "metadata": {}, "valid_from": None, "valid_to": None},
+    "memory": {"fact_key": "", "user_id": "", "had_user": False, "metadata": {}, "valid_from": None, "valid_to": None},
     "change": {
         f"{column}_{side}": None for column in (*TIME_COLUMNS, "valid_from", "valid_to") for side in ("before", "after")
     },

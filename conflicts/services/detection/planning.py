@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from conflicts.judges.base import Finding, Kind, Recommendation, Severity
 from conflicts.services.detection.comparison import Comparison, Judgement
 from conflicts.services.detection.repeats import Twin, find_twin
-from conflicts.services.detection.replacing import require_target
+from conflicts.services.detection.replacing import end_before_later_holder, require_target
 from memories.models import Memory, Status
 from policies.behaviours import Fate
 from policies.models import Policy
@@ -27,6 +27,7 @@ class Plan:
 
 def plan_repeat(write: Memory, policy: Policy) -> Plan | None:
     """The plan for a write that needs no model. It holds for as long as the lock does."""
+    end_before_later_holder(write)
     twin = find_twin(write, policy)
     return Plan(Fate(Status(twin.memory.status)), twin=twin) if twin else None
 

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from datetime import UTC
 
-from django.utils import timezone
-
 from conflicts.models import Conflict
 from conflicts.services.detection.replacing import find_target, may_share_key
 from memories import access
@@ -41,7 +39,13 @@ def _is_about_another_time(write: Memory, twin: Memory) -> bool:
         UTC
     ).date():
         return True
-    return write.period != twin.period if write.period else not twin.period.contains(timezone.now())
+    if write.valid_from != twin.valid_from if write.valid_from else twin.is_yet_to_begin:
+        return True
+    if write.valid_to or not twin.valid_to:
+        return write.valid_to != twin.valid_to
+    # A decision that ended the twin knew of a later version, which the write's author may not.
+    was_written_with_end = twin.changes.filter(status_before="", valid_to_after__isnull=False).exists()
+    return was_written_with_end or (twin.has_ended and not write.valid_from)
 
 
 def _asks_for_more(write: Memory, twin: Memory) -> bool:

@@ -2,9 +2,11 @@
 
 import hashlib
 
-from django.db.models import Q, QuerySet
+from django.db.models import Min, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from common.errors import WrongState
+from conflicts.services.detection.drafts import MAX_CLOCK_SKEW
 from memories import access
 from memories.models import Memory, State
 from memories.models.memory import MAX_TAG_LENGTH
@@ -37,6 +39,17 @@ def require_target(draft: Memory) -> Memory | None:
         if holders.exists() and not holders.filter(pk=draft.supersedes_id).exists():
             raise WrongState("`fact_key` is held by another memory than the one in `supersedes`. Give one of the two.")
     return target
+
+
+def end_before_later_holder(draft: Memory) -> None:
+    """A write says nothing of a holder of its key that had yet to begin when it was said, so it ends there."""
+    if draft.fact_key and not (draft.valid_to or draft.period.begins_after(draft.stated_at)):
+        begins_later = Q(valid_from__gt=draft.stated_at)
+        # The allowance keeps writes that merely race each other from counting as a backfill.
+        said_later = Q(valid_from=None, stated_at__gt=draft.stated_at + MAX_CLOCK_SKEW) & ~Q(content=draft.content)
+        later = Memory.objects.active().filter(_holding_the_key_of(draft), begins_later | said_later)
+        later = later.exclude(pk=draft.supersedes_id) if draft.supersedes_id else later
+        draft.valid_to = later.aggregate(first=Min(Coalesce("valid_from", "stated_at")))["first"]
 
 
 def without_own_targets(memories: QuerySet[Memory], write: Memory) -> QuerySet[Memory]:

@@ -13,6 +13,7 @@ from conflicts.services.detection.idempotency import IdempotencyKey
 from conflicts.services.detection.pairs import record_judgements, still_to_review
 from conflicts.services.detection.planning import Plan, plan_repeat, plan_write
 from conflicts.services.detection.repeats import Twin
+from conflicts.services.detection.replacing import end_before_later_holder
 from conflicts.services.detection.results import CheckResult, Outcome, WriteResult
 from conflicts.services.effects import events
 from conflicts.services.effects.decisions import apply_effects, request_checks
@@ -47,6 +48,7 @@ def check_memory(*, actor: Actor, **fields: Any) -> CheckResult:
     """What a write would come to, and what it would run into if the policy looked. Stores nothing."""
     _, memory = draft_memory(actor, **fields)
     policy = policy_for(memory.organisation, memory.workflow)
+    end_before_later_holder(memory)
     comparison = Comparison(memory, rivals_of)
 
     def report() -> CheckResult:

@@ -68,7 +68,7 @@ def resolved(ruling: Ruling, decision: Decision) -> Message:
         "action": ruling.choice,
         "replacement": _memory(replacement) if replacement else None,
         "decisionId": decision.pk,
-        "changedAt": conflict.old.valid_to if conflict.old.valid_to == conflict.new.valid_from else None,
+        "changedAt": conflict.changed_at,
         "decidedBy": {"kind": decision.actor_kind, "name": decision.actor_name},
     }
     return Message(Event.CONFLICT_RESOLVED, payload, [*_sides([conflict]), *([replacement.pk] if replacement else [])])

@@ -9,6 +9,7 @@ from django.db import transaction
 from accounts.actors import Actor
 from common.errors import Invalid, Refusal, WrongState
 from conflicts.models import Choice, Conflict
+from conflicts.services.review import plans
 from conflicts.services.review.resolution import get_conflict, resolve_conflict
 from memories.models import Action, Change, Decision
 from memories.services import decision_log
@@ -67,6 +68,8 @@ def _resolve_item(actor: Actor, conflict_id: UUID, action: str, note: str, paren
         item.action = conflict.recommended_choice if action == RECOMMENDED else action
         if item.action == Choice.MANUAL:
             raise Invalid("The recommendation is to merge, which needs someone to write the text.")
+        if action == RECOMMENDED and not plans.has_one_advice(plans.review_group(conflict)):
+            raise Invalid("The same write clashes with another memory, for which the advice is to keep both.")
         decision = resolve_conflict(actor=actor, conflict_id=conflict_id, action=item.action, note=note, cause=parent)
         item.changes = list(decision.changes.effective().select_related("memory"))
     except Refusal as refusal:

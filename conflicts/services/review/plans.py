@@ -53,6 +53,12 @@ def _needed_for(conflict: Conflict, choice: str) -> Iterable[Memory]:
     return [side for side in conflict.sides if conflict.choice_keeping(side) == choice]
 
 
+def has_one_advice(group: list[Conflict]) -> bool:
+    """False if following the first conflict's advice for all would retire a memory that another's says to keep."""
+    advised = [conflict.recommended_choice for conflict in group]
+    return advised[0] == Choice.KEEP_BOTH or Choice.KEEP_BOTH not in advised
+
+
 def choice_for_group(group: list[Conflict], choice: str) -> dict[Conflict, str]:
     """The first conflict's choice, for all. Where the write that they share is on the other side, it is mirrored."""
     return {
@@ -97,12 +103,13 @@ def replacement_for(
 def with_change_at(
     moment: datetime, states: dict[Memory, State], choices: Mapping[Conflict, str]
 ) -> dict[Memory, State]:
-    """Of each pair that is kept, the old one ends at `moment` and the new one begins."""
-    first = next(iter(choices))
+    """Of each pair that is kept, the earlier one ends at `moment` and the later one begins."""
     states = dict(states)
     for conflict in (conflict for conflict, choice in choices.items() if choice == Choice.KEEP_BOTH):
-        ending, beginning = reversed(conflict.sides) if _is_mirrored(conflict, first) else conflict.sides
-        states[ending] = states[ending].valid(valid_to=moment)
+        ending, beginning = conflict.sides_in_time
+        if Status.HELD in (states[ending].status, states[beginning].status):
+            raise Invalid.field("changed_at", "One side stays held. Decide the high conflict that holds it first.")
+        states[ending] = states[ending].valid(valid_to=min(moment, states[ending].period.valid_to or moment))
         states[beginning] = states[beginning].valid(valid_from=moment)
     if any(state.period.is_empty for state in states.values()):
         raise Invalid.field("changed_at", "This must be after the old memory begins, and before the new one ends.")
@@ -145,22 +152,30 @@ def expiring_losers(states: Mapping[Memory, State]) -> dict[Memory, State]:
 
 def _outcome(conflict: Conflict, choice: str, replacement: Memory) -> dict[Memory, State]:
     old, new = conflict.sides
+    states = {side: replace(side.state, period=_period_before_policy(conflict, side)) for side in conflict.sides}
     match choice:
         case Choice.KEEP_OLD:
-            return {old: old.state.moved_to(Status.ACTIVE), new: new.state.moved_to(Status.REMOVED)}
+            return {old: states[old].moved_to(Status.ACTIVE), new: states[new].moved_to(Status.REMOVED)}
         case Choice.KEEP_NEW:
-            return {old: old.state.replaced_by(new), new: new.state.moved_to(Status.ACTIVE)}
+            return {old: states[old].replaced_by(new), new: states[new].moved_to(Status.ACTIVE)}
         case Choice.KEEP_BOTH if conflict.is_open and not conflict.is_high:
-            return {old: old.state, new: new.state}  # Dismissing a lesser conflict releases no held write.
+            return states  # Dismissing a lesser conflict releases no held write.
         case Choice.KEEP_BOTH:
-            return {side: side.state.moved_to(Status.ACTIVE) for side in conflict.sides}
+            return {side: state.moved_to(Status.ACTIVE) for side, state in states.items()}
         case Choice.REMOVE_BOTH:
-            return {side: side.state.moved_to(Status.REMOVED) for side in conflict.sides}
+            return {side: state.moved_to(Status.REMOVED) for side, state in states.items()}
         case Choice.MANUAL:
-            return {side: side.state.replaced_by(replacement) for side in conflict.sides} | {
-                replacement: replacement.state
-            }
+            retired = {side: state.superseded_at_once_by(replacement) for side, state in states.items()}
+            return retired | {replacement: replacement.state}
     raise Invalid.field("action", f"Choose one of {', '.join(Choice.values)}.")
+
+
+def _period_before_policy(conflict: Conflict, side: Memory) -> Period:
+    """A policy ends a loser whose successor has yet to begin, and an overturn takes that back."""
+    if side.valid_to and conflict.ruling and conflict.settled_by_policy:
+        change = conflict.ruling.decision.changes.filter(memory=side).first()
+        return change.before.period if change else side.period
+    return side.period
 
 
 def _widened(state: State, losers: list[Memory]) -> State:
