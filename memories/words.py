@@ -16,19 +16,29 @@ _TOKEN = regex.compile(rf"(?V1)(?P<unspaced>{_UNSPACED}+)|{_PART}(?:[-_.+]{_PART
 _JOINER = regex.compile(r"[-_.+]")
 _ACCENTS = regex.compile(r"[\u0300-\u036f]")
 _HYPHENS = regex.compile(r"[\u2010-\u2013\u2212]")
-_VERSION = regex.compile(r"\d+(?:\.\d+)+")
-_HASH = regex.compile(r"(?=.*[a-f])(?=.*\d)[\da-f]{8,}")
+_VERSION = regex.compile(r"(?<!\d)\d++(?:\.\d++)+")
+_VERSIONS_V = regex.compile(r"^v(?=\d+\.\d)")
+_HEX = regex.compile(r"[\da-f]{7,}")
 # Case endings, which names take too. Accents are gone by then, so the short i is a plain one.
 _CYRILLIC_STEM = regex.compile(
     r"(\p{Cyrillic}{3,}?)(?:[ая]ми|[ое]го|[ое]му|[ыи]ми|[оеыи][им]|[ая][хмя]|ую|[аеиоуыьюя])"
 )
-SHORT_HASH = 7
+# Chinese has no capitals, but most names are one of a hundred family names and two more characters.
+_FAMILY_NAMES = (
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗高郑梁谢宋唐许韩邓冯曹彭曾肖田董潘袁蔡蒋余于杜叶程魏苏吕丁任卢"
+    "姚沈钟姜崔谭陆范汪廖石金韦贾夏付方邹熊白孟秦邱侯江尹薛闫段雷龙黎史陶贺毛郝顾龚邵万覃武钱戴严莫孔向常"
+    "張劉陳楊黃趙吳孫馬羅鄭謝許韓鄧馮蕭蔣葉蘇呂盧鍾譚陸賴洪莊"
+)
+_CHINESE_NAME = regex.compile(rf"[{_FAMILY_NAMES}]\p{{Han}}{{2}}")
+# A hash is also known by its start, as Git abbreviates it. The mark keeps that apart from a number.
+SHORT_HASH, HASH_MARK = 7, "#"
 
 STOP_WORDS = frozenset(
     """a about am an and any are as at be been but by can could did do does for from had has have he her his how i if in
     into is it its me my no not of on or our s she so t than that the their them then there they this to us was we were
     what when where which who whom whose why will with would you your
-    в во где за и из к как какая какие какое какои когда кто ли на не о по с у что это
+    а бы в во вы где да для до его ее если же за и из или их к как какая какие какое какои когда кто ли мне мы на нас не
+    но о об он она они от по с со так то ты у уже что это я
     什么 是什 怎么 哪里 哪个 在哪 多少 是多 是谁 如何""".split()  # noqa: SIM905
 )
 
@@ -37,12 +47,24 @@ def words_in(text: str) -> set[str]:
     """Its words and their parts, and pairs that end in a name or a number: "crate 7" is rare where neither half is."""
     tokens = list(_tokens(text))
     pairs = (_pair(first, second) for first, second in pairwise(tokens) if second[0].isupper() or second[0].isdigit())
-    return {*(word for token in tokens for word in _forms(token)), *pairs} - STOP_WORDS - {""}
+    forms = (word for token in tokens for word in _forms(token))
+    return {*forms, *pairs, *_CHINESE_NAME.findall(text, overlapped=True)} - STOP_WORDS - {""}
 
 
 def words_asked_for(query: str) -> set[str]:
     """As `words_in`, with every pair, since a name is often typed without its capitals."""
-    return (words_in(query) | {_pair(*pair) for pair in pairwise(_tokens(query))}) - {""}
+    words = words_in(query)
+    # The start of a hash may happen to have no letter, and then it looks like a number.
+    starts = {word[:SHORT_HASH] for word in words if _HEX.fullmatch(word) and word.isdigit()}
+    numbers = {word[1:] for word in words if word.startswith(HASH_MARK) and word[1:].isdigit()}
+    pairs = {_pair(*pair) for pair in pairwise(_tokens(query))}
+    return (words | {HASH_MARK + start for start in starts} | numbers | pairs) - {""}
+
+
+def names_in(query: str) -> set[str]:
+    """The words that are written as names. The first word has its capital for another reason."""
+    capitalised = (word for token in list(_tokens(query))[1:] if token[0].isupper() for word in _forms(token))
+    return {*capitalised, *_CHINESE_NAME.findall(query, overlapped=True)}
 
 
 def _tokens(text: str) -> Iterator[str]:
@@ -55,12 +77,14 @@ def _tokens(text: str) -> Iterator[str]:
 
 
 def _forms(token: str) -> Iterator[str]:
-    word = token.casefold()
+    word = _VERSIONS_V.sub("", token.casefold())
     yield from _VERSION.findall(word)
+    if _VERSION.fullmatch(word):
+        yield f"v{word}"  # 2.1.0-rc1 lacks this form, so 2.1.0 itself comes before it.
     for part in {word, *_JOINER.split(word)}:
         yield _stem(part)
-        if _HASH.fullmatch(part):
-            yield part[:SHORT_HASH]
+        if _HEX.fullmatch(part) and not (part.isdigit() or part.isalpha()):
+            yield HASH_MARK + part[:SHORT_HASH]
 
 
 def _stem(word: str) -> str:

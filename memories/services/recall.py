@@ -50,6 +50,8 @@ def related_to(memories: Collection[Memory], *, actor: Actor, limit: int) -> lis
     others = others.filter(Q(user_id="") | Q(user_id__in={memory.user_id for memory in memories}))
     if workflows := {memory.workflow for memory in memories} - {""}:
         others = others.filter(access.in_workflows(*workflows))
-    nearest = vectors.nearest(vectors.embedder().embed(texts), others, limit) if texts else {}
+    if not texts:
+        return []
+    nearest = vectors.nearest(vectors.embedder().embed(texts), others, limit, size=vectors.size_if_small(others))
     found = Memory.objects.in_bulk(nearest)
     return [found[pk] for pk in nearest]

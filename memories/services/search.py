@@ -1,5 +1,6 @@
 """Search by meaning and by words together, for recall, the dashboard and the judge's candidates."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from uuid import UUID
@@ -11,12 +12,13 @@ from memories import access
 from memories.embedder import Vectors
 from memories.models import Memory
 from memories.services import vectors, word_index
-from memories.words import words_asked_for
+from memories.words import names_in, words_asked_for
 
-# How far a word that only one memory has closes the gap between that memory's similarity and 1.
-ID_STRENGTH, NAME_STRENGTH, PLAIN_STRENGTH = 0.99, 0.85, 0.25
-MIN_ID_LENGTH = 3
+# A word that only one memory has divides the gap between that memory's similarity and 1 by e to this power.
+ID_WEIGHT, NAME_WEIGHT, ODD_WEIGHT, PLAIN_WEIGHT = 7.0, 4.0, 2.0, 0.1
 MAX_WORDS = 100
+# More than `word_index.COMMON`, so that all the memories with one word fit.
+MAX_WORD_MATCHES = 200
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,11 @@ class Match:
     similarity: float
     """The cosine between the closest passages."""
     evidence: float
-    """From 0 to 1: how much the words that it shares single it out."""
+    """From 0 up: how much the words that it shares single it out."""
 
     @property
     def score(self) -> float:
-        return min(self.similarity + (1 - self.similarity) * self.evidence, 1.0)
+        return min(1 - (1 - self.similarity) * math.exp(-self.evidence), 1.0)
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def search(query: str, among: QuerySet[Memory], limit: int, *, actor: Actor) -> 
     """The best of `among`, which holds only what the actor may read."""
     users = access.users_in_sight(actor)
     found = find_matches(query, vectors.embed(query), among, limit, organisation_id=actor.organisation.pk, users=users)
-    return load(sorted(found, key=lambda match: -match.score)[:limit])
+    return load(sorted(found, key=lambda match: (-match.score, -match.evidence))[:limit])
 
 
 def find_matches(
@@ -56,8 +58,10 @@ def find_matches(
     users: Sequence[str] | None,
 ) -> list[Match]:
     """The `limit` nearest in meaning, and those that share rare words, nearest first."""
-    evidence = word_index.matches(_strengths(text), organisation_id=organisation_id, users=users)
-    similarities = vectors.nearest(embedded, among, limit, also=evidence.keys())
+    size = vectors.size_if_small(among)
+    evidence = word_index.evidence(_weights(text), among, size=size, organisation_id=organisation_id, users=users)
+    strongest = set(sorted(evidence, key=lambda pk: (-evidence[pk], pk))[:MAX_WORD_MATCHES])
+    similarities = vectors.nearest(embedded, among, limit, size=size, also=strongest)
     return [Match(pk, similarity, evidence.get(pk, 0.0)) for pk, similarity in similarities.items()]
 
 
@@ -67,15 +71,21 @@ def load(matches: Iterable[Match]) -> list[Hit]:
     return [Hit(memories[match.memory_id], match.similarity, match.score) for match in matches]
 
 
-def _strengths(text: str) -> dict[str, float]:
-    strengths = {word: _strength(word) for word in words_asked_for(text)}
-    return {word: strengths[word] for word in sorted(strengths, key=lambda word: (-strengths[word], word))[:MAX_WORDS]}
+def _weights(text: str) -> dict[str, float]:
+    """A long text keeps its heaviest words, and single ones before pairs, most of which no memory has."""
+    names = names_in(text)
+    weights = {word: _weight(word, is_name=word in names) for word in words_asked_for(text)}
+    kept = sorted(weights, key=lambda word: (-weights[word], " " in word, word))[:MAX_WORDS]
+    return {word: weights[word] for word in kept}
 
 
-def _strength(word: str) -> float:
+def _weight(word: str, *, is_name: bool) -> float:
     """Words count for most where the embedding says least: in what its vocabulary can only spell out."""
     if " " in word:
-        return NAME_STRENGTH
+        return ODD_WEIGHT
     if any(character.isdigit() for character in word):
-        return ID_STRENGTH if len(word) >= MIN_ID_LENGTH else PLAIN_STRENGTH
-    return PLAIN_STRENGTH if vectors.embedder().knows(word) else NAME_STRENGTH
+        # A shorter one is as likely to be an amount, a year or an ordinal.
+        return ID_WEIGHT if len(word) >= 5 else ODD_WEIGHT if len(word) >= 3 else PLAIN_WEIGHT
+    if vectors.embedder().knows(word):
+        return PLAIN_WEIGHT
+    return NAME_WEIGHT if is_name else ODD_WEIGHT

@@ -71,26 +71,33 @@ def require_one_model() -> None:
         )
 
 
-def nearest(vectors: Vectors, among: QuerySet[Memory], limit: int, *, also: Collection[UUID] = ()) -> dict[UUID, float]:
+def size_if_small(among: QuerySet[Memory]) -> int | None:
+    """None if there are too many to compare with each."""
+    size = among.order_by()[: EXACT_SEARCH_LIMIT + 1].count()
+    return size if size <= EXACT_SEARCH_LIMIT else None
+
+
+def nearest(
+    vectors: Vectors, among: QuerySet[Memory], limit: int, *, size: int | None, also: Collection[UUID] = ()
+) -> dict[UUID, float]:
     """The memories whose closest passage is closest to any of `vectors`, nearest first, with their similarities.
 
-    Those of `also` that are in `among` are given too, however far off.
+    `size` is from `size_if_small`. Those of `among` that are named in `also` are given too, however far off.
     """
     require_one_model()
-    size = among.order_by()[: EXACT_SEARCH_LIMIT + 1].count()
-    if not size:
+    if size == 0:
         return {}
     passages = Embedding.objects.filter(model=embedder().name, memory__in=among.order_by())
     distances: dict[UUID, float] = {}
     for vector in vectors:
-        found = _search_index(vector, passages, limit) if size > EXACT_SEARCH_LIMIT else {}
+        found = _search_index(vector, passages, limit) if size is None else {}
         # The index gives up when the filter turns away most of what it finds.
         if len(found) < limit:
             found = _search_exactly(vector, passages, limit)
         for pk, distance in found.items():
             distances[pk] = min(distance, distances.get(pk, distance))
-    if size > limit and (unmeasured := set(also) - distances.keys()):
-        distances |= _distances(vectors, passages.filter(memory__in=unmeasured))
+    if unmeasured := set(also) - distances.keys():
+        distances |= _distances(vectors, Embedding.objects.filter(model=embedder().name, memory__in=unmeasured))
     ranked = sorted(distances, key=distances.__getitem__)
     return {pk: 1 - distances[pk] for place, pk in enumerate(ranked) if place < limit or pk in also}
 

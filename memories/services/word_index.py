@@ -1,35 +1,38 @@
 """Finds memories by their rarer words, which embeddings blur: ids, hashes, versions and names."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
+from django.contrib.postgres.aggregates import ArrayAgg
 from django.db import connection
+from django.db.models import Count, QuerySet
+from django.db.models.expressions import RawSQL
 
+from memories.models import Memory, Word
 from memories.words import words_in
 
-# A word that this many memories have says nothing. Counting stops there, which bounds a common word's cost.
-COMMON = 200
-MAX_MATCHES = 100
+# A word that this many of the searched memories have says nothing. Counting stops there, which bounds its cost.
+COMMON = 100
 
 INSERT_SQL = """
     INSERT INTO memories_word (key, owner, memory_id) SELECT * FROM unnest(%s::bigint[], %s::bigint[], %s::uuid[])
     ON CONFLICT DO NOTHING
 """
-# Each word that a memory shares takes away its own part of the doubt that this is the memory meant.
-MATCH_SQL = """
+# OFFSET 0 makes PostgreSQL test the word's memories one by one, instead of gathering all that are searched.
+HOLDERS_SQL = """
     WITH found AS MATERIALIZED (
-        SELECT strength, ARRAY(
+        SELECT key, ARRAY(
             SELECT memory_id FROM memories_word word
-            WHERE word.key = asked.key AND {owners} ORDER BY word.key, word.owner LIMIT %(common)s
+            WHERE word.key = asked.key AND {owners} AND EXISTS ({is_searched} OFFSET 0)
+            ORDER BY word.key, word.owner LIMIT {common}
         ) AS ids
-        FROM unnest(%(keys)s::bigint[], %(strengths)s::float[]) AS asked(key, strength)
+        FROM unnest(%s::bigint[]) AS asked(key)
     )
-    SELECT id, 1 - exp(greatest(-30, sum(ln(1 - strength * rarity)))) AS evidence
-    FROM found, unnest(ids) AS id, LATERAL (SELECT 1 - (ln(cardinality(ids)) / ln(%(common)s)) ^ 2 AS rarity) AS word
-    WHERE cardinality(ids) < %(common)s
-    GROUP BY id ORDER BY evidence DESC, id LIMIT %(limit)s
+    SELECT key, ids FROM found WHERE cardinality(ids) BETWEEN 1 AND {common} - 1
 """
 
 
@@ -46,23 +49,45 @@ def add(memories: Iterable[Any]) -> None:
             cursor.execute(INSERT_SQL, [list(column) for column in zip(*rows, strict=True)])
 
 
-def matches(strengths: Mapping[str, float], *, organisation_id: UUID, users: Sequence[str] | None) -> dict[UUID, float]:
-    """The memories of any status that share the most, each with the evidence for it, from 0 to 1.
+def evidence(
+    weights: Mapping[str, float],
+    among: QuerySet[Memory],
+    *,
+    size: int | None,
+    organisation_id: UUID,
+    users: Sequence[str] | None,
+) -> dict[UUID, float]:
+    """For those of `among` that have any of these words, the sum of the words' weights, each scaled by its rarity.
 
-    A word's strength is the evidence that it gives if only one memory has it. `users` are whose memories count.
+    Only `among` is counted, so nothing that the caller may not read moves the result. `size` is its size, or None if
+    it is large, and `users` are those whose memories it may hold.
     """
-    if not strengths:
-        return {}
-    parameters: dict[str, Any] = {
-        "keys": [_digest(f"{organisation_id} {word}") for word in strengths],
-        "strengths": list(strengths.values()),
-        "owners": [_digest(user_id) for user_id in users or []],
-        "common": COMMON,
-        "limit": MAX_MATCHES,
-    }
-    owners = "true" if users is None else "word.owner = ANY(%(owners)s::bigint[])"
+    by_key = {_digest(f"{organisation_id} {word}"): weight for word, weight in weights.items()}
+    holders = _holders_among_many(by_key, among, users) if size is None else _holders_among_few(by_key, among)
+    common = COMMON if size is None else min(COMMON, size + 1)
+    sums: dict[UUID, float] = defaultdict(float)
+    for key, ids in sorted(holders.items()):  # In one order, so that the same words give exactly the same sum.
+        rarity = 1 - math.log(len(ids), max(common, 2)) ** 2
+        for pk in ids:
+            sums[pk] += by_key[key] * max(rarity, 0)
+    return dict(sums)
+
+
+def _holders_among_few(keys: Collection[int], among: QuerySet[Memory]) -> dict[int, list[UUID]]:
+    words = Word.objects.filter(key__in=list(keys), memory__in=among.order_by()).values("key")
+    rare = words.annotate(ids=ArrayAgg("memory"), count=Count("memory")).filter(count__lt=COMMON)
+    return dict(rare.values_list("key", "ids"))
+
+
+def _holders_among_many(
+    keys: Collection[int], among: QuerySet[Memory], users: Sequence[str] | None
+) -> dict[int, list[UUID]]:
+    searched = among.order_by().filter(pk=RawSQL("word.memory_id", [])).values("pk")
+    is_searched, parameters = searched.query.sql_with_params()
+    owners = "true" if users is None else f"word.owner IN ({', '.join(str(_digest(user)) for user in users)})"
     with connection.cursor() as cursor:
-        cursor.execute(MATCH_SQL.format(owners=owners), parameters)
+        sql = HOLDERS_SQL.format(owners=owners, is_searched=is_searched, common=COMMON)
+        cursor.execute(sql, [*parameters, list(keys)])
         return dict(cursor.fetchall())
 
 
