@@ -50,8 +50,6 @@ def related_to(memories: Collection[Memory], *, actor: Actor, limit: int) -> lis
     others = others.filter(Q(user_id="") | Q(user_id__in={memory.user_id for memory in memories}))
     if workflows := {memory.workflow for memory in memories} - {""}:
         others = others.filter(access.in_workflows(*workflows))
-    if not texts:
-        return []
-    nearest = vectors.nearest(vectors.embedder().embed(texts), others, limit, size=vectors.size_if_small(others))
+    nearest = vectors.nearest(vectors.embedder().embed(texts), vectors.pool_of(others), limit) if texts else {}
     found = Memory.objects.in_bulk(nearest)
     return [found[pk] for pk in nearest]

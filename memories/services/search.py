@@ -58,10 +58,10 @@ def find_matches(
     users: Sequence[str] | None,
 ) -> list[Match]:
     """The `limit` nearest in meaning, and those that share rare words, nearest first."""
-    size = vectors.size_if_small(among)
-    evidence = word_index.evidence(_weights(text), among, size=size, organisation_id=organisation_id, users=users)
+    pool = vectors.pool_of(among)
+    evidence = word_index.evidence(_weights(text), pool, organisation_id=organisation_id, users=users)
     strongest = set(sorted(evidence, key=lambda pk: (-evidence[pk], pk))[:MAX_WORD_MATCHES])
-    similarities = vectors.nearest(embedded, among, limit, size=size, also=strongest)
+    similarities = vectors.nearest(embedded, pool, limit, also=strongest)
     return [Match(pk, similarity, evidence.get(pk, 0.0)) for pk, similarity in similarities.items()]
 
 

@@ -6,7 +6,7 @@ from uuid import UUID
 import numpy as np
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import F, FloatField, Func, IntegerField, Max, Min, QuerySet
+from django.db.models import F, Func, IntegerField, Min, QuerySet
 from django.db.models.functions import Cast
 from pgvector.django import CosineDistance, VectorField
 
@@ -16,6 +16,7 @@ from memories.hub import ModelUnavailable
 from memories.models import Embedding, Memory, Status
 from memories.passages import split_passages
 from memories.services import word_index
+from memories.services.pool import Pool
 
 # Up to this many memories, comparing with each is exact, and faster than picking them out of an index that they share
 # with a large workflow.
@@ -23,6 +24,13 @@ EXACT_SEARCH_LIMIT = 4000
 # A long memory may take several places among the nearest passages.
 SPARE_PASSAGES = 40
 REEMBED_BATCH = 256
+
+# Nearly every search runs these two, and the ORM would take longer to write them than PostgreSQL to answer.
+MODELS_SQL = "SELECT min(model), max(model) FROM memories_embedding"
+DISTANCES_SQL = """
+    SELECT memory_id, min(vector <=> asked) FROM memories_embedding, unnest(%s::vector[]) AS asked
+    WHERE model = %s AND memory_id = ANY(%s::uuid[]) GROUP BY memory_id
+"""
 
 
 def embedder() -> Embedder:
@@ -64,40 +72,39 @@ def stored_for(memory: Memory) -> Vectors | None:
 def require_one_model() -> None:
     """Searching while some memories have another model's vectors would silently miss them."""
     current = embedder().name
-    if others := set(Embedding.objects.aggregate(Min("model"), Max("model")).values()) - {current, None}:
+    with connection.cursor() as cursor:
+        cursor.execute(MODELS_SQL)
+        others = set(cursor.fetchone()) - {current, None}
+    if others:
         raise Unavailable(
             f"The stored vectors were made by {others.pop()}, but the embedding model is now {current}. "
             "Run `tiebreak reembed`, or set TIEBREAK_EMBEDDING_MODEL back."
         )
 
 
-def size_if_small(among: QuerySet[Memory]) -> int | None:
-    """None if there are too many to compare with each."""
-    size = among.order_by()[: EXACT_SEARCH_LIMIT + 1].count()
-    return size if size <= EXACT_SEARCH_LIMIT else None
+def pool_of(memories: QuerySet[Memory]) -> Pool:
+    return Pool.of(memories, count_up_to=EXACT_SEARCH_LIMIT)
 
 
-def nearest(
-    vectors: Vectors, among: QuerySet[Memory], limit: int, *, size: int | None, also: Collection[UUID] = ()
-) -> dict[UUID, float]:
+def nearest(vectors: Vectors, pool: Pool, limit: int, *, also: Collection[UUID] = ()) -> dict[UUID, float]:
     """The memories whose closest passage is closest to any of `vectors`, nearest first, with their similarities.
 
-    `size` is from `size_if_small`. Those of `among` that are named in `also` are given too, however far off.
+    Those that are named in `also`, which must be in the pool, are given too, however far off.
     """
     require_one_model()
-    if size == 0:
+    if pool.size == 0:
         return {}
-    passages = Embedding.objects.filter(model=embedder().name, memory__in=among.order_by())
+    passages = Embedding.objects.filter(model=embedder().name, memory__in=pool.ids)
     distances: dict[UUID, float] = {}
     for vector in vectors:
-        found = _search_index(vector, passages, limit) if size is None else {}
+        found = _search_index(vector, passages, limit) if pool.size is None else {}
         # The index gives up when the filter turns away most of what it finds.
         if len(found) < limit:
             found = _search_exactly(vector, passages, limit)
         for pk, distance in found.items():
             distances[pk] = min(distance, distances.get(pk, distance))
     if unmeasured := set(also) - distances.keys():
-        distances |= _distances(vectors, Embedding.objects.filter(model=embedder().name, memory__in=unmeasured))
+        distances |= _distances(vectors, unmeasured)
     ranked = sorted(distances, key=distances.__getitem__)
     return {pk: 1 - distances[pk] for place, pk in enumerate(ranked) if place < limit or pk in also}
 
@@ -107,9 +114,10 @@ def _search_exactly(vector: Vectors, passages: QuerySet[Embedding], limit: int) 
     return dict(closest.order_by("distance").values_list("memory", "distance")[:limit])
 
 
-def _distances(vectors: Vectors, passages: QuerySet[Embedding]) -> dict[UUID, float]:
-    to_closest = Func(*(CosineDistance("vector", row) for row in vectors), function="LEAST", output_field=FloatField())
-    return dict(passages.values("memory").annotate(distance=Min(to_closest)).values_list("memory", "distance"))
+def _distances(vectors: Vectors, ids: Collection[UUID]) -> dict[UUID, float]:
+    with connection.cursor() as cursor:
+        cursor.execute(DISTANCES_SQL, [[str(row) for row in vectors.tolist()], embedder().name, list(ids)])
+        return dict(cursor.fetchall())
 
 
 def _search_index(vector: Vectors, passages: QuerySet[Embedding], limit: int) -> dict[UUID, float]:

@@ -9,10 +9,10 @@ from uuid import UUID
 
 from django.contrib.postgres.aggregates import ArrayAgg
 from django.db import connection
-from django.db.models import Count, QuerySet
-from django.db.models.expressions import RawSQL
+from django.db.models import Count
 
-from memories.models import Memory, Word
+from memories.models import Word
+from memories.services.pool import Pool
 from memories.words import words_in
 
 # A word that this many of the searched memories have says nothing. Counting stops there, which bounds its cost.
@@ -27,7 +27,8 @@ HOLDERS_SQL = """
     WITH found AS MATERIALIZED (
         SELECT key, ARRAY(
             SELECT memory_id FROM memories_word word
-            WHERE word.key = asked.key AND {owners} AND EXISTS ({is_searched} OFFSET 0)
+            WHERE word.key = asked.key AND {owners}
+                AND EXISTS (SELECT FROM ({pool}) AS pool WHERE pool.id = word.memory_id OFFSET 0)
             ORDER BY word.key, word.owner LIMIT {common}
         ) AS ids
         FROM unnest(%s::bigint[]) AS asked(key)
@@ -50,21 +51,16 @@ def add(memories: Iterable[Any]) -> None:
 
 
 def evidence(
-    weights: Mapping[str, float],
-    among: QuerySet[Memory],
-    *,
-    size: int | None,
-    organisation_id: UUID,
-    users: Sequence[str] | None,
+    weights: Mapping[str, float], pool: Pool, *, organisation_id: UUID, users: Sequence[str] | None
 ) -> dict[UUID, float]:
-    """For those of `among` that have any of these words, the sum of the words' weights, each scaled by its rarity.
+    """For the memories that have any of these words, the sum of the words' weights, each scaled by its rarity.
 
-    Only `among` is counted, so nothing that the caller may not read moves the result. `size` is its size, or None if
-    it is large, and `users` are those whose memories it may hold.
+    Only the pool is counted, so nothing that the caller may not read moves the result. `users` are those whose memories
+    it may hold.
     """
     by_key = {_digest(f"{organisation_id} {word}"): weight for word, weight in weights.items()}
-    holders = _holders_among_many(by_key, among, users) if size is None else _holders_among_few(by_key, among)
-    common = COMMON if size is None else min(COMMON, size + 1)
+    holders = _holders_among_many(by_key, pool, users) if pool.size is None else _holders_among_few(by_key, pool)
+    common = COMMON if pool.size is None else min(COMMON, pool.size + 1)
     sums: dict[UUID, float] = defaultdict(float)
     for key, ids in sorted(holders.items()):  # In one order, so that the same words give exactly the same sum.
         rarity = 1 - math.log(len(ids), max(common, 2)) ** 2
@@ -73,21 +69,17 @@ def evidence(
     return dict(sums)
 
 
-def _holders_among_few(keys: Collection[int], among: QuerySet[Memory]) -> dict[int, list[UUID]]:
-    words = Word.objects.filter(key__in=list(keys), memory__in=among.order_by()).values("key")
+def _holders_among_few(keys: Collection[int], pool: Pool) -> dict[int, list[UUID]]:
+    words = Word.objects.filter(key__in=list(keys), memory__in=pool.ids).values("key")
     rare = words.annotate(ids=ArrayAgg("memory"), count=Count("memory")).filter(count__lt=COMMON)
     return dict(rare.values_list("key", "ids"))
 
 
-def _holders_among_many(
-    keys: Collection[int], among: QuerySet[Memory], users: Sequence[str] | None
-) -> dict[int, list[UUID]]:
-    searched = among.order_by().filter(pk=RawSQL("word.memory_id", [])).values("pk")
-    is_searched, parameters = searched.query.sql_with_params()
+def _holders_among_many(keys: Collection[int], pool: Pool, users: Sequence[str] | None) -> dict[int, list[UUID]]:
     owners = "true" if users is None else f"word.owner IN ({', '.join(str(_digest(user)) for user in users)})"
     with connection.cursor() as cursor:
-        sql = HOLDERS_SQL.format(owners=owners, is_searched=is_searched, common=COMMON)
-        cursor.execute(sql, [*parameters, list(keys)])
+        sql = HOLDERS_SQL.format(owners=owners, pool=pool.sql, common=COMMON)
+        cursor.execute(sql, [*pool.parameters, list(keys)])
         return dict(cursor.fetchall())
 
 
