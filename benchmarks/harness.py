@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +21,10 @@ ROOT = Path(__file__).parents[1]
 TIEBREAK = str(Path(sys.executable).with_name("tiebreak"))
 
 T = TypeVar("T")
+
+
+def report(name: str, value: object) -> None:
+    print(f"{name:<58}{value}", flush=True)
 
 
 def wait_for(probe: Callable[[], T], *, seconds: float = 600, every: float = 0.25) -> T:
@@ -66,11 +71,13 @@ def environment_for(home: Path, **variables: str) -> dict[str, str]:
 
 
 @contextmanager
-def running(home: Path, **variables: str) -> Iterator[Installation]:
+def running(home: Path, source: Path = ROOT, /, **variables: str) -> Iterator[Installation]:
+    """`source` is the checkout whose code runs."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    environment = environment_for(home, **variables)
-    with subprocess.Popen([TIEBREAK, "up", f"--port={port}"], env=environment, stdout=subprocess.PIPE, text=True) as up:
+    environment = environment_for(home, PYTHONPATH=str(source), **variables)
+    command = [TIEBREAK, "up", f"--port={port}"]
+    with subprocess.Popen(command, cwd=source, env=environment, stdout=subprocess.PIPE, text=True) as up:
         try:
             if not (up.stdout and any("is running" in line for line in up.stdout)):
                 raise RuntimeError("Tiebreak did not start.")
@@ -102,6 +109,17 @@ def stopwatch(call: Callable[[], httpx2.Response]) -> float:
 
 def time_each(items: Iterable[T], call: Callable[[T], httpx2.Response], *, warm_up: int = 5) -> Timings:
     return Timings([stopwatch(lambda item=item: call(item)) for item in items][warm_up:])  # type: ignore[misc]
+
+
+def time_in_turn(items: Iterable[T], *calls: Callable[[T], httpx2.Response], warm_up: int = 10) -> list[Timings]:
+    """Each call gets each item, and they take turns to go first, so that other load falls on them alike."""
+    times: list[list[float]] = [[] for _ in calls]
+    turns = list(zip(calls, times, strict=True))
+    for item in items:
+        for call, milliseconds in turns:
+            milliseconds.append(stopwatch(partial(call, item)))
+        turns.reverse()
+    return [Timings(milliseconds[warm_up:]) for milliseconds in times]
 
 
 @contextmanager

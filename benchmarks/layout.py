@@ -1,4 +1,4 @@
-"""What the speed benchmark's stores hold."""
+"""What the benchmarks' stores hold."""
 
 from pathlib import Path
 
@@ -14,6 +14,7 @@ SMALL_TOTAL = sum(SMALL_WORKFLOWS.values())
 # The last memories belong to agents of their own, so that a scan can be limited to them.
 SCANNED_AGENTS = {"scan-large": 1000, "scan-small": 100}
 QUEUES = (100, 10_000)
+MEMORIES_PER_USER = 10
 
 
 def layout(size: int) -> dict[str, range]:
@@ -25,11 +26,18 @@ def layout(size: int) -> dict[str, range]:
     return ranges
 
 
+def user_at(place: int) -> str:
+    return f"user-{place // MEMORIES_PER_USER}"
+
+
 def vectors_of(count: int, folder: Path) -> Vectors:
-    """The vectors of the first `count` facts, kept in `folder` since they take minutes to compute."""
-    path = folder / "vectors.npy"
-    if not path.exists() or len(np.load(path, mmap_mode="r")) < count:
-        texts = [fact.text for fact in facts(count)]
+    """The vectors of the first `count` facts."""
+    return kept_vectors([fact.text for fact in facts(count)], folder / "vectors.npy")
+
+
+def kept_vectors(texts: list[str], path: Path) -> Vectors:
+    """They take minutes to compute, so they are kept at `path`, which serves for any start of the same list."""
+    if not path.exists() or len(np.load(path, mmap_mode="r")) < len(texts):
         by_length = np.argsort([len(text) for text in texts])  # Less padding.
         np.save(path, load_embedder().embed([texts[n] for n in by_length])[np.argsort(by_length)])
-    return np.load(path, mmap_mode="r")[:count]
+    return np.load(path, mmap_mode="r")[: len(texts)]

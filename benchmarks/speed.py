@@ -5,13 +5,8 @@ The first run builds the stores in FOLDER. Every run works on copies of them.
 
 import json
 import random
-import shutil
-import subprocess
-import sys
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,24 +15,22 @@ import httpx2
 import numpy as np
 import typer
 
-from benchmarks import pages
+from benchmarks import homes, pages
 from benchmarks.harness import (
     ROOT,
     Installation,
     Timings,
-    environment_for,
     everything,
-    running,
+    report,
     sampling,
     stopwatch,
     time_each,
     wait_for,
 )
+from benchmarks.homes import copy_of
 from benchmarks.layout import LARGE_WORKFLOW, QUEUES, SCANNED_AGENTS, SMALL_TOTAL, layout, vectors_of
 from benchmarks.texts import facts
 from memories.embedder import load_embedder
-from memory_project.home import Home
-from memory_project.stack.servers import database_at_hand
 
 SMALL, LARGE = 10_000, 100_000
 WRITES = 150
@@ -47,35 +40,8 @@ NATURAL = (ROOT / "benchmarks/data/compatible_store.txt").read_text(encoding="ut
 PARTS = ("writes", "baseline", "index", "decisions", "concurrency", "scan", "import")
 
 
-def report(name: str, value: object) -> None:
-    print(f"{name:<58}{value}", flush=True)
-
-
 def build(folder: Path, size: int) -> Path:
-    home = folder / str(size)
-    if not (home / "keys.json").exists():
-        shutil.rmtree(home, ignore_errors=True)
-        code = (
-            f"import json, pathlib, benchmarks.stores as s; print(json.dumps(s.fill({size}, pathlib.Path('{folder}'))))"
-        )
-        with database_at_hand(Home(home), create=True) as url:
-            command = [sys.executable, str(ROOT / "manage.py"), "shell", "--verbosity=0", "--command", code]
-            (home / "keys.json").write_bytes(
-                subprocess.check_output(command, env=environment_for(home, DATABASE_URL=url))
-            )
-    return home
-
-
-@contextmanager
-def copy_of(store: Path, **variables: str) -> Iterator[tuple[Installation, dict[str, str]]]:
-    copy = store.with_name("copy")
-    shutil.rmtree(copy, ignore_errors=True)
-    shutil.copytree(store, copy)
-    keys = json.loads((copy / "keys.json").read_text())
-    with running(copy, TIEBREAK_RATE_LIMIT="1000000", **variables) as stack:
-        stack.client(keys["store"]).put("/api/policies", json={"policy": "timestamp_wins"}).raise_for_status()
-        yield stack, keys
-    shutil.rmtree(copy)
+    return homes.build(folder / str(size), "fill", size, str(folder))
 
 
 def sentences(size: int, count: int, *, batch: int = 0) -> list[str]:

@@ -1,14 +1,21 @@
-"""Fills an empty database with a large store, in bulk. The speed benchmark runs it in `manage.py shell`."""
+"""Makes the benchmarks' stores, in bulk. `benchmarks.homes` runs each of these functions in `manage.py shell`."""
 
 import random
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+from django.apps import apps
 from django.core.management import call_command
 from django.db import connection
 
 from accounts.actors import Actor
 from accounts.services.organisations import create_organisation_with_key
-from benchmarks.layout import QUEUES, SCANNED_AGENTS, SMALL_TOTAL, layout, vectors_of
+from benchmarks.layout import QUEUES, SCANNED_AGENTS, SMALL_TOTAL, kept_vectors, layout, user_at, vectors_of
+from benchmarks.lookalikes import lookalikes
 from benchmarks.texts import Fact, facts
 from conflicts.models import Conflict
 from memories.models import Action, Memory
@@ -17,13 +24,11 @@ from memories.services import decision_log, vectors
 BATCH = 2000
 
 
-def fill(size: int, folder: Path) -> dict[str, str]:
+def fill(size: int, folder: str) -> dict[str, str]:
     """Each organisation's admin key, by name."""
-    call_command("migrate", verbosity=0)
     known = facts(SMALL_TOTAL + size)
-    rows = vectors_of(len(known), folder)
-    with connection.cursor() as cursor:
-        cursor.execute("DROP INDEX embeddings_of_width_384")  # Building it afterwards is several times faster.
+    rows = vectors_of(len(known), Path(folder))
+    with _filling():
         actor, key = _organisation("store")
         keys = {"store": key}
         for workflow, places in layout(size).items():
@@ -36,9 +41,65 @@ def fill(size: int, folder: Path) -> dict[str, str]:
         for length in QUEUES:
             actor, keys[f"queue-{length}"] = _organisation(f"queue-{length}")
             _open_conflicts(actor, known[:length])
+    return keys
+
+
+def fill_with_lookalikes(folder: str, count: int, user_id: str = "") -> dict[str, str]:
+    texts = [lookalike.text for lookalike in lookalikes()[:count]]
+    rows = kept_vectors(texts, Path(folder) / "lookalikes.npy") if texts else np.empty(0, np.float32)
+    with _filling():
+        actor, key = _organisation("store")
+        for start in range(0, count, BATCH):
+            memories = _record(actor, [(text, "clerk") for text in texts[start : start + BATCH]], "", user_id)
+            vectors.store({memory: rows[n : n + 1] for n, memory in enumerate(memories, start)})
+    return {"store": key}
+
+
+def share_among_users() -> dict[str, str]:
+    """Deal out a store of look-alikes, which is much quicker than filling another."""
+    texts = [lookalike.text for lookalike in lookalikes()]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "UPDATE memories_memory SET user_id = name "
+            "FROM unnest(%s::text[], %s::text[]) AS dealt(text, name) WHERE content = text",
+            [texts, [user_at(place) for place in range(len(texts))]],
+        )
+        cursor.execute("VACUUM FULL memories_memory")
+    index_words_again()
+    return {}
+
+
+def index_words_again() -> dict[str, float]:
+    """What an upgrade does to a store that has no word index yet."""
+    with connection.cursor() as cursor:
+        cursor.execute("TRUNCATE memories_word")
+        started = time.perf_counter()
+        with connection.schema_editor() as editor:
+            import_module("memories.migrations.0007_index_words").index_words(apps, editor)
+        seconds = time.perf_counter() - started
+        cursor.execute("VACUUM ANALYZE")
+        cursor.execute("SELECT count(*), pg_total_relation_size('memories_word') FROM memories_word")
+        rows, size = cursor.fetchone()
+    return {"seconds": seconds, "rows": rows, "megabytes": size / 2**20}
+
+
+def migrate_back(source: str) -> dict[str, str]:
+    """To the schema of an earlier checkout."""
+    for folder in Path(source).glob("*/migrations"):
+        call_command("migrate", folder.parent.name, max(folder.glob("0*.py")).stem, verbosity=0)
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM ANALYZE")
+    return {}
+
+
+@contextmanager
+def _filling() -> Iterator[None]:
+    call_command("migrate", verbosity=0)
+    with connection.cursor() as cursor:
+        cursor.execute("DROP INDEX embeddings_of_width_384")  # Building it afterwards is several times faster.
+        yield
         vectors.ensure_index()
         cursor.execute("VACUUM ANALYZE")
-    return keys
 
 
 def _agent_at(places_from_the_end: int) -> str:
@@ -54,9 +115,10 @@ def _organisation(name: str) -> tuple[Actor, str]:
     return Actor.system(organisation), key
 
 
-def _record(actor: Actor, texts: list[tuple[str, str]], workflow: str) -> list[Memory]:
+def _record(actor: Actor, texts: list[tuple[str, str]], workflow: str, user_id: str = "") -> list[Memory]:
     memories = [
-        Memory(organisation=actor.organisation, content=t, agent=agent, workflow=workflow) for t, agent in texts
+        Memory(organisation=actor.organisation, content=t, agent=agent, workflow=workflow, user_id=user_id)
+        for t, agent in texts
     ]
     with decision_log.locked(actor.organisation):
         decision_log.apply(actor=actor, action=Action.IMPORT, states={memory: memory.state for memory in memories})
