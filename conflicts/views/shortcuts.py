@@ -7,7 +7,6 @@ from uuid import UUID
 from accounts.actors import Actor
 from conflicts.models import Conflict
 from memories.models import Memory
-from memories.services import word_index
 
 NUMBER = re.compile(r"(#?)([0-9]{1,9})")
 
@@ -32,5 +31,5 @@ def named_by(text: str, actor: Actor) -> Named | None:
     return Named(target) if target else None
 
 
-def _is_a_word(text: str, actor: Actor) -> bool:
-    return bool(word_index.matches({text: 0.5}, organisation_id=actor.organisation.pk, users=None))
+def _is_a_word(digits: str, actor: Actor) -> bool:
+    return Memory.objects.visible_to(actor).filter(content__contains=digits, content__regex=rf"\m{digits}\M").exists()
