@@ -1,17 +1,17 @@
 from django.urls import path
 
-from memories import user_views, views
+from memories.views import memories, users
 
 urlpatterns = [
-    path("memories", views.memory_list, name="memories"),
-    path("memories/new", views.add_memory, name="add-memory"),
-    path("memories/<uuid:pk>", views.memory_detail, name="memory"),
-    path("memories/<uuid:pk>/correct", views.correct_memory, name="correct-memory"),
-    path("memories/<uuid:pk>/delete", views.delete_memory, name="delete-memory"),
-    path("memories/<uuid:pk>/restore", views.restore_memory, name="restore-memory"),
-    path("memories/<uuid:pk>/erase", views.erase_memory, name="erase-memory"),
-    path("users", user_views.user_list, name="users"),
-    path("users/one", user_views.user_detail, name="user"),
-    path("users/export", user_views.export_user, name="export-user"),
-    path("users/erase", user_views.erase_user, name="erase-user"),
+    path("memories", memories.memory_list, name="memories"),
+    path("memories/new", memories.add_memory, name="add-memory"),
+    path("memories/<uuid:pk>", memories.memory_detail, name="memory"),
+    path("memories/<uuid:pk>/correct", memories.correct_memory, name="correct-memory"),
+    path("memories/<uuid:pk>/delete", memories.delete_memory, name="delete-memory"),
+    path("memories/<uuid:pk>/restore", memories.restore_memory, name="restore-memory"),
+    path("memories/<uuid:pk>/erase", memories.erase_memory, name="erase-memory"),
+    path("users", users.user_list, name="users"),
+    path("users/one", users.user_detail, name="user"),
+    path("users/export", users.export_user, name="export-user"),
+    path("users/erase", users.erase_user, name="erase-user"),
 ]

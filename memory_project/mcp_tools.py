@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID, uuid4
 
@@ -140,15 +139,9 @@ class Tools:
 
         Act on each, then pass its id to `acknowledge_notices`.
         """
-        params = {"agent": self._agent, "limit": MAX_NOTICES}
         with self._client() as client:
-            # To a staff key `user_id` is a filter, which leaves out the notices about what all users share.
-            users = dict.fromkeys([user_id, None])
-            pages = [client.get("/api/notices", params=params | {"user_id": user}) for user in users]
-        found = {notice["id"]: notice for page in pages for notice in page["results"]}
-        newest = sorted(found.values(), key=lambda notice: datetime.fromisoformat(notice["created_at"]), reverse=True)
-        more = len(newest) > MAX_NOTICES or any(page["next"] for page in pages)
-        return {"results": [_notice(each) for each in newest[:MAX_NOTICES]], "more": more}
+            page = client.get("/api/notices", params={"agent": self._agent, "user_id": user_id, "limit": MAX_NOTICES})
+        return {"results": [_notice(each) for each in page["results"]], "more": bool(page["next"])}
 
     def acknowledge_notices(
         self, notice_ids: Annotated[list[UUID], Field(max_length=MAX_NOTICES)], user_id: UserId = None

@@ -45,7 +45,7 @@ def test_a_model_that_serves_alice_gets_hers_and_what_all_share(serve, writes, a
     alice = {"user_id": "alice"}
     call = serve(role, alice if named_by == "key" else {}, **(alice if named_by == "operator" else {}))
     user = alice if named_by == "model" else {}
-    [bobs_notice] = api.list("notices", user_id="bob", agent="ada")
+    [bobs_notice] = api.list("notices", memory=writes["bob"], agent="ada", user_id="bob")
 
     assert places(call("recall", query="home", **user)) == {"Bergen", "There"}
     assert places(call("check", content="home is Paris", **user)) == {"Bergen"}
@@ -70,7 +70,7 @@ def test_a_model_that_serves_alice_gets_hers_and_what_all_share(serve, writes, a
 @pytest.mark.parametrize("role", ["admin", "reviewer", "agent"])
 def test_a_model_that_serves_nobody_gets_only_what_all_share(serve, writes, api, role):
     call = serve(role)
-    [alices_notice] = api.list("notices", user_id="alice", agent="ada")
+    [alices_notice] = api.list("notices", memory=writes["alice"], agent="ada", user_id="alice")
     api.set_policy("human_in_loop")
 
     seen = [
