@@ -12,6 +12,8 @@ from accounts.models import AdminEvent, ApiKey, Membership
 from accounts.tokens import digest_of
 from tests.support.team import PASSWORD, Api
 
+pytestmark = pytest.mark.slow
+
 RELEASED = ("accounts", "0001_initial")
 
 

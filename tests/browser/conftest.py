@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import pytest
@@ -24,10 +23,10 @@ def browser():
     path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     if not path:
         pytest.skip("Browser tests need Chromium on PATH.")
-    # Playwright's event loop makes Django think that the tests are asynchronous.
-    os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
     expect.set_options(timeout=20_000)
-    with sync_playwright() as playwright:
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        # Playwright's event loop makes Django think that the tests are asynchronous.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
         yield playwright.chromium.launch(
             executable_path=path, args=[*QUIET, f"--disable-features={','.join(NEEDLESS)}"]
         )

@@ -3,6 +3,8 @@ from playwright.sync_api import expect
 
 from tests.support.team import Api
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("script", [True, False])
 def test_an_admin_removes_a_member_with_his_keys_and_then_leaves(team, open_page, script):

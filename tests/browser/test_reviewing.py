@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 
 from tests.support.team import PASSWORD, run_checks_now
 
+pytestmark = pytest.mark.slow
+
 THINGS = "van boat door roof logo sofa kite bike lamp tent gate desk flag sign coat mug rug pen hat fence"
 
 

@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from accounts.services.links import issue_set_up_link
 from tests.support.team import PASSWORD, Api, run_checks_now
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_admin_goes_from_nothing_to_a_reviewed_conflict(open_page):

@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.receiver import deliver_due
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_admin_adds_a_webhook_and_watches_a_test_arrive(open_page, receiver):

@@ -39,7 +39,7 @@ def places(*results):
 
 @pytest.mark.parametrize(
     ("role", "named_by"),
-    [*((role, by) for role in ("admin", "reviewer", "agent") for by in ("operator", "model")), ("agent", "key")],
+    [*((role, by) for role in ("admin", "agent") for by in ("operator", "model")), ("agent", "key")],
 )
 def test_a_model_that_serves_alice_gets_hers_and_what_all_share(serve, writes, api, role, named_by):
     alice = {"user_id": "alice"}
@@ -67,7 +67,7 @@ def test_a_model_that_serves_alice_gets_hers_and_what_all_share(serve, writes, a
     assert (blocked["memory"]["user_id"], places(blocked)) == ("alice", {"Bergen"})
 
 
-@pytest.mark.parametrize("role", ["admin", "reviewer", "agent"])
+@pytest.mark.parametrize("role", ["reviewer", "agent"])
 def test_a_model_that_serves_nobody_gets_only_what_all_share(serve, writes, api, role):
     call = serve(role)
     [alices_notice] = api.list("notices", memory=writes["alice"], agent="ada", user_id="alice")

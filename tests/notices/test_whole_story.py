@@ -1,6 +1,9 @@
+import pytest
 from django.utils import timezone
 
 from tests.support.team import expect
+
+pytestmark = pytest.mark.slow
 
 SUBJECTS = [
     f"the {owner} {thing}"

@@ -1,9 +1,12 @@
 """Every address answers a GET as expected, within a number of queries that does not grow with its rows."""
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.support.routes import address_of, all_routes, furnish, is_api, with_session
+
+pytestmark = pytest.mark.slow
 
 NOT_LISTS = ["/api/schema", "/conflicts/start"]
 EXTRA = ["/conflicts?tab=all", "/conflicts?tab=policy", "/conflicts?tab=doubtful", "/memories?q=deadline"]

@@ -16,6 +16,8 @@ from memory_project import doctor
 from tests.support.stack import Stack
 from tests.support.team import expect
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def broker_down(settings, tmp_path):

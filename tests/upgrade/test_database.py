@@ -13,6 +13,8 @@ from tests.upgrade.differences import MOVED, assert_none
 from tests.upgrade.product import answers_to, ask, finish_work, tasks, tiebreak
 from tests.upgrade.values import lost, lost_from_reply
 
+pytestmark = pytest.mark.slow
+
 LAYOUT = """
     SELECT concat_ws(' ', table_name, column_name, udt_name, character_maximum_length, is_nullable)
     FROM information_schema.columns WHERE table_schema = 'public'

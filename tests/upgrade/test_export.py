@@ -8,6 +8,8 @@ from tests.upgrade.differences import assert_none
 from tests.upgrade.product import ask, finish_work, tasks, tiebreak, upload
 from tests.upgrade.values import lost, lost_from_reply
 
+pytestmark = pytest.mark.slow
+
 # A full export holds no readers, and no policy's webhook address.
 LEFT_OUT = ("readers", "webhook_url", "webhookUrl")
 # What tells the rows of a table apart, where that is not an id.

@@ -6,6 +6,8 @@ import pytest
 
 from tests.upgrade import postgres
 
+pytestmark = pytest.mark.slow
+
 # Django's groups are not used, and rows are staged only while an import runs.
 EMPTY_TABLES = {"auth_group", "auth_group_permissions", "transfer_stagedrow"}
 NOT_HELD = {
