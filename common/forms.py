@@ -1,7 +1,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime
 from typing import Any
 
 from django import forms
@@ -10,6 +10,7 @@ from django.forms.renderers import TemplatesSetting
 
 from common.api.fields import YEARS, Moment
 from common.errors import Forbidden, Invalid, NotFound, Refusal
+from common.filters import day_bounds
 
 logger = logging.getLogger(__name__)
 
@@ -86,4 +87,4 @@ def start_of(day: date | None, *, unless_day_of: datetime | None = None) -> date
     """A form shows only a moment's day, so leaving that day alone keeps the moment."""
     if unless_day_of and unless_day_of.date() == day:
         return unless_day_of
-    return datetime.combine(day, time.min, UTC) if day else None
+    return day_bounds(day)[0] if day else None

@@ -1,8 +1,9 @@
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime
 from typing import Any
 
 from django import forms
 
+from common.filters import day_bounds
 from common.forms import DayField, Form, LongText, start_of
 from memories.models import MAX_CONTENT_LENGTH, MemoryType
 from memories.period import Period
@@ -19,7 +20,7 @@ class SearchForm(Form):
     def clean_valid_at(self) -> datetime | None:
         """The day's end, as in the API."""
         day = self.cleaned_data["valid_at"]
-        return datetime.combine(day, time.max, UTC) if day else None
+        return day_bounds(day)[1] if day else None
 
 
 class UserForm(Form):

@@ -17,8 +17,7 @@ class Option:
     is_recommended: bool
 
 
-def options_for(conflict: Conflict, group: list[Conflict]) -> list[Option]:
-    replacement = plans.replacement_for(group)
+def options_for(conflict: Conflict, group: list[Conflict], replacement: Memory) -> list[Option]:
     options = []
     for key, choice in enumerate(Choice, start=1):
         if plans.objection_to(conflict, choice):

@@ -138,7 +138,7 @@ def _page(request: PageRequest, conflict: Conflict, form: ResolveForm | None) ->
     group = plans.review_group(conflict)
     replacement = plans.replacement_for(group)
     versions = sorted({side for member in cluster for side in member.sides}, key=lambda memory: memory.effective_at)
-    options = options_for(conflict, group) if request.actor.can_review else []
+    options = options_for(conflict, group, replacement) if request.actor.can_review else []
     earlier, later = conflict.sides_in_time
     spans = diff_words(conflict.old.content, conflict.new.content)
     return {

@@ -23,7 +23,7 @@ from memories.serializers import (
     WriteSerializer,
 )
 from memories.services.history import history_of
-from memories.services.past import active_at, recallable
+from memories.services.past import listed_at
 from memories.services.recall import recall
 from memories.services.search import search
 
@@ -52,10 +52,7 @@ class MemoryListView(ActorAPIView):
         reader = self.actor.listing_for(request.query_params.get("agent", ""))
         memories = reader.organisation.memories.filter(access.listed_for(reader))
         asked = BrowseSerializer.read(request.query_params.dict())
-        if "valid_at" in asked:
-            memories = recallable(memories, as_of=asked.get("as_of"), valid_at=asked["valid_at"])
-        elif "as_of" in asked:
-            memories = active_at(memories, asked["as_of"])
+        memories = listed_at(memories, as_of=asked.get("as_of"), valid_at=asked.get("valid_at"))
         if "q" in asked:
             found = [hit.memory for hit in search(asked["q"], self.filter_queryset(memories), PAGE_SIZE, actor=reader)]
             return Response({"results": self._shown(found), "next": None})

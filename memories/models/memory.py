@@ -164,9 +164,12 @@ class Memory(UUIDModel):
         return Period(self.valid_from, self.valid_to)
 
     @property
+    def stated_on(self) -> date:
+        return self.stated_at.astimezone(UTC).date()
+
+    @property
     def event_day(self) -> date | None:
-        """For an event, the UTC day on which it was stated."""
-        return self.stated_at.astimezone(UTC).date() if self.type == MemoryType.EVENT else None
+        return self.stated_on if self.type == MemoryType.EVENT else None
 
     def is_another_days_event(self, other: "Memory") -> bool:
         return bool(self.event_day and other.event_day) and self.event_day != other.event_day

@@ -36,6 +36,13 @@ def recallable(
     return memories.exclude(Exists(replacements), ~_was_over_when_said(), valid_from=None, stated_at__gt=valid_at)
 
 
+def listed_at(memories: MemoryQuerySet, *, as_of: datetime | None, valid_at: datetime | None) -> MemoryQuerySet:
+    """For lists, which unlike recall show every status and period unless a time narrows them."""
+    if valid_at:
+        return recallable(memories, as_of=as_of, valid_at=valid_at)
+    return active_at(memories, as_of) if as_of else memories
+
+
 def active_at(memories: MemoryQuerySet, moment: datetime) -> MemoryQuerySet:
     """Those that the log shows as active at `moment`, whenever they are true."""
     return _logged_as(memories, moment, _in_use(moment))

@@ -19,7 +19,7 @@ from memories.forms import CorrectionForm, MemoryForm, SearchForm
 from memories.models import Memory
 from memories.period import Period
 from memories.services.history import history_of
-from memories.services.past import active_at, recallable
+from memories.services.past import listed_at
 from memories.services.search import search
 from memories.timeline import timeline_of
 
@@ -34,12 +34,8 @@ def memory_list(request: PageRequest) -> HttpResponse:
     named = named_by(asked.get("q", ""), request.actor)
     if named and not named.is_also_a_word:
         return redirect(named.target)
-    memories = Memory.objects.visible_to(request.actor)
     as_of, valid_at = asked.get("as_of"), asked.get("valid_at")
-    if valid_at:
-        memories = recallable(memories, as_of=as_of, valid_at=valid_at)
-    elif as_of:
-        memories = active_at(memories, as_of)
+    memories = listed_at(Memory.objects.visible_to(request.actor), as_of=as_of, valid_at=valid_at)
     filters = MemoryFilter(request.GET, memories)
     found = (
         [hit.memory for hit in search(asked["q"], filters.qs, PAGE_SIZE, actor=request.actor)]

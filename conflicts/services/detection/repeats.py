@@ -1,7 +1,6 @@
 """Finds the memory that a write only says again."""
 
 from dataclasses import dataclass
-from datetime import UTC
 
 from conflicts.models import Conflict
 from conflicts.services.detection.replacing import find_target, may_share_key
@@ -35,9 +34,7 @@ def find_twin(write: Memory, policy: Policy) -> Twin | None:
 
 
 def _is_about_another_time(write: Memory, twin: Memory) -> bool:
-    if (write.event_day or twin.event_day) and write.stated_at.astimezone(UTC).date() != twin.stated_at.astimezone(
-        UTC
-    ).date():
+    if (write.event_day or twin.event_day) and write.stated_on != twin.stated_on:
         return True
     if write.valid_from != twin.valid_from if write.valid_from else twin.is_yet_to_begin:
         return True
