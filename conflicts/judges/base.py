@@ -39,6 +39,7 @@ class Claim:
     stated_at: datetime
     confidence: float = 0.8
     provenance: str = "explicit_statement"
+    type: str = "fact"
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,19 @@ class Finding:
     reason: str
     """Why the recommendation follows."""
     merge_text: str = ""
+    partial: bool = False
+    """The memory that would lose also states independent facts that are not in dispute."""
+    old_span: str = ""
+    """The words of the old memory that are in dispute, quoted exactly. Empty unless it also states other facts."""
+    new_span: str = ""
+    """The same for the new memory."""
 
     def __post_init__(self) -> None:
         """Whatever judge made it, a finding is fit to be stored. One that cannot be made so fails the check."""
         kind = Kind(self.kind)
         if not math.isfinite(self.probability):
             raise JudgeError("The judge gave a probability that is not a number.")
+        texts = ("title", "description", "reason", "merge_text", "old_span", "new_span")
         _normalise(
             self,
             kind=kind,
@@ -76,7 +84,8 @@ class Finding:
             else Severity(self.severity),
             probability=min(max(float(self.probability), 0.0), 1.0),
             recommendation=Recommendation(self.recommendation),
-            **{name: storable(getattr(self, name)) for name in ("title", "description", "reason", "merge_text")},
+            partial=bool(self.partial) and kind != Kind.DUPLICATE,
+            **{name: storable(getattr(self, name)) for name in texts},
         )
 
 

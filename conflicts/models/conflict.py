@@ -41,7 +41,7 @@ def choice_following(recommendation: str) -> Choice:
 
 
 def claim_of(memory: Memory) -> Claim:
-    return Claim(memory.content, memory.effective_at, memory.confidence, memory.provenance)
+    return Claim(memory.content, memory.effective_at, memory.confidence, memory.provenance, memory.type)
 
 
 class ConflictQuerySet(models.QuerySet["Conflict"]):
