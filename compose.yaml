@@ -1,5 +1,6 @@
 # Set POSTGRES_PASSWORD and TIEBREAK_SECRET_KEY in .env, then: docker compose up
 # The link that sets up the first admin is in: docker compose logs prepare
+# For a judge of other languages, add TIEBREAK_JUDGE=openai, TIEBREAK_OPENAI_BASE_URL and TIEBREAK_OPENAI_MODEL.
 x-tiebreak: &tiebreak
   build: .
   restart: unless-stopped
@@ -14,6 +15,10 @@ x-tiebreak: &tiebreak
     TIEBREAK_JUDGE: ${TIEBREAK_JUDGE:-}
     TIEBREAK_SUMMARY_WRITER: ${TIEBREAK_SUMMARY_WRITER:-}
     GEMINI_API_KEY: ${GEMINI_API_KEY:-}
+    TIEBREAK_OPENAI_BASE_URL: ${TIEBREAK_OPENAI_BASE_URL:-}
+    TIEBREAK_OPENAI_MODEL: ${TIEBREAK_OPENAI_MODEL:-}
+    TIEBREAK_OPENAI_API_KEY: ${TIEBREAK_OPENAI_API_KEY:-}
+    TIEBREAK_OPENAI_TIMEOUT: ${TIEBREAK_OPENAI_TIMEOUT:-}
   volumes:
     - models:/home/tiebreak/.cache
   depends_on:

@@ -1,15 +1,28 @@
 from collections.abc import Callable
 
+from django.conf import settings
 from django.core.cache import cache
+from django.utils import timezone
 
-from conflicts.judges import current_judge
+from conflicts.judges import build_judge, current_judge
+from conflicts.judges.base import Candidate, Claim
+from conflicts.llm import PROVIDERS, configured_model
 from memories.models import Memory
 from memories.services import vectors
 
 
 def load_models() -> None:
     vectors.embedder()
+    if settings.SUMMARY_WRITER in PROVIDERS:
+        configured_model(settings.SUMMARY_WRITER)
     current_judge().prepare()
+
+
+def probe_judge() -> None:
+    """Has the judge compare a sample pair, with no fallback. That may cost money, so readiness leaves it out."""
+    judge, now = build_judge(), timezone.now()
+    judge.prepare()
+    judge.compare(Claim("The shop opens at ten.", now), [Candidate(Claim("The shop opens at nine.", now), 0.9)])
 
 
 def probe_database() -> None:

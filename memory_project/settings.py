@@ -33,14 +33,19 @@ GEMINI_API_KEY = env.str("GEMINI_API_KEY", "")
 GEMINI_MODEL = env.str("TIEBREAK_GEMINI_MODEL", "gemini-3.5-flash-lite")
 GEMINI_BASE_URL = env.str("GOOGLE_GEMINI_BASE_URL", "")
 GEMINI_TIMEOUT_SECONDS = env.float("TIEBREAK_GEMINI_TIMEOUT", 10)
+OPENAI_BASE_URL = env.str("TIEBREAK_OPENAI_BASE_URL", "").strip()
+OPENAI_MODEL = env.str("TIEBREAK_OPENAI_MODEL", "").strip()
+OPENAI_API_KEY = env.str("TIEBREAK_OPENAI_API_KEY", "").strip()
+OPENAI_TIMEOUT_SECONDS = env.float("TIEBREAK_OPENAI_TIMEOUT", 30)
 JUDGE = env.str("TIEBREAK_JUDGE", "gemini" if GEMINI_API_KEY else "local")
 WEBHOOK_ALLOW = env.list("TIEBREAK_WEBHOOK_ALLOW", default=[])
 JUDGE_BASE_MODEL = env.str("TIEBREAK_JUDGE_MODEL", "")
 
-# The key may be in the environment for another program, and the local judge is chosen to keep text on the machine.
-SUMMARY_WRITER = env.str("TIEBREAK_SUMMARY_WRITER", "gemini" if GEMINI_API_KEY and JUDGE != "local" else "none")
-if SUMMARY_WRITER not in ("none", "gemini"):
-    raise ImproperlyConfigured("TIEBREAK_SUMMARY_WRITER must be none or gemini.")
+# Gemini's key may be in the environment for another program, and these judges are chosen to say where text goes.
+_USUAL_WRITER = {"local": "none", "openai": "openai"}.get(JUDGE, "gemini" if GEMINI_API_KEY else "none")
+SUMMARY_WRITER = env.str("TIEBREAK_SUMMARY_WRITER", _USUAL_WRITER)
+if SUMMARY_WRITER not in ("none", "gemini", "openai"):
+    raise ImproperlyConfigured("TIEBREAK_SUMMARY_WRITER must be none, gemini or openai.")
 if SUMMARY_WRITER == "gemini" and not GEMINI_API_KEY:
     raise ImproperlyConfigured("TIEBREAK_SUMMARY_WRITER=gemini needs GEMINI_API_KEY.")
 

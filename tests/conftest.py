@@ -20,8 +20,8 @@ from memory_project.stack.servers import socket_folder, start_server
 from memory_project.stack.valkey import Valkey
 from tests.support.clock import movable_clock
 from tests.support.frames import with_room
-from tests.support.gemini import gemini_on_loopback
 from tests.support.judge import SCRIPTED_JUDGE
+from tests.support.llm import GeminiServer, OpenAIServer, on_loopback
 from tests.support.team import Team
 
 pytest_plugins = ["tests.support.receiver"]
@@ -75,8 +75,20 @@ def real_judge(judge, settings):
 
 @pytest.fixture
 def gemini(settings):
-    with gemini_on_loopback(settings) as server:
+    with on_loopback(GeminiServer, settings) as server:
         yield server
+
+
+@pytest.fixture
+def openai(settings):
+    with on_loopback(OpenAIServer, settings) as server:
+        yield server
+
+
+@pytest.fixture(params=["gemini", "openai"])
+def llm(request):
+    """Each provider's server in turn."""
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

@@ -6,16 +6,17 @@ from django.utils.module_loading import import_string
 
 from conflicts.judges.base import Judge
 from conflicts.judges.fallback import FallbackJudge
+from conflicts.llm import PROVIDERS
 
 
 def build_judge(name: str | None = None) -> Judge:
-    """`local`, `gemini` (with no fallback), or the dotted path of a class of your own. Default: the configured one."""
+    """`local`, `gemini` or `openai` (with no fallback), or the dotted path of a class. Default: the configured one."""
     return _build(name or settings.JUDGE)
 
 
 @cache
 def _build(name: str) -> Judge:
-    # Each judge imports heavy libraries that the other does not need.
+    # Each judge imports heavy libraries that the others do not need.
     if name == "local":
         from conflicts.judges.local import LocalJudge
 
@@ -24,18 +25,18 @@ def _build(name: str) -> Judge:
             base_model=settings.JUDGE_BASE_MODEL or None,
             embedding_model=settings.EMBEDDING_MODEL,
         )
-    if name == "gemini":
-        from conflicts.judges.gemini import GeminiJudge
+    if name in PROVIDERS:
+        from conflicts.judges.llm import GeminiJudge, OpenAIJudge
 
-        return GeminiJudge()
+        return GeminiJudge() if name == "gemini" else OpenAIJudge()
     try:
         return import_string(name)()
     except ImportError:
-        raise ImproperlyConfigured(f"There is no judge named {name}. Choose local or gemini.") from None
+        raise ImproperlyConfigured(f"There is no judge named {name}. Choose local, gemini or openai.") from None
 
 
 def current_judge() -> Judge:
-    """The configured judge. The local one stands in for Gemini when that fails."""
-    if settings.JUDGE == "gemini":
-        return FallbackJudge(primary=build_judge("gemini"), fallback=build_judge("local"))
+    """The configured judge. The local one stands in for a language model when that fails."""
+    if settings.JUDGE in PROVIDERS:
+        return FallbackJudge(primary=build_judge(), fallback=build_judge("local"))
     return build_judge(settings.JUDGE)

@@ -17,7 +17,9 @@ def evaluate(
     pairs: Annotated[
         Path, typer.Argument(help="JSON lines with old, new, label (conflict, duplicate or compatible) and kind.")
     ],
-    judge: Annotated[str | None, typer.Option(help="local or gemini. By default, the judge that writes use.")] = None,
+    judge: Annotated[
+        str | None, typer.Option(help="local, gemini or openai. By default, the judge that writes use.")
+    ] = None,
     leave_out: Annotated[
         list[str] | None, typer.Option(metavar="KIND", help="Skip the pairs of this kind. May be repeated.")
     ] = None,

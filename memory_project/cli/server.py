@@ -119,8 +119,13 @@ def reembed() -> None:
 
 
 @commands.command(rich_help_panel=PANEL)
-def doctor() -> None:
+def doctor(
+    judge: Annotated[bool, typer.Option("--judge", help="Instead, try the judge on two sample memories.")] = False,
+) -> None:
     """Verify that the stored data keeps Tiebreak's invariants. Exits with 1 if it does not."""
+    if judge:
+        _try_the_judge()
+        return
     with _database(), on_the_server():
         from conflicts.models import PendingCheck
         from memory_project.doctor import examine
@@ -136,6 +141,22 @@ def doctor() -> None:
     typer.echo(f"Checks pending: {pending}")
     if any(found.offenders for found in examinations):
         raise typer.Exit(1)
+
+
+def _try_the_judge() -> None:
+    with on_the_server():
+        from django.core.exceptions import ImproperlyConfigured
+
+        from conflicts.judges import build_judge
+        from conflicts.judges.base import JudgeError
+        from memories.hub import ModelUnavailable
+        from memory_project.health import probe_judge
+
+        try:
+            probe_judge()
+        except (ImproperlyConfigured, JudgeError, ModelUnavailable) as error:
+            fail(str(error))
+        typer.echo(f"ok      {build_judge().label} answers")
 
 
 @commands.command(rich_help_panel=PANEL)

@@ -3,6 +3,7 @@
 import sys
 
 import django
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import DatabaseError, OperationalError, connection
@@ -28,9 +29,22 @@ def prepare(*, demo: bool) -> str:
         call_command("migrate", verbosity=0)
     print("Loading the models (the first start downloads and builds them)...", file=sys.stderr)
     load_models()
+    if settings.JUDGE == "openai":
+        warn_if_the_judge_fails()
     vectors.ensure_index()
     vectors.require_one_model()
     return welcome(demo=demo)
+
+
+def warn_if_the_judge_fails() -> None:
+    """The fallback would hide a wrong address, model or key. The start goes on, as the server may only be late."""
+    from memory_project.health import probe_judge
+
+    print("Trying the judge...", file=sys.stderr)
+    try:
+        probe_judge()
+    except JudgeError as error:
+        print(f"Warning: {error} The local judge stands in whenever it fails.", file=sys.stderr)
 
 
 def _require_pgvector() -> None:

@@ -18,6 +18,17 @@ from memory_project.stack.valkey import Valkey, answers_ping
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+# These are written to a file, so no provider's key is among them.
+SHARED_WITH_COMMANDS = (
+    "DATABASE_URL",
+    "REDIS_URL",
+    "TIEBREAK_PUBLIC_URL",
+    "TIEBREAK_EMBEDDING_MODEL",
+    "TIEBREAK_JUDGE",
+    "TIEBREAK_OPENAI_BASE_URL",
+    "TIEBREAK_OPENAI_MODEL",
+    "TIEBREAK_OPENAI_TIMEOUT",
+)
 
 
 def run_stack(*, host: str, port: int, demo: bool) -> None:
@@ -34,9 +45,8 @@ def run_stack(*, host: str, port: int, demo: bool) -> None:
             _default_to("TIEBREAK_ALLOWED_HOSTS", "*")
 
         children = _start_servers(home, cleanup)
-        shared = ("DATABASE_URL", "REDIS_URL", "TIEBREAK_PUBLIC_URL", "TIEBREAK_EMBEDDING_MODEL", "TIEBREAK_JUDGE")
         home.announce_stack(
-            {name: os.environ[name] for name in shared if name in os.environ} | {"LOCAL_URL": local_url}
+            {name: os.environ[name] for name in SHARED_WITH_COMMANDS if name in os.environ} | {"LOCAL_URL": local_url}
         )
         cleanup.callback(home.retract_stack)
 

@@ -3,18 +3,26 @@ import json
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from conflicts.gemini import Gemini
+from conflicts.llm.gemini import Gemini
 from conflicts.services.summaries import digests
 from tests.scans.support import days_ago, start, summarise, work, write_earlier
 from tests.support.environment import settings_from
-from tests.support.gemini import completion
+
+
+def as_writer(server, settings):
+    settings.SUMMARY_WRITER = server.provider
+    server.say({"summary": "The deadline moved.\n\nNothing else did."})
+    return server
 
 
 @pytest.fixture
 def gemini(gemini, settings):
-    settings.SUMMARY_WRITER = "gemini"
-    gemini.answer(completion({"summary": "The deadline moved.\n\nNothing else did."}))
-    return gemini
+    return as_writer(gemini, settings)
+
+
+@pytest.fixture
+def writer(llm, settings):
+    return as_writer(llm, settings)
 
 
 def sections_of(summary):
@@ -83,7 +91,7 @@ def test_a_summary_whose_scan_stopped_has_failed_until_the_scan_resumes(api):
     assert api.read(f"summaries/{summary['id']}")["status"] == "done"
 
 
-def test_gemini_writes_the_prose_and_an_agent_gets_no_private_text_of_another(team, api, gemini):
+def test_a_model_writes_the_prose_and_an_agent_gets_no_private_text_of_another(team, api, writer):
     api.write("deadline is bob's secret", "bob", scope="private")
     api.write("deadline is Monday", "ann")
     everyones = summarise(api)
@@ -92,8 +100,8 @@ def test_gemini_writes_the_prose_and_an_agent_gets_no_private_text_of_another(te
     own = summarise(ann)
 
     assert "The deadline moved.\n\nNothing else did." in own["text"]
-    assert json.loads(gemini.prompts[-1])["learned"]["items"][0]["text"] == "deadline is Monday"
-    assert "secret" not in gemini.prompts[-1] + own["text"]
+    assert json.loads(writer.prompts[-1])["learned"]["items"][0]["text"] == "deadline is Monday"
+    assert "secret" not in writer.prompts[-1] + own["text"]
     assert (everyones["conflict_count"], own["conflict_count"]) == (1, 0)
     assert ann.get(f"/api/summaries/{everyones['id']}").status_code == 404
 
@@ -113,29 +121,28 @@ def test_text_goes_to_gemini_only_if_a_setting_asks_for_it(api, gemini, settings
     assert ("The deadline moved." in summary["text"]) == bool(requests)
 
 
-@pytest.mark.parametrize(("writer", "complaint"), [("gemeni", "none or gemini"), ("gemini", "GEMINI_API_KEY")])
+@pytest.mark.parametrize(("writer", "complaint"), [("gemeni", "none, gemini or openai"), ("gemini", "GEMINI_API_KEY")])
 def test_a_writer_that_cannot_work_stops_the_start(writer, complaint):
     with pytest.raises(ImproperlyConfigured, match=complaint):
         settings_from(TIEBREAK_SUMMARY_WRITER=writer)
 
 
-@pytest.mark.parametrize(("reply", "status"), [({}, 503), (completion("not JSON"), 200)])
-def test_the_digest_stands_alone_when_gemini_fails(api, gemini, reply, status):
-    gemini.answer(reply, status=status)
+def test_the_digest_stands_alone_when_the_writer_fails(api, writer):
+    writer.say("not JSON")
     api.write("deadline is Monday")
 
     summary = summarise(api)
 
-    assert (summary["status"], len(gemini.requests)) == ("done", 1)
+    assert (summary["status"], len(writer.requests)) == ("done", 1)
     assert "deadline is Monday" in summary["text"]
 
 
 def test_erasure_reaches_the_prose(api, gemini):
     old = api.write("code is 1234")
     secret = api.write("code is swordfish", supersedes=old["memory"]["id"])
-    gemini.answer(completion({"summary": "The code is now swordfish."}))
+    gemini.say({"summary": "The code is now swordfish."})
     summary = summarise(api)
-    gemini.answer(completion({"summary": "The code changed."}))
+    gemini.say({"summary": "The code changed."})
 
     api.erase(secret)
     assert "swordfish" not in str(api.read(f"summaries/{summary['id']}"))
@@ -148,7 +155,7 @@ def test_erasure_reaches_the_prose(api, gemini):
 
 def test_prose_about_a_memory_that_is_erased_meanwhile_is_dropped(api, gemini, monkeypatch):
     secret = api.write("code is swordfish")
-    gemini.answer(completion({"summary": "The code is swordfish."}))
+    gemini.say({"summary": "The code is swordfish."})
     generate = Gemini.generate
 
     def erase_and_generate(self, **arguments):

@@ -1,7 +1,6 @@
 """An agent reads the memories of the user that it names, and those with none. Staff see everyone."""
 
 from tests.scans.support import download, scan, summarise
-from tests.support.gemini import completion
 from tests.support.receiver import deliver_due
 from tests.support.team import expect
 from webhooks.models import Event
@@ -94,7 +93,7 @@ def test_notices_and_webhooks_follow_the_user(api, agent, disputes, receiver):
 
 def test_scans_and_summaries(api, agent, gemini, settings):
     settings.SUMMARY_WRITER = "gemini"
-    gemini.answer(completion({"summary": "Both alice and bob changed their minds."}))
+    gemini.say({"summary": "Both alice and bob changed their minds."})
     api.set_policy("ignore")
     for user in ("alice", "bob", None):
         for way in ("email", "phone"):

@@ -8,7 +8,6 @@ from memories.models import Embedding
 from memory_project import doctor
 from tests.scans.support import scan, summarise, work
 from tests.support.database import whole_database
-from tests.support.gemini import completion
 from tests.support.receiver import deliver_due
 from tests.support.team import Api, expect
 from webhooks.models import Event
@@ -63,9 +62,9 @@ def test_two_customers_a_move_and_an_erasure(team, api, real_judge, receiver, ge
     her_app.write(EMAIL, "app", status=200)
     api.write("The customer is allergic to peanuts.", "faulty", **hers)
     assert api.roll_back(agent="faulty", user_id=ALICE, note=f"{ALICE} eats peanuts.")["reverted"]
-    gemini.answer(completion({"summary": "A customer moved to Rotterdam."}))
+    gemini.say({"summary": "A customer moved to Rotterdam."})
     everyones, _ = summarise(api), summarise(api, user_id=ALICE)
-    gemini.answer(completion({"summary": "A quiet day."}))
+    gemini.say({"summary": "A quiet day."})
     deliver_due()
     her_app.write("The customer no longer visits Lisbon on Sundays.", "app", type="event", valid_to=last_year)
     before = tables_with(TRACES)

@@ -1,0 +1,69 @@
+"""Judges all candidates in one structured-output call. The model only nominates; its reply is checked here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from conflicts.judges.base import Candidate, Claim, Finding, JudgeError, Kind, Recommendation, Severity, Verdict
+from conflicts.judges.prompt import INSTRUCTION, Nomination, document_for, reply_about
+from conflicts.llm import configured_model
+from conflicts.llm.base import LanguageModelError
+
+WHY_MERGE = "The memory that would lose also states facts that are not in dispute, and a merge keeps them."
+EDIT_THE_TEXT = "The suggested text only joins the two, so take out the words that are wrong."
+
+
+class LanguageModelJudge:
+    provider: str
+    title: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.title} ({configured_model(self.provider).model})"
+
+    def prepare(self) -> None:
+        configured_model(self.provider)
+
+    def compare(self, new: Claim, candidates: Sequence[Candidate]) -> Verdict:
+        model = configured_model(self.provider)
+        if not candidates:
+            return Verdict([], self.provider, model.model)
+        document, shape = document_for(new, candidates), reply_about(len(candidates))
+        try:
+            reply, version = model.ask(instruction=INSTRUCTION, document=document, shape=shape)
+        except LanguageModelError as error:
+            raise JudgeError(str(error)) from error
+        if len({found.candidate for found in reply.findings}) < len(reply.findings):
+            raise JudgeError(f"{model.name} named a candidate twice.")
+        findings = [_as_finding(found, candidates[found.candidate - 1].claim, new) for found in reply.findings]
+        return Verdict(findings, self.provider, version)
+
+
+class GeminiJudge(LanguageModelJudge):
+    provider = "gemini"
+    title = "Gemini judge"
+
+
+class OpenAIJudge(LanguageModelJudge):
+    provider = "openai"
+    title = "OpenAI-compatible judge"
+
+
+def _as_finding(nomination: Nomination, old: Claim, new: Claim) -> Finding:
+    finding = Finding(index=nomination.candidate - 1, **nomination.model_dump(exclude={"candidate"}))
+    if finding.kind == Kind.DUPLICATE:
+        return replace(finding, severity=Severity.LOW, old_span="", new_span="")
+    # A misquotation leaves `partial` standing, because without it a policy would retire the undisputed facts.
+    finding = replace(finding, old_span=_if_part_of(old, finding.old_span), new_span=_if_part_of(new, finding.new_span))
+    return _as_merge(finding, old, new) if finding.partial else finding
+
+
+def _as_merge(finding: Finding, old: Claim, new: Claim) -> Finding:
+    if not finding.merge_text:
+        finding = replace(finding, merge_text=f"{old.content}\n{new.content}", reason=f"{WHY_MERGE} {EDIT_THE_TEXT}")
+    elif finding.recommendation != Recommendation.MERGE:
+        finding = replace(finding, reason=WHY_MERGE)
+    return replace(finding, recommendation=Recommendation.MERGE)
+
+
+def _if_part_of(claim: Claim, span: str) -> str:
+    return span if span in claim.content and span != claim.content.strip() else ""
