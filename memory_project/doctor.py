@@ -56,7 +56,7 @@ def _wrongly_ruled() -> QuerySet[Conflict]:
 
 def _half_erased() -> QuerySet[Memory]:
     quoting = Conflict.objects.filter(Q(old=OuterRef("pk")) | Q(new=OuterRef("pk"))).exclude(
-        description="", reason="", merge_text=""
+        description="", reason="", merge_text="", old_span="", new_span=""
     )
     noted = Decision.objects.filter(changes__memory=OuterRef("pk"), note__isnull=False)
     return Memory.objects.filter(

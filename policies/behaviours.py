@@ -19,6 +19,15 @@ class PolicyName(TextChoices):
 
 
 @dataclass(frozen=True)
+class Clash:
+    """A write's `high` conflict with an active memory. A side that says more also states facts that are undisputed."""
+
+    rival: Memory
+    rival_says_more: bool
+    write_says_more: bool
+
+
+@dataclass(frozen=True)
 class Fate:
     """What becomes of a write. A rival that it neither beats nor loses to is left for a reviewer."""
 
@@ -55,21 +64,19 @@ class Behaviour:
         return False
 
     def decide(
-        self, write: Memory, rivals: Sequence[Memory], *, named: Memory | None = None, checked: bool = True
+        self, write: Memory, clashes: Sequence[Clash], *, named: Memory | None = None, checked: bool = True
     ) -> Fate:
-        """`rivals` are the active memories in `high` conflict with `write`. Unless `checked`, there may be more.
-
-        `named` is the memory that the write asks to replace.
-        """
+        """Unless `checked`, there may be more clashes. `named` is the memory that the write asks to replace."""
         if write.has_lapsed:  # It will never be recalled, so it must not retire anything.
             return Fate(Status.EXPIRED)
+        rivals = [clash.rival for clash in clashes]
         if named and named in rivals and not self.checks_writes and write.reach.covers(named.reach):
             return Fate(beats=[named], by_request=True)
-        if rivals:
-            return self.against(write, rivals)
+        if clashes:
+            return self.against(write, clashes)
         return Fate(Status.HELD if self.may_block(write) and not checked else Status.ACTIVE)
 
-    def against(self, write: Memory, rivals: Sequence[Memory]) -> Fate:
+    def against(self, write: Memory, clashes: Sequence[Clash]) -> Fate:
         return Fate()
 
 
@@ -91,21 +98,24 @@ class HumanInLoop(Behaviour):
     def may_block(self, write: Memory) -> bool:
         return True
 
-    def against(self, write: Memory, rivals: Sequence[Memory]) -> Fate:
+    def against(self, write: Memory, clashes: Sequence[Clash]) -> Fate:
         return Fate(Status.HELD)
 
 
 class TimestampWins(Behaviour):
-    explanation = "Whichever was said later stays and supersedes the other. A reviewer can overturn it."
+    explanation = (
+        "Whichever was said later supersedes the other, if all of that is disputed. A reviewer can overturn it."
+    )
     picks_winners = True
 
-    def against(self, write: Memory, rivals: Sequence[Memory]) -> Fate:
-        later = sorted((rival for rival in rivals if _recency(rival) > _recency(write)), key=_recency, reverse=True)
-        if winners := [rival for rival in later if _may_retire(rival, write) and not rival.is_yet_to_begin]:
-            return Fate(Status.SUPERSEDED, loses_to=winners)
+    def against(self, write: Memory, clashes: Sequence[Clash]) -> Fate:
+        later = [clash for clash in clashes if _recency(clash.rival) > _recency(write)]
+        stronger = [c.rival for c in later if may_retire(c.rival, write, loser_says_more=c.write_says_more)]
+        if winners := [rival for rival in stronger if not rival.is_yet_to_begin]:
+            return Fate(Status.SUPERSEDED, loses_to=sorted(winners, key=_recency, reverse=True))
         if later:
             return Fate()
-        return Fate(beats=[rival for rival in rivals if _may_retire(write, rival)])
+        return Fate(beats=[c.rival for c in clashes if may_retire(write, c.rival, loser_says_more=c.rival_says_more)])
 
 
 class PlannerWins(Behaviour):
@@ -115,8 +125,9 @@ class PlannerWins(Behaviour):
     def may_block(self, write: Memory) -> bool:
         return write.role == AgentRole.EXECUTOR
 
-    def against(self, write: Memory, rivals: Sequence[Memory]) -> Fate:
-        begins = write.valid_from or write.effective_at
+    def against(self, write: Memory, clashes: Sequence[Clash]) -> Fate:
+        """A write that says more is refused too: nothing stored is lost, and its author is told what clashed."""
+        begins, rivals = write.valid_from or write.effective_at, [clash.rival for clash in clashes]
         winners = [r for r in rivals if r.period.contains(begins) and not r.is_another_days_event(write)]
         return Fate(Status.REMOVED, loses_to=winners) if winners and self.may_block(write) else Fate()
 
@@ -130,10 +141,13 @@ BEHAVIOURS: dict[PolicyName, Behaviour] = {
 }
 
 
-def _may_retire(winner: Memory, loser: Memory) -> bool:
+def may_retire(winner: Memory, loser: Memory, *, loser_says_more: bool) -> bool:
     """Only if all of the loser has stopped being true, for all who could recall it. What happened never has."""
     return (
-        winner.reach.covers(loser.reach) and winner.speaks_for_all_of(loser) and not winner.is_another_days_event(loser)
+        not loser_says_more
+        and winner.reach.covers(loser.reach)
+        and winner.speaks_for_all_of(loser)
+        and not winner.is_another_days_event(loser)
     )
 
 

@@ -1,4 +1,4 @@
-"""Advice that follows from when each memory was stated, how surely and on what grounds, whatever it says."""
+"""Advice that follows from when each memory was stated, how surely, on what grounds, and how much of it is disputed."""
 
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -15,6 +15,8 @@ class Advice:
     """A judge's `Recommendation`, or "keep_both" where the memories' times call for that."""
     reason: str
     merge_text: str = ""
+    partial: bool = False
+    """The memory that would lose also states facts that are not in dispute."""
 
 
 def by_strength(old: Claim, new: Claim) -> Advice | None:
@@ -23,16 +25,39 @@ def by_strength(old: Claim, new: Claim) -> Advice | None:
 
 
 def after_reordering(given: Advice, kind: str, old: Claim, new: Claim) -> Advice:
-    """What becomes of a judge's advice when a repeat, or its undoing, has made the other memory the later one."""
+    """What becomes of a judge's advice when a repeat, or its undoing, has made the other memory the later one.
+
+    The loser changes, so pass the result through `sparing_undisputed`.
+    """
     if kind == Kind.DUPLICATE or by_strength(old, new):
         return given
     later, earlier = ("new", "old") if new.stated_at >= old.stated_at else ("old", "new")
     news = f"Counting repeats, the {later} memory is now the one that was said last."
-    if given.recommendation == Recommendation.MERGE:
+    is_merge = given.recommendation == Recommendation.MERGE
+    if is_merge and (kind == Kind.CONFLICT or not given.partial):
         return replace(given, reason=f"{news} The suggested text was written before that, so check it.")
-    if given.recommendation == f"keep_{earlier}":
+    # A partial merge had a winner too, and its text gives that memory's version of the disputed fact.
+    if is_merge or given.recommendation == f"keep_{earlier}":
         return Advice(Recommendation(f"keep_{later}"), news)
     return given
+
+
+def sparing_undisputed(given: Advice, *, old_says_more: bool, new_says_more: bool) -> Advice:
+    """Advice that would drop facts that are not in dispute becomes advice to merge."""
+    drops_facts = (
+        given.partial
+        or (given.recommendation == Recommendation.KEEP_NEW and old_says_more)
+        or (given.recommendation == Recommendation.KEEP_OLD and new_says_more)
+    )
+    if given.recommendation == Recommendation.MERGE or not drops_facts:
+        return given
+    reason = given.reason and f"{given.reason} A merge keeps the facts that are not in dispute."
+    return Advice(Recommendation.MERGE, reason, given.merge_text, partial=True)
+
+
+def one_after_another(*texts: str) -> str:
+    """What stands in for a merge that nobody has written yet."""
+    return "\n".join(text.strip() for text in texts)
 
 
 def _by_grounds(old: Claim, new: Claim) -> Advice | None:

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import datetime
 from typing import Self
 
@@ -11,10 +12,11 @@ from django.utils import timezone
 from accounts.actors import Actor, ActorKind
 from accounts.models import Organisation, User
 from common.db import UUIDModel, one_of
-from conflicts.judges.advice import Advice, after_reordering
+from conflicts.judges.advice import Advice, after_reordering, one_after_another, sparing_undisputed
 from conflicts.judges.base import Claim, Kind, Recommendation, Severity
 from memories import access
 from memories.models import Decision, Memory
+from policies.behaviours import Clash
 
 # `Conflict.workflow`, for queries.
 WORKFLOW = Coalesce(NullIf("new__workflow", Value("")), "old__workflow")
@@ -87,6 +89,11 @@ class Conflict(UUIDModel):
     recommendation = models.CharField(choices=Recommendation)
     reason = models.TextField()
     merge_text = models.TextField(blank=True)
+    partial = models.BooleanField(default=False, help_text="As the judge found. `advice` allows for repeats since.")
+    old_says_more = models.BooleanField(default=False, help_text="It also states facts that are not in dispute.")
+    new_says_more = models.BooleanField(default=False)
+    old_span = models.TextField(blank=True, default="", help_text="Its disputed words, if it says more.")
+    new_span = models.TextField(blank=True, default="")
     new_was_later = models.BooleanField(default=True, help_text="Which was said last, when the judge gave its advice.")
     judge = models.CharField()
     judge_version = models.CharField(blank=True)
@@ -152,6 +159,16 @@ class Conflict(UUIDModel):
     def other_side(self, memory: Memory) -> Memory:
         return self.new if memory.pk == self.old_id else self.old
 
+    def says_more(self, memory: Memory) -> bool:
+        return self.old_says_more if memory.pk == self.old_id else self.new_says_more
+
+    def span_of(self, memory: Memory) -> str:
+        return self.old_span if memory.pk == self.old_id else self.new_span
+
+    def clash_for(self, write: Memory) -> Clash:
+        rival = self.other_side(write)
+        return Clash(rival, rival_says_more=self.says_more(rival), write_says_more=self.says_more(write))
+
     def choice_keeping(self, memory: Memory) -> Choice:
         return Choice.KEEP_OLD if memory.pk == self.old_id else Choice.KEEP_NEW
 
@@ -185,25 +202,43 @@ class Conflict(UUIDModel):
 
     @property
     def advice(self) -> Advice:
-        """The judge's, corrected for what it did not see: repeats since, events' days and periods."""
-        given = Advice(Recommendation(self.recommendation), self.reason, self.merge_text)
+        """The judge's, corrected for what it did not see: repeats since, events' days and periods.
+
+        It never drops facts that are not in dispute.
+        """
+        given = Advice(Recommendation(self.recommendation), self.reason, self.merge_text, self.partial)
         if self.is_open and self.new_was_later != (self.new.effective_at >= self.old.effective_at):
             given = after_reordering(given, self.kind, claim_of(self.old), claim_of(self.new))
-        reason = self._reason_to_keep_both(given.recommendation)
-        return Advice(Choice.KEEP_BOTH, reason) if reason else given
+        spared = sparing_undisputed(given, old_says_more=self.old_says_more, new_says_more=self.new_says_more)
+        reason = self._reason_to_keep_both(self._winner_under(given))
+        return replace(spared, recommendation=Choice.KEEP_BOTH, reason=reason) if reason else spared
 
-    def _reason_to_keep_both(self, recommendation: str) -> str:
+    def _winner_under(self, advice: Advice) -> Memory | None:
+        """The side whose version of the disputed fact would stand."""
+        if advice.recommendation == Recommendation.MERGE and advice.partial:
+            if self.old_says_more != self.new_says_more:
+                return self.new if self.old_says_more else self.old
+            return self.new if self.new.effective_at >= self.old.effective_at else self.old
+        return next((side for side in self.sides if self.choice_keeping(side) == advice.recommendation), None)
+
+    def _reason_to_keep_both(self, winner: Memory | None) -> str:
         if self.old.is_another_days_event(self.new):
             return "These events were stated on different days, so both may have happened."
-        winner, loser = self.sides if recommendation == Recommendation.KEEP_OLD else reversed(self.sides)
-        picks_one = recommendation in (Recommendation.KEEP_OLD, Recommendation.KEEP_NEW)
-        if picks_one and not winner.speaks_for_all_of(loser):
+        if winner and not winner.speaks_for_all_of(self.other_side(winner)):
             return "Their periods overlap only in part. Retiring one would leave nothing for the rest of its period."
         return ""
 
     @property
     def recommended_choice(self) -> Choice:
         return choice_following(self.advice.recommendation)
+
+    @property
+    def merge_needs_editing(self) -> bool:
+        """There is no sound text to merge them with, and the new memory's own would not do."""
+        advice = self.advice
+        if advice.merge_text:
+            return advice.merge_text.split() == one_after_another(self.old.content, self.new.content).split()
+        return advice.recommendation == Recommendation.MERGE or self.old_says_more
 
 
 class Ruling(models.Model):

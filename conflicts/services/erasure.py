@@ -70,7 +70,9 @@ def _erase_quotations(memories: Collection[Memory]) -> None:
     # Each item of a bulk action has a copy of the one note.
     bulk_actions = Decision.objects.filter(action=Action.BULK, follow_ups__changes__memory__in=ids)
     Note.objects.filter(decision__cause__in=bulk_actions).delete()
-    Conflict.objects.involving(memories).update(title="One side was erased", description="", reason="", merge_text="")
+    Conflict.objects.involving(memories).update(
+        title="One side was erased", description="", reason="", merge_text="", old_span="", new_span=""
+    )
     forget_requests(Receipt.objects.filter(memory__in=ids))
     outbox.redact(ids)
     daily.forget(ids)

@@ -1,7 +1,7 @@
 """Replays past writes through a policy's decision function. It changes nothing."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
 from operator import attrgetter
 from typing import Any
@@ -115,7 +115,7 @@ def _history(actor: Actor, workflow: str) -> QuerySet[Any]:
             is_reviewed=Exists(reviewed_conflicts(actor).filter(pk=OuterRef("pk"))),
         )
         .select_related("old", "new", "ruling")
-        .defer("old__content", "new__content", "description", "reason", "merge_text")
+        .defer("old__content", "new__content", "description", "reason", "merge_text", "old_span", "new_span")
         .order_by("-arrival", "new", "number")
     )
 
@@ -159,7 +159,8 @@ def _replay(backtest: Backtest, encounters: list[Encounter]) -> None:
     if not met:
         return
     named = next((rival for rival in met if rival.pk == write.supersedes_id), None)
-    fate = backtest.policy.behaviour.decide(write, list(met), named=named)
+    clashes = [replace(encounter.conflict.clash_for(write), rival=rival) for rival, encounter in met.items()]
+    fate = backtest.policy.behaviour.decide(write, clashes, named=named)
     backtest.writes += 1
     backtest.conflicts += len(met)
     backtest.held_writes += fate.status == Status.HELD

@@ -38,6 +38,7 @@ from memories.services.recall import recall
 from memory_project import doctor
 from policies.behaviours import PolicyName
 from policies.services import set_policy
+from tests.support.judge import claims_in
 from tests.support.team import Team, run_checks_now
 
 claims = st.builds(
@@ -318,6 +319,13 @@ class Story(RuleBasedStateMachine):
     def no_policy_retires_an_event_for_another_days(self):
         rulings = Ruling.objects.filter(decision__actor_kind="policy").select_related("conflict__old", "conflict__new")
         assert [ruling for ruling in rulings if are_events_of_two_days(*ruling.conflict.sides)] == []
+
+    @invariant()
+    def timestamp_wins_retires_no_undisputed_fact(self):
+        rulings = Ruling.objects.filter(decision__actor_kind="policy", decision__policy="timestamp_wins")
+        for ruling in rulings.exclude(conflict__judge="explicit").select_related("conflict__old", "conflict__new"):
+            old, new = (claims_in(side.content).keys() for side in ruling.conflict.sides)
+            assert not (old and new) or (old <= new if ruling.choice == Choice.KEEP_NEW else new <= old)
 
     @invariant()
     def replaying_the_log_gives_the_present(self):

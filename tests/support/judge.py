@@ -12,8 +12,15 @@ def claims_in(text):
     return {match["subject"].lower(): match for part in text.split(";") if (match := CLAIM.fullmatch(part))}
 
 
+def other_facts(claims, rivals):
+    return [match[0].strip() for subject, match in claims.items() if subject not in rivals]
+
+
 class ScriptedJudge:
-    """Reads "X is A; Y is B". Another value for the same subject is `high`, or `medium` if either says "maybe"."""
+    """Reads "X is A; Y is B". Another value for the same subject is `high`, or `medium` if either says "maybe".
+
+    A side that has a subject of its own gets a span. The old side is expected to lose, so its span makes it partial.
+    """
 
     label = "Scripted judge"
 
@@ -43,6 +50,7 @@ class ScriptedJudge:
             old, new = olds[subject], news[subject]
             if old["value"] != new["value"]:
                 hedged = old["hedge"] or new["hedge"]
+                rest = other_facts(olds, news)
                 return Finding(
                     index=index,
                     kind=Kind.CONTRADICTION,
@@ -50,7 +58,11 @@ class ScriptedJudge:
                     probability=0.5 if hedged else 0.97,
                     title=f"{old['value'][:60]} or {new['value'][:60]}",
                     description=f"“{old['value'][:60]}” became “{new['value'][:60]}”.",
-                    recommendation=Recommendation.MERGE if "merge" in new_text else Recommendation.KEEP_NEW,
+                    recommendation=Recommendation.MERGE if rest or "merge" in new_text else Recommendation.KEEP_NEW,
                     reason=f"“{new['value'][:60]}” was said later.",
+                    merge_text="; ".join([*rest, new_text]) if rest else "",
+                    partial=bool(rest),
+                    old_span=old[0] if rest else "",
+                    new_span=new[0] if other_facts(news, olds) else "",
                 )
         return None

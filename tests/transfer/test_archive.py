@@ -30,6 +30,8 @@ def history(api):
     api.undo(api.undo(api.resolve(api.clash("venue")[2], "manual", manual_content="venue is undecided")))
     api.erase(api.clash("password")[1])
     api.clash("budget")
+    api.write("floor is 1; desk is 2")
+    api.write("desk is 3; lamp is on", status=409)
     api.write("budget is Friday", "echo", status=200)
     api.set_policy("flag_for_review", workflow="later")
     api.write("colour is red", workflow="later")

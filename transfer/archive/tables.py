@@ -77,8 +77,9 @@ TABLES = {
             Conflict,
             "organisation",
             "number",
-            "id number old new kind severity probability title description recommendation reason merge_text judge "
-            "judge_version new_was_later status holds_write created_at",
+            "id number old new kind severity probability title description recommendation reason merge_text "
+            "partial old_says_more new_says_more old_span new_span "
+            "judge judge_version new_was_later status holds_write created_at",
         ),
         Table("policy", Policy, "organisation", "created_at", "id workflow name created_at updated_at"),
         Table("pending_check", PendingCheck, "memory__organisation", "due_at", "memory reason cause"),

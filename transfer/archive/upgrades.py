@@ -15,7 +15,14 @@ ADDED_CELLS: dict[str, Cells] = {
     "change": {
         f"{column}_{side}": None for column in (*TIME_COLUMNS, "valid_from", "valid_to") for side in ("before", "after")
     },
-    "conflict": {"new_was_later": True},
+    "conflict": {
+        "new_was_later": True,
+        "partial": False,
+        "old_says_more": False,
+        "new_says_more": False,
+        "old_span": "",
+        "new_span": "",
+    },
 }
 
 

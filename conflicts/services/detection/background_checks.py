@@ -93,12 +93,13 @@ def _earlier_rivals(memory: Memory) -> QuerySet[Memory]:
 
 def _apply_policy(memory: Memory, policy: Policy, *, cause: Decision) -> None:
     conflicts = list(Conflict.objects.involving([memory]).open().high().with_sides())
-    rivals = [
-        rival for conflict in conflicts if (rival := conflict.other_side(memory)).is_active and not rival.has_lapsed
-    ]
+    clashes = [conflict.clash_for(memory) for conflict in conflicts]
+    clashes = [clash for clash in clashes if clash.rival.is_active and not clash.rival.has_lapsed]
     newer = later_holder(memory) if memory.is_held else None
     fate = (
-        Fate(Status.SUPERSEDED, loses_to=[newer], by_request=True) if newer else policy.behaviour.decide(memory, rivals)
+        Fate(Status.SUPERSEDED, loses_to=[newer], by_request=True)
+        if newer
+        else policy.behaviour.decide(memory, clashes)
     )
     # A write that was acknowledged as stored is never taken back; its conflicts wait for a reviewer.
     if (fate.is_blocked and memory.is_active) or (fate.status == memory.status and not fate.beats):

@@ -9,7 +9,9 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from common.errors import Unavailable
+from conflicts.extents import Extent, extents_of
 from conflicts.judges import current_judge
+from conflicts.judges.advice import Advice, sparing_undisputed
 from conflicts.judges.base import Candidate, Finding, JudgeError, Kind, Severity, UnsupportedLanguage
 from conflicts.models.conflict import claim_of
 from conflicts.services.detection.candidates import CANDIDATES, find_candidates
@@ -19,6 +21,7 @@ from memories.embedder import Vectors
 from memories.models import CheckState, Memory
 from memories.services import decision_log, vectors
 from memories.services.search import Hit
+from policies.behaviours import Clash
 
 logger = logging.getLogger(__name__)
 
@@ -41,15 +44,32 @@ class Judgement:
     version: str
     new_was_later: bool
     """Which of the two had been said last when the judge gave its advice."""
+    own_extent: Extent
+    other_extent: Extent
 
     @classmethod
     def between(cls, memory: Memory, other: Memory, finding: Finding, *, judge: str, version: str = "") -> "Judgement":
         old, new = (memory, other) if memory.is_stored and other.arrival > memory.arrival else (other, memory)
-        return cls(other, finding, judge, version, new_was_later=new.effective_at >= old.effective_at)
+        of_old, of_new = extents_of(finding, old.content, new.content)
+        extents = (of_old, of_new) if old is memory else (of_new, of_old)
+        return cls(other, finding, judge, version, new.effective_at >= old.effective_at, *extents)
 
     @property
     def is_high(self) -> bool:
         return self.finding.severity == Severity.HIGH
+
+    @property
+    def clash(self) -> Clash:
+        return Clash(self.other, rival_says_more=self.other_extent.says_more, write_says_more=self.own_extent.says_more)
+
+    @property
+    def advice(self) -> Advice:
+        """For a dry check, where the compared memory is the new one."""
+        found = self.finding
+        given = Advice(found.recommendation, found.reason, found.merge_text, found.partial)
+        return sparing_undisputed(
+            given, old_says_more=self.other_extent.says_more, new_says_more=self.own_extent.says_more
+        )
 
 
 def rivals_of(memory: Memory) -> QuerySet[Memory]:

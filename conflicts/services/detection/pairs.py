@@ -8,7 +8,9 @@ from conflicts.models import Conflict, ConflictStatus
 from conflicts.services.detection.comparison import Judgement
 from memories.models import Memory
 
-JUDGED_FIELDS = ["kind", "severity", "probability", "title", "description", "recommendation", "reason", "merge_text"]
+JUDGED_FIELDS = [
+    "kind", "severity", "probability", "title", "description", "recommendation", "reason", "merge_text", "partial",
+]  # fmt: skip
 
 
 def record_judgements(memory: Memory, judgements: Sequence[Judgement]) -> list[Conflict]:
@@ -64,5 +66,9 @@ def _describe(conflict: Conflict, judgement: Judgement) -> None:
         setattr(conflict, field, getattr(judgement.finding, field))
     conflict.judge, conflict.judge_version = judgement.judge, judgement.version
     conflict.new_was_later = judgement.new_was_later
+    extents = judgement.other_extent, judgement.own_extent
+    old, new = extents if conflict.old == judgement.other else reversed(extents)
+    conflict.old_says_more, conflict.old_span = old.says_more, old.span
+    conflict.new_says_more, conflict.new_span = new.says_more, new.span
     derive_status(conflict)
     conflict.save()

@@ -1,6 +1,6 @@
 """Works out what a write comes to, changing nothing. A write carries the plan out, and a dry check reports it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from conflicts.judges.base import Finding, Kind, Recommendation, Severity
 from conflicts.services.detection.comparison import Comparison, Judgement
@@ -41,14 +41,15 @@ def plan_write(comparison: Comparison, policy: Policy) -> Plan:
     judgements = comparison.judgements()
     if target and target.agent != write.agent and target.period.overlaps(write.period):
         judgements = _with_explicit_clash(judgements, write, target)
-    rivals = [judgement.other for judgement in judgements if judgement.is_high]
-    fate = policy.behaviour.decide(write, rivals, named=target, checked=not comparison.has_failed)
+    clashes = [judgement.clash for judgement in judgements if judgement.is_high]
+    fate = policy.behaviour.decide(write, clashes, named=target, checked=not comparison.has_failed)
     return Plan(fate, judgements, target)
 
 
 def _with_explicit_clash(judgements: list[Judgement], memory: Memory, target: Memory) -> list[Judgement]:
     """Asking to replace another agent's memory is a `high` conflict, whatever the judge thinks."""
-    if any(judgement.other == target and judgement.is_high for judgement in judgements):
+    judged = next((judgement for judgement in judgements if judgement.other == target), None)
+    if judged and judged.is_high:
         return judgements
     finding = Finding(
         index=0,
@@ -60,4 +61,7 @@ def _with_explicit_clash(judgements: list[Judgement], memory: Memory, target: Me
         recommendation=Recommendation.KEEP_NEW,
         reason="Its author had seen the old memory and meant to correct it.",
     )
-    return [Judgement.between(memory, target, finding, judge="explicit"), *(j for j in judgements if j.other != target)]
+    explicit = Judgement.between(memory, target, finding, judge="explicit")
+    if judged:  # What the judge saw to be undisputed still is.
+        explicit = replace(explicit, own_extent=judged.own_extent, other_extent=judged.other_extent)
+    return [explicit, *(j for j in judgements if j.other != target)]

@@ -1,0 +1,31 @@
+"""How much of each memory a finding disputes."""
+
+from dataclasses import dataclass
+
+from conflicts.judges.base import Finding, Kind, Recommendation
+
+
+@dataclass(frozen=True)
+class Extent:
+    """By default, all of the memory is in dispute."""
+
+    says_more: bool = False
+    """It also states facts that are not in dispute, or may."""
+    span: str = ""
+    """The words that are, if the judge quoted them exactly."""
+
+
+def extents_of(finding: Finding, old_text: str, new_text: str) -> tuple[Extent, Extent]:
+    """The old memory's and the new one's. A partial finding that quotes neither could mean either."""
+    if finding.kind == Kind.DUPLICATE:
+        return Extent(), Extent()
+    quotes_neither = not (finding.old_span or finding.new_span)
+
+    def extent(span: str, text: str, loses_by: Recommendation) -> Extent:
+        may_be_meant = finding.partial and (quotes_neither or finding.recommendation == loses_by)
+        return Extent(says_more=bool(span) or may_be_meant, span=span if span in text else "")
+
+    return (
+        extent(finding.old_span, old_text, Recommendation.KEEP_NEW),
+        extent(finding.new_span, new_text, Recommendation.KEEP_OLD),
+    )
