@@ -25,6 +25,8 @@ from memories.serializers import (
 from policies.behaviours import PolicyName
 
 BLOCKED_ERROR = "Write blocked by conflict resolution policy"
+PARTIAL_HELP = "The memory that would lose also states facts that are not in dispute."
+SPAN_HELP = "The disputed words of a memory that also states other facts. Otherwise, or if they are unknown, empty."
 
 
 def context_for(actor: Actor, memories: Iterable[Memory] = (), conflicts: Iterable[Conflict] = ()) -> dict[str, Any]:
@@ -52,6 +54,13 @@ class ConflictSerializer(serializers.ModelSerializer):
         read_only=True,
     )
     reason = serializers.CharField(source="advice.reason", read_only=True)
+    merge_text = serializers.CharField(source="advice.merge_text", read_only=True)
+    merge_needs_editing = serializers.BooleanField(
+        read_only=True, help_text="`merge_text` is missing or only both texts in a row, so do not store it as it is."
+    )
+    partial = serializers.BooleanField(source="advice.partial", read_only=True, help_text=PARTIAL_HELP)  # type: ignore[assignment]
+    old_span = serializers.CharField(read_only=True, help_text=SPAN_HELP)
+    new_span = serializers.CharField(read_only=True, help_text=SPAN_HELP)
     old = MemorySerializer()
     new = MemorySerializer()
     resolution = ResolutionSerializer(source="ruling", allow_null=True)
@@ -61,7 +70,8 @@ class ConflictSerializer(serializers.ModelSerializer):
         model = Conflict
         fields = [
             "id", "number", "status", "kind", "severity", "probability", "title", "description", "recommendation",
-            "reason", "merge_text", "judge", "judge_version", "old", "new", "resolution", "review_url", "created_at",
+            "reason", "merge_text", "merge_needs_editing", "partial", "old_span", "new_span", "judge", "judge_version",
+            "old", "new", "resolution", "review_url", "created_at",
         ]  # fmt: skip
         read_only_fields = fields
 
@@ -161,8 +171,11 @@ class JudgementSerializer(serializers.Serializer):
     probability = serializers.FloatField(source="finding.probability")
     title = serializers.CharField(source="finding.title")
     description = serializers.CharField(source="finding.description")
-    recommendation = serializers.ChoiceField(Recommendation.choices, source="finding.recommendation")
-    reason = serializers.CharField(source="finding.reason")
+    recommendation = serializers.ChoiceField(Recommendation.choices, source="advice.recommendation")
+    reason = serializers.CharField(source="advice.reason")
+    partial = serializers.BooleanField(source="advice.partial", help_text=PARTIAL_HELP)  # type: ignore[assignment]
+    old_span = serializers.CharField(source="other_extent.span", help_text=SPAN_HELP)
+    new_span = serializers.CharField(source="own_extent.span", help_text=SPAN_HELP)
     judge = serializers.CharField()
     judge_version = serializers.CharField(source="version")
 

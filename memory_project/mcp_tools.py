@@ -17,6 +17,7 @@ WHAT_NEXT = {
     "removed": "Do not retry or reword it. Go by the memories that it clashed with, or ask a person.",
     "superseded": "Go by the memory that stands.",
 }
+IF_REFUSED_IN_PART = "Only its `your_disputed_words` clashed, so you may remember its other facts on their own."
 MEMORY_FIELDS = ("id", "content", "agent", "workflow", "type", "confidence", "stated_at", "status", "disputed", "score")
 CONTEXT_FIELDS = ("user_id", "valid_from", "valid_to", "fact_key", "tags", "metadata")
 CLASH_FIELDS = ("severity", "kind", "description", "status", "review_url")
@@ -194,15 +195,18 @@ def _sees_every_user(client: Client) -> bool:
 
 
 def _state(memory: Json, conflicts: list[Json]) -> Json:
-    return {
-        "message": f"{vocabulary.standing_of(memory)} {WHAT_NEXT.get(memory['status'], '')}".strip(),
-        "memory": _brief(memory),
-        "conflicts": [_clash(conflict, vocabulary.other_side(conflict, memory)) for conflict in conflicts],
-    }
+    clashes = [_clash(conflict, vocabulary.other_side(conflict, memory)) for conflict in conflicts]
+    message = [vocabulary.standing_of(memory), WHAT_NEXT.get(memory["status"], "")]
+    if memory["status"] == "removed" and clashes and all("your_disputed_words" in clash for clash in clashes):
+        message.append(IF_REFUSED_IN_PART)
+    return {"message": " ".join(filter(None, message)), "memory": _brief(memory), "conflicts": clashes}
 
 
 def _clash(conflict: Json, other: Json) -> Json:
     clash = {"with": _brief(other)} | {name: conflict[name] for name in CLASH_FIELDS if name in conflict}
+    theirs, yours = ("old_span", "new_span") if other["id"] == conflict["old"]["id"] else ("new_span", "old_span")
+    extent = {"partial": "partial", "its_disputed_words": theirs, "your_disputed_words": yours}
+    clash |= {name: conflict[key] for name, key in extent.items() if conflict.get(key)}
     if resolution := conflict.get("resolution"):
         clash["resolution"] = resolution["action"]
     return clash

@@ -59,6 +59,8 @@ def _details(event: str, payload: Payload) -> Iterator[Block]:
 def _conflict(conflict: Payload, sides: dict[str, Payload | None]) -> Iterator[Block]:
     if conflict["description"]:
         yield _text(conflict["description"])
+    if conflict.get("partial"):
+        yield _text("Partial: the memory that would lose also states facts that are not in dispute.")
     yield _memories(sides)
     yield _link(conflict["reviewUrl"], "Open the review")
 

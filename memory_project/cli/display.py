@@ -86,8 +86,20 @@ def memory_view(memory: dict[str, Any]) -> Group:
 
 
 def heading(conflict: dict[str, Any]) -> Text:
-    label = line(f"{conflict['severity']} {conflict['kind']}", SEVERITY_STYLES[conflict["severity"]])
+    kind = f"partial {conflict['kind']}" if conflict.get("partial") else conflict["kind"]
+    label = line(f"{conflict['severity']} {kind}", SEVERITY_STYLES[conflict["severity"]])
     return Text.assemble(label, ": ", line(conflict["title"], "bold"))
+
+
+def undisputed_notes(conflict: dict[str, Any]) -> list[str]:
+    notes = [
+        f"Of {name}, only “{span}” is in dispute. Keeping only {other} would drop the rest."
+        for name, other, span in (("A", "B", conflict.get("old_span")), ("B", "A", conflict.get("new_span")))
+        if span
+    ]
+    if conflict.get("partial") and not notes:
+        return ["Not all that they say is in dispute. Keeping only one may drop the rest."]
+    return notes
 
 
 def side_by_side(conflict: dict[str, Any]) -> Table:

@@ -131,12 +131,18 @@ class Walk:
         return False
 
     def _replace(self, conflict: Conflict) -> bool:
-        if suggestion := conflict["merge_text"]:
+        suggestion = conflict["merge_text"]
+        if conflict.get("merge_needs_editing"):
+            suggestion = ""
+            say("There is no suggested text. Write one that settles the dispute and keeps the rest.", "dim")
+        elif suggestion:
             say("Suggested, and taken if you type =", "dim")
             display.show_indented(plain(suggestion))
         while content := _ask_or_go_back("Replacement"):
+            if not (text := suggestion if content == "=" else content):
+                warn("There is no suggested text to take.")
+                continue
             type = _ask_type(conflict["new"]["type"])
-            text = suggestion if suggestion and content == "=" else content
             if self._try_to_resolve(conflict, action="manual", manual_content=text, manual_type=type):
                 return True
         return False
@@ -183,6 +189,8 @@ def _show(conflict: Conflict) -> None:
     console.print(display.heading(conflict))
     console.print(line(conflict["description"]))
     console.print(display.side_by_side(conflict))
+    for note in display.undisputed_notes(conflict):
+        console.print(line(note, "yellow"))
     console.print(Text.assemble((f"Recommended: {LABELS[_recommended(conflict)]}. ", "bold"), line(conflict["reason"])))
 
 

@@ -157,3 +157,12 @@ def test_failures_are_errors_in_words_and_the_server_carries_on(ada, monkeypatch
     assert "Start `tiebreak up`" in ada.error("recall", query="x")
     monkeypatch.setenv("TIEBREAK_URL", site)
     assert ada("recall", query="x") == {"results": []}
+
+
+def test_a_refused_write_learns_which_of_its_words_clashed(ada, api):
+    api.set_policy("planner_wins")
+    api.write("home is York; car is red")
+    refused = ada("remember", content="home is Leeds; diet is vegan")
+    words = {"partial": True, "its_disputed_words": "home is York", "your_disputed_words": "home is Leeds"}
+    assert refused["conflicts"][0].items() >= words.items()
+    assert "remember its other facts" in refused["message"]

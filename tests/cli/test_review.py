@@ -135,3 +135,14 @@ def test_nobodys_text_acts_as_markup_or_as_a_terminal_escape(tiebreak, api):
         assert not set(output) & set("\x1b\x07\u202e😄")
         assert "[bold red]x[/] [/nope] :smile:" in output.replace("\\", "")
     assert tiebreak.json("recall motd")["results"][0]["content"] == f"motd is {HOSTILE}"
+
+
+def test_the_walk_says_what_is_not_in_dispute_and_takes_no_missing_suggestion(tiebreak, api):
+    api.flag("home is York", "home is Leeds; diet is vegan")
+    api.write("home is York", status=200)
+
+    output = tiebreak("conflicts", typing="a\n=\n\nq\n")
+
+    for expected in ("high partial contradiction", "Of B, only “home is Leeds” is in dispute", "no suggested text to"):
+        assert expected in output
+    assert len(api.open_conflicts()) == 1

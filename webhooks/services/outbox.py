@@ -15,7 +15,7 @@ from webhooks.models import Attempt, Delivery, Webhook
 
 BATCH = 1000
 # Free text goes under these keys and no others, so that erasure finds it.
-TEXT_KEYS = {"content", "blockedContent", "title", "description", "userId"}
+TEXT_KEYS = {"content", "blockedContent", "title", "description", "span", "blockedSpan", "oldSpan", "newSpan", "userId"}
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ def rivals_of(write: Memory, conflicts: Sequence[Conflict]) -> list[Payload]:
     return [
         rival(conflict.other_side(write), severity=conflict.severity, description=conflict.description)
         | review_link(conflict)
+        | _extents(write, conflict)
         for conflict in conflicts
     ]
 
@@ -88,6 +89,14 @@ def retired(event: Event, memory: Memory, decision: Decision) -> Message:
     return Message(event, {"memoryId": memory.pk} | _change(memory, decision), _if_about_a_user(memory))
 
 
+def _extents(write: Memory, conflict: Conflict) -> Payload:
+    """Nothing if all of both is in dispute, which is all that AgentMem's shape knows of."""
+    if not (conflict.old_says_more or conflict.new_says_more):
+        return {}
+    spans = {"span": conflict.span_of(conflict.other_side(write)), "blockedSpan": conflict.span_of(write)}
+    return {"partial": conflict.advice.partial, **spans}
+
+
 def _if_about_a_user(memory: Memory) -> list[UUID]:
     """A payload that names the user counts as quoting the memory, so that erasure finds it."""
     return [memory.pk] if memory.user_id else []
@@ -110,6 +119,9 @@ def _conflict(conflict: Conflict) -> Payload:
         "severity": conflict.severity,
         "title": conflict.title,
         "description": conflict.description,
+        "partial": conflict.advice.partial,
+        "oldSpan": conflict.old_span,
+        "newSpan": conflict.new_span,
         "workflowId": conflict.workflow or None,
         "userId": conflict.new.user_id or None,
         "old": _memory(conflict.old),

@@ -69,7 +69,9 @@ def _resolve_item(actor: Actor, conflict_id: UUID, action: str, note: str, paren
         if item.action == Choice.MANUAL:
             raise Invalid("The recommendation is to merge, which needs someone to write the text.")
         if action == RECOMMENDED and not plans.has_one_advice(plans.review_group(conflict)):
-            raise Invalid("The same write clashes with another memory, for which the advice is to keep both.")
+            raise Invalid(
+                "The same write clashes with another memory, for which the advice is to keep both or to merge."
+            )
         decision = resolve_conflict(actor=actor, conflict_id=conflict_id, action=item.action, note=note, cause=parent)
         item.changes = list(decision.changes.effective().select_related("memory"))
     except Refusal as refusal:

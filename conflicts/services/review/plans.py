@@ -54,9 +54,23 @@ def _needed_for(conflict: Conflict, choice: str) -> Iterable[Memory]:
 
 
 def has_one_advice(group: list[Conflict]) -> bool:
-    """False if following the first conflict's advice for all would retire a memory that another's says to keep."""
-    advised = [conflict.recommended_choice for conflict in group]
-    return advised[0] == Choice.KEEP_BOTH or Choice.KEEP_BOTH not in advised
+    """False if following the first conflict's advice for all would retire what another's says to keep, or to merge."""
+    first, advised = group[0], [conflict.recommended_choice for conflict in group]
+    if advised[0] == Choice.KEEP_BOTH:
+        return True
+    # A merge is written by a person, from a draft that holds the others' texts.
+    drops_facts = advised[0] != Choice.MANUAL and any(
+        choice != conflict.choice_keeping(side)
+        for conflict, choice in choice_for_group(group, advised[0]).items()
+        for side in conflict.sides
+        if side not in first.sides and conflict.says_more(side)
+    )
+    return Choice.KEEP_BOTH not in advised and not drops_facts
+
+
+def others_that_say_more(group: list[Conflict]) -> list[Memory]:
+    """The memories beyond the first conflict's that a choice applies to, and that also state undisputed facts."""
+    return [side for member in group for side in member.sides if side not in group[0].sides and member.says_more(side)]
 
 
 def choice_for_group(group: list[Conflict], choice: str) -> dict[Conflict, str]:
