@@ -26,6 +26,25 @@ class Span:
     folded: bool = False
 
 
+@dataclass(frozen=True)
+class MarkedText:
+    """A text in three parts, of which only the middle one is in dispute."""
+
+    before: list[Span]
+    disputed: list[Span]
+    after: list[Span]
+
+
+def diff_disputed(old: str, new: str, *, old_span: str, new_span: str) -> tuple[MarkedText, MarkedText]:
+    """Compares only the disputed words, or the rest would show as a change. With no span, that is the whole text."""
+    (old_head, old_words, old_tail), (new_head, new_words, new_tail) = _around(old_span, old), _around(new_span, new)
+    old_diff, new_diff = diff_words(old_words, new_words)
+    return (
+        MarkedText(_undisputed(old_head), old_diff, _undisputed(old_tail)),
+        MarkedText(_undisputed(new_head), new_diff, _undisputed(new_tail)),
+    )
+
+
 def diff_words(old: str, new: str) -> tuple[list[Span], list[Span]]:
     """Each text as spans, which join up to exactly that text less any trailing space."""
     a, b = _TOKEN.findall(old.rstrip()), _TOKEN.findall(new.rstrip())
@@ -49,6 +68,18 @@ def diff_excerpts(old: str, new: str) -> tuple[list[Span], list[Span]]:
     return diff_words(_excerpt(old, start), _excerpt(new, start))
 
 
+def disputed_excerpts(old: str, new: str, *, old_span: str, new_span: str) -> tuple[list[Span], list[Span]]:
+    """The diff of a line or two of the disputed words, with a little of what stands around them."""
+    (old_head, old_words, old_tail), (new_head, new_words, new_tail) = _around(old_span, old), _around(new_span, new)
+    old_diff, new_diff = diff_excerpts(old_words, new_words)
+    return _in_context(old_head, old_diff, old_tail), _in_context(new_head, new_diff, new_tail)
+
+
+def _in_context(head: str, spans: list[Span], tail: str) -> list[Span]:
+    lead = head if len(head) <= EXCERPT_LEAD else f"…{head[-EXCERPT_LEAD:]}"
+    return [Span(lead), *spans, Span(_excerpt(tail, 0))] if head or tail else spans
+
+
 def _compare(a: list[str], b: list[str]) -> list[tuple[str, int, int, int, int]]:
     """difflib's opcodes. Setting the common ends aside first keeps a small edit in a long text exact and quick."""
     head = _shared_length(a, b)
@@ -66,6 +97,15 @@ def _shared_length(a: Sequence[str], b: Sequence[str]) -> int:
 def _excerpt(text: str, start: int) -> str:
     end = start + EXCERPT_CHARACTERS
     return ("…" if start else "") + text[start:end] + ("…" if len(text) > end else "")
+
+
+def _around(span: str, text: str) -> tuple[str, str, str]:
+    return text.rstrip().partition(span) if span and span in text.rstrip() else ("", text, "")
+
+
+def _undisputed(text: str) -> list[Span]:
+    words = text.rstrip()
+    return [*_unchanged(_TOKEN.findall(words)), Span(text.removeprefix(words))] if text else []
 
 
 def _changed(tokens: list[str]) -> list[Span]:

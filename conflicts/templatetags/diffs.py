@@ -1,6 +1,6 @@
 from django import template
 
-from conflicts.diff import Span, diff_excerpts
+from conflicts.diff import Span, disputed_excerpts
 from conflicts.models import Conflict
 
 register = template.Library()
@@ -8,4 +8,6 @@ register = template.Library()
 
 @register.simple_tag
 def excerpts(conflict: Conflict) -> tuple[list[Span], list[Span]]:
-    return diff_excerpts(conflict.old.content, conflict.new.content)
+    return disputed_excerpts(
+        conflict.old.content, conflict.new.content, old_span=conflict.old_span, new_span=conflict.new_span
+    )

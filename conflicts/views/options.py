@@ -23,7 +23,11 @@ def options_for(conflict: Conflict, group: list[Conflict], replacement: Memory) 
         if plans.objection_to(conflict, choice):
             continue
         states = plans.plan_choices(plans.choice_for_group(group, choice), replacement)
-        effects = [f"Old {_effect(conflict.old, states)}", f"New {_effect(conflict.new, states)}"]
+        effects = []
+        for name, side in zip(("Old", "New"), conflict.sides, strict=True):
+            is_retired = side.is_live and choice not in (Choice.KEEP_BOTH, Choice.MANUAL, conflict.choice_keeping(side))
+            loss = ", with its other facts" if is_retired and conflict.says_more(side) else ""
+            effects.append(f"{name} {_effect(side, states)}{loss}")
         if others := [m for m, state in states.items() if m not in (*conflict.sides, replacement) and state != m.state]:
             verb = "changes" if len(others) == 1 else "change"
             effects.append(f"{len(others)} more {verb} too")

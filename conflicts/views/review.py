@@ -11,12 +11,14 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from accounts.sessions import PageRequest, follows_link_to
 from common.toasts import announce
-from conflicts.diff import Span, diff_words
+from conflicts.diff import MarkedText, diff_disputed
 from conflicts.forms import KeepOneForm, ResolveForm
 from conflicts.models import Choice, Conflict
 from conflicts.services.review import plans, queue, resolution
+from conflicts.services.review.merging import MergeDraft, merge_draft
 from conflicts.views.options import options_for, shared_reach
 from conflicts.views.selection import Selection
+from conflicts.views.versions import versions_in
 from memories.models import Memory
 from memories.services.recall import related_to
 
@@ -30,7 +32,7 @@ RELATED = 5
 class Side:
     name: str
     memory: Memory
-    spans: list[Span]
+    text: MarkedText
     earlier: list[Memory]
 
 
@@ -46,8 +48,10 @@ def review(request: PageRequest, pk: UUID) -> HttpResponse:
             form = ResolveForm(initial=request.POST.dict())
         elif form.is_valid():
             with form.catching_refusals():
-                replacement = plans.replacement_for(plans.review_group(conflict))
-                arguments = form.arguments(replacement=replacement, later=conflict.sides_in_time[1])
+                group = plans.review_group(conflict)
+                arguments = form.arguments(replacement=plans.replacement_for(group), later=conflict.sides_in_time[1])
+                if arguments["action"] == Choice.MANUAL:
+                    merge_draft(group).refuse_if_unedited(arguments["manual_content"])
                 decision = resolution.resolve_conflict(actor=request.actor, conflict_id=pk, **arguments)
                 announce(request, decision, f"{decision.get_action_display()} on #{conflict.number}.")
                 if "stay" in request.POST:
@@ -122,9 +126,9 @@ def _open_panel(request: PageRequest, form: ResolveForm | None) -> str:
     return "editor" if is_editing or faulty & {"manual_valid_from", "manual_valid_to"} else ""
 
 
-def _defaults(conflict: Conflict, replacement: Memory) -> dict[str, Any]:
+def _defaults(conflict: Conflict, replacement: Memory, draft: MergeDraft) -> dict[str, Any]:
     return {
-        "manual_content": conflict.merge_text or conflict.new.content,
+        "manual_content": draft.text,
         "manual_type": conflict.new.type,
         "manual_valid_from": replacement.valid_from,
         "manual_valid_to": replacement.valid_to,
@@ -137,23 +141,33 @@ def _page(request: PageRequest, conflict: Conflict, form: ResolveForm | None) ->
     queue.claim(cluster, actor=request.actor)
     group = plans.review_group(conflict)
     replacement = plans.replacement_for(group)
-    versions = sorted({side for member in cluster for side in member.sides}, key=lambda memory: memory.effective_at)
+    draft = merge_draft(group)
+    versions = versions_in(cluster)
     options = options_for(conflict, group, replacement) if request.actor.can_review else []
     earlier, later = conflict.sides_in_time
-    spans = diff_words(conflict.old.content, conflict.new.content)
+    texts = diff_disputed(
+        conflict.old.content, conflict.new.content, old_span=conflict.old_span, new_span=conflict.new_span
+    )
     return {
         "conflict": conflict,
         "sides": [
-            Side(name, memory, words, list(memory.predecessors.order_by("-created_at")[:EARLIER_VERSIONS]))
-            for name, memory, words in zip(("Old", "New"), conflict.sides, spans, strict=True)
+            Side(name, memory, text, list(memory.predecessors.order_by("-created_at")[:EARLIER_VERSIONS]))
+            for name, memory, text in zip(("Old", "New"), conflict.sides, texts, strict=True)
         ],
         "options": options,
         "widenings": [option.widening for option in options if option.widening],
         "group": group,
+        "others_that_say_more": plans.others_that_say_more(group),
         "replacement": replacement,
-        "form": form or ResolveForm(initial=_defaults(conflict, replacement)),
-        "change": {"earlier": earlier, "later": later, "reaches_less": not later.reach.covers(earlier.reach)},
+        "draft": draft,
+        "form": form or ResolveForm(initial=_defaults(conflict, replacement, draft)),
+        "change": {
+            "earlier": earlier,
+            "later": later,
+            "reaches_less": not later.reach.covers(earlier.reach),
+            "ends_more": conflict.says_more(earlier),
+        },
         "versions": versions if len(cluster) > 1 else [],
-        "shared_reach": shared_reach(versions),
+        "shared_reach": shared_reach([version.memory for version in versions]),
         "recent": queue.recent_decisions(request.actor),
     }

@@ -1,0 +1,29 @@
+"""The text that the merge editor starts from."""
+
+from dataclasses import dataclass
+
+from common.errors import Invalid
+from conflicts.judges.advice import one_after_another
+from conflicts.models import Conflict
+from conflicts.services.review.plans import others_that_say_more
+
+
+@dataclass(frozen=True)
+class MergeDraft:
+    text: str
+    needs_editing: bool = False
+    """It is only the memories' texts, so it still says what they disagree about both ways."""
+
+    def refuse_if_unedited(self, text: str) -> None:
+        # Browsers change line endings.
+        if self.needs_editing and text.split() == self.text.split():
+            raise Invalid.field("manual_content", "This still says both things. Edit it first, or keep both.")
+
+
+def merge_draft(group: list[Conflict]) -> MergeDraft:
+    """The text replaces every memory in the group, and a judge's suggestion covers only one pair."""
+    conflict, others = group[0], others_that_say_more(group)
+    if conflict.merge_needs_editing or others:
+        texts = (memory.content for memory in (conflict.old, *others, conflict.new))
+        return MergeDraft(one_after_another(*texts), needs_editing=True)
+    return MergeDraft(conflict.advice.merge_text or conflict.new.content)
