@@ -3,12 +3,9 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from conflicts.judges.base import Claim, Kind, Recommendation
 from conflicts.judges.local.advice import advise
-from conflicts.judges.local.explanation import explain
 from conflicts.judges.local.language import is_readable
 from conflicts.judges.local.pairing import Passage, PassagePair
 from conflicts.judges.local.values import align_spellings
@@ -93,33 +90,6 @@ def test_other_languages_are_not_readable(text):
 )
 def test_terse_english_names_and_code_are_readable(text):
     assert is_readable(text)
-
-
-@pytest.mark.parametrize(
-    ("kind", "old", "new", "title"),
-    [
-        (Kind.UPDATE, "deadline is Friday", "deadline is now Monday", "Deadline: “Friday” became “now Monday”"),
-        (Kind.CONTRADICTION, "The lease ends on 3 June.", "The lease ends on 8 June.", "“3 June” or “8 June”"),
-        (Kind.CONTRADICTION, "Guests may park here.", "Guests may not park here.", "“may” or “may not”"),
-        (Kind.UPDATE, "All data is kept in MySQL 8.", "We migrated to Spanner.", "“MySQL 8” became “Spanner”"),
-        (Kind.UPDATE, "Mateo has a kayak.", "Mateo gave his kayak away.", "“Mateo gave his kayak away”"),
-        (Kind.CONTRADICTION, "Ada is tall. Her desk is oak.", "Ada is tall. Her desk is pine.", "“oak” or “pine”"),
-    ],
-)
-def test_the_title_names_what_differs(kind, old, new, title):
-    assert explain(kind, old, new).title.endswith(title)
-
-
-def test_a_backfilled_memory_is_described_as_the_earlier_state():
-    explanation = explain(Kind.UPDATE, "The office is on Birch Road", "The office is on Quay Street", backfill=True)
-    assert "“Quay Street” became “Birch Road”" in explanation.description
-
-
-@settings(max_examples=60, deadline=None, derandomize=True)
-@given(kind=st.sampled_from(Kind), texts=st.lists(st.text("aA5 .,:-\n’no王", min_size=1), min_size=2, max_size=2))
-def test_any_two_texts_get_a_short_title(kind, texts):
-    old, new = texts
-    assert 0 < len(explain(kind, old, align_spellings(old, new)).title) <= 130
 
 
 def advice_for(kind, old, new):

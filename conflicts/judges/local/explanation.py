@@ -1,31 +1,39 @@
-"""Puts into words what differs between two passages, using only their own words."""
+"""Words a finding's title and description, using only the memories' own words for what they say."""
 
 import re
 from dataclasses import dataclass
-from difflib import SequenceMatcher
-from itertools import groupby, product, takewhile
 
-from conflicts.judges.base import Kind
-from conflicts.judges.local.values import MONTH_NUMBERS, find_values
-from memories.passages import split_sentences
+from conflicts.judges.advice import describe_gap
+from conflicts.judges.base import Claim, Kind
+from conflicts.judges.local import grammar
+from conflicts.judges.local.grammar import FUNCTION_WORDS, stems
+from conflicts.judges.local.rivals import Mention, find_rivals
+from conflicts.judges.local.values import MONTH_NUMBERS
 
-TITLE_QUOTE = 36
-DESCRIPTION_QUOTE = 160
-MAX_EDIT_WORDS = 5
+MAX_TITLE = 80
+MIN_CLAUSE = 30
+MAX_QUOTE = 60
+MAX_READ = 1000
 
-WORD = re.compile(r"[$€£#]?\w+(?:[-.,:/@+'’]\w+)*%?")
-ACRONYM = re.compile(r"[A-Z]{1,3}s?")
-NEGATION = re.compile(r"not|no|never|cannot|\w+n['’]t", re.IGNORECASE)
-FILLER = frozenset(
-    re.findall(
-        r"\S+",
-        """a about after all also always am an and any are as at be because been before being but by can could did do
-        does each every for from had has have he her his i i'd i'll i'm i've if in into is it its just last may me
-        more must my never new no not now of on only or our really she should since so still than that the their them
-        then there they this to too up us use used uses very was we we're we've were what when which while who will
-        with would you your""",
-    )
+_CLAUSE_END = re.compile(rf"{grammar.ASIDE.pattern}|; | [-–—] |, (?:and|with|[a-z]+ing)\b")
+_PHRASE_END = re.compile(rf", | (?:{'|'.join(grammar.CONJUNCTIONS | grammar.PREPOSITIONS - {'of', 'to'})})(?= )")
+_INTRODUCTION = re.compile(r"^(?:After|With|Since|Following|Having|Because|As|Now that) [^,]+, ", re.IGNORECASE)
+_CHANGED_TO = re.compile(
+    rf"(?:I |we |has )?(?:{'|'.join(grammar.CHANGE_VERBS)}) (.+?) (?:back |forward |up |down )?to $", re.I
 )
+_LINKING_WORDS = (
+    grammar.AUXILIARIES
+    | grammar.ADVERBS
+    | grammar.CHANGE_VERBS
+    | grammar.word_set("a an the be been on at in to for of set due held scheduled booked planned fixed")
+    | grammar.word_set("back forward stands falls happens lasts costs contains")
+)
+_RELATIONS = {
+    Kind.UPDATE: "reports a change",
+    Kind.CONTRADICTION: "disagrees with the {other} one and mentions no change",
+    Kind.CONFLICT: "pulls against the {other} one without flatly denying it",
+    Kind.DUPLICATE: "says the same as the {other} one",
+}
 
 
 @dataclass(frozen=True)
@@ -34,132 +42,141 @@ class Explanation:
     description: str
 
 
-class Sentence:
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.words = list(WORD.finditer(text))
-        self.keys = [word[0].lower().replace("’", "'").removesuffix("'s") for word in self.words]
-        self.stems = {_stem(key) for key in self.keys if key not in FILLER}
+@dataclass(frozen=True)
+class Statement:
+    sentence: str
+    span: str = ""
+    """The part of the sentence that is in dispute, if not all of it is."""
 
-    def quote(self, start: int, stop: int) -> str:
-        """Words `start` to `stop`, widened so as not to split a value such as "3 June"."""
-        left, right = self.words[start].start(), self.words[stop - 1].end()
-        for value in find_values(self.text):
-            if value.start < right and left < value.end:
-                left, right = min(left, value.start), max(right, value.end)
-        return self.text[left:right]
-
-    def runs(self, places: list[int]) -> list[str]:
-        groups = [[place for _, place in run] for _, run in groupby(enumerate(places), lambda item: item[1] - item[0])]
-        return [self.quote(group[0], group[-1] + 1) for group in groups]
-
-    def shared_with(self, other: "Sentence") -> list[str]:
-        return self.runs([i for i, key in enumerate(self.keys) if key not in FILLER and _stem(key) in other.stems])
-
-    def values_missing_from(self, other: "Sentence") -> list[str]:
-        """Names and numbers that the other sentence lacks."""
-        return self.runs([i for i, key in enumerate(self.keys) if self._is_value(i) and key not in other.keys])
-
-    def _is_value(self, place: int) -> bool:
-        word = self.words[place][0]
-        # The first word has a capital anyway, and a short acronym such as CI or API is seldom the point.
-        named = (not word[1:].islower() if place == 0 else word[0].isupper()) and not ACRONYM.fullmatch(word)
-        return (named or any(character.isdigit() for character in word)) and self.keys[place] not in FILLER
+    @property
+    def disputed(self) -> str:
+        return self.span or self.sentence
 
 
-def explain(kind: Kind, old: str, new: str, *, backfill: bool = False) -> Explanation:
-    """`backfill` says that the new memory was stated before the old one."""
+def explain(kind: Kind, old: Claim, new: Claim, *, old_span: str = "", new_span: str = "") -> Explanation:
+    """A span quotes the disputed words of a memory that also states other facts."""
+    olds, news = _statements(old.content, old_span), _statements(new.content, new_span)
+    earlier, later = _closest(news, olds) if new.stated_at < old.stated_at else _closest(olds, news)
+    rivals = find_rivals(earlier.disputed, later.disputed) if kind in (Kind.UPDATE, Kind.CONTRADICTION) else None
+    if rivals and not rivals[0].sort and sum(statement not in olds for statement in news) > 1:
+        rivals = None  # A word that differs in one of several sentences may be small talk.
+
     if kind == Kind.DUPLICATE:
-        return Explanation(
-            f"Said twice: {_quoted(old, 2 * TITLE_QUOTE)}",
-            f"{_quoted(new, DESCRIPTION_QUOTE)} repeats {_quoted(old, DESCRIPTION_QUOTE)}.",
-        )
-    before, after = _closest_sentences(old, new)
-    edits = _edits(before, after) or _changed_values(before, after)
-    topic = _topic(before, after, edits)
-    says = f"The old memory says {_quoted(before.text, DESCRIPTION_QUOTE)}"
-    link = {Kind.UPDATE: "reports a change:", Kind.CONFLICT: "pulls the other way:"}.get(kind, "says")
-    says += f"; the new one {'says' if backfill else link} {_quoted(after.text, DESCRIPTION_QUOTE)}."
-    if not edits:
-        earlier, later = (after, before) if backfill else (before, after)
-        if kind == Kind.UPDATE and " " in topic:
-            return Explanation(f"{topic}: {_quoted(later.text, 2 * TITLE_QUOTE)}", says)
-        first, second = (_quoted(text, TITLE_QUOTE + 10) for text in _from_where_they_part(earlier, later))
-        return Explanation(f"{first}, then {second}" if kind == Kind.UPDATE else f"{first} or {second}", says)
-    quoted = [(_quoted(was, TITLE_QUOTE), _quoted(now, TITLE_QUOTE)) for was, now in edits]
-    changes = [f"{now} became {was}" if backfill else f"{was} became {now}" for was, now in quoted]
-    headline = changes[0] if kind == Kind.UPDATE else " or ".join(quoted[0])
-    return Explanation(f"{topic}: {headline}" if topic else headline, f"{', and '.join(changes)}. {says}")
+        title = _clipped(f"Said twice: {old.content}", MAX_TITLE)
+    else:
+        title = (rivals and _specific_title(kind, earlier, later, *rivals)) or _plain_title(earlier, later)
+    sentences = [_relation(kind, old, new, rivals)]
+    for name, span in (("old", old_span), ("new", new_span)):
+        if span.strip() and kind != Kind.DUPLICATE:
+            quote = "" if rivals else f": “{_clipped(span, MAX_QUOTE)}”"
+            sentences.append(f"Only part of the {name} memory is in dispute{quote}.")
+    return Explanation(title or kind.label, " ".join(sentences))
 
 
-def _closest_sentences(old: str, new: str) -> tuple[Sentence, Sentence]:
-    """The two sentences that share most without being the same."""
-    olds, news = split_sentences(old), split_sentences(new)
-    befores = [Sentence(text) for text in [text for text in olds if text not in news] or [old]]
-    afters = [Sentence(text) for text in [text for text in news if text not in olds] or [new]]
-    return max(
-        product(befores, afters),
-        key=lambda pair: (len(pair[0].stems & pair[1].stems), len(pair[0].stems | pair[1].stems)),
+def _relation(kind: Kind, old: Claim, new: Claim, rivals: tuple[Mention, Mention] | None) -> str:
+    gap = describe_gap(abs(new.stated_at - old.stated_at))
+    later, earlier = ("old", "new") if new.stated_at < old.stated_at else ("new", "old")
+    stated = f"stated {gap} although stored first" if later == "old" else f"stated {gap}"
+    opening = f"The {later} memory, {stated},"
+    if not rivals:
+        return f"{opening} {_RELATIONS[kind].format(other=earlier)}."
+    was, now = (_clipped(rival.text, MAX_QUOTE) for rival in rivals)
+    if kind == Kind.UPDATE:
+        return f"{opening} reports a change from “{was}” to “{now}”."
+    return f"{opening} says “{now}” where the {earlier} one says “{was}”, and mentions no change."
+
+
+def _statements(content: str, span: str) -> list[Statement]:
+    sentences = grammar.sentences(content[:MAX_READ])
+    if span := span[:MAX_READ].strip():
+        within = [Statement(sentence, span) for sentence in sentences if span in sentence]
+        if within:
+            return within[:1]
+        sentences = grammar.sentences(span)
+    return [Statement(sentence) for sentence in sentences] or [Statement("")]
+
+
+def _closest(earlier: list[Statement], later: list[Statement]) -> tuple[Statement, Statement]:
+    """On each side, the sentence that shares most with the other side, leaving out those that both have."""
+    firsts = [statement for statement in earlier if statement not in later] or earlier
+    seconds = [statement for statement in later if statement not in earlier] or later
+    first, second = (
+        _most_like(" ".join(other.disputed for other in others), [own.disputed for own in side])
+        for side, others in ((firsts, seconds), (seconds, firsts))
     )
+    return firsts[first], seconds[second]
 
 
-def _from_where_they_part(first: Sentence, second: Sentence) -> tuple[str, str]:
-    """Without a long shared opening, which would fill a short quotation."""
-    shared = sum(1 for _ in takewhile(lambda keys: keys[0] == keys[1], zip(first.keys, second.keys, strict=False)))
-    if shared < MAX_EDIT_WORDS:
-        return first.text, second.text
-    return "…" + first.text[first.words[shared - 2].start() :], "…" + second.text[second.words[shared - 2].start() :]
+def _most_like(model: str, texts: list[str]) -> int:
+    """Where none shares a word, the longest is the least likely to be small talk."""
+    wanted = stems(model)
+    shared = [len(stems(text) & wanted) for text in texts]
+    return shared.index(max(shared)) if any(shared) else texts.index(max(texts, key=len))
 
 
-def _edits(before: Sentence, after: Sentence) -> list[tuple[str, str]]:
-    """What was replaced, if one sentence is the other with a few words changed."""
-    matcher = SequenceMatcher(None, before.keys, after.keys, autojunk=False)
-    edits = []
-    for operation, i, i_stop, j, j_stop in matcher.get_opcodes():
-        if operation == "equal":
-            continue
-        if max(i_stop - i, j_stop - j) > MAX_EDIT_WORDS:
-            return []
-        was, now = before.keys[i:i_stop], after.keys[j:j_stop]
-        if any(NEGATION.fullmatch(key) for key in was + now):
-            # A negation says little alone: "may" and "may not", "a car" and "no car".
-            left = 1 if operation != "replace" and i and j else 0
-            right = 1 if not left and i_stop < len(before.keys) and j_stop < len(after.keys) else 0
-            if left or right or operation == "replace":
-                edits.append((before.quote(i - left, i_stop + right), after.quote(j - left, j_stop + right)))
-        elif operation == "replace" and not FILLER.issuperset(was) and not FILLER.issuperset(now):
-            edits.append((before.quote(i, i_stop), after.quote(j, j_stop)))
-    return list(dict.fromkeys(edits)) if matcher.ratio() >= 0.5 and len(edits) <= 2 else []
+def _specific_title(kind: Kind, earlier: Statement, later: Statement, was: Mention, now: Mention) -> str:
+    topic = max(_topic(earlier, was, later), _topic(later, now, earlier), key=len)
+    first, second = was.text, now.text
+    # What both values are of is said once: "90 → 75 seats", "Cedar or Maple room".
+    endings = {re.split("[.,;]", rest)[0] for rest in (earlier.disputed[was.end :], later.disputed[now.end :])}
+    if (
+        (unit := re.search(r" ([a-z]+)$", first))
+        and second.endswith(unit[0])
+        and unit[1] not in {*MONTH_NUMBERS, "am", "pm"}
+    ):
+        first = first.removesuffix(unit[0])
+    if len(endings) == 1 and re.fullmatch(r"(?: [a-z]+){1,2}", ending := endings.pop()):
+        second += ending
+    title = f"{grammar.capitalised(topic)}: {first} {'→' if kind == Kind.UPDATE else 'or'} {second}"
+    return title if topic and len(title) <= MAX_TITLE else ""
 
 
-def _changed_values(before: Sentence, after: Sentence) -> list[tuple[str, str]]:
-    """The one name or number on each side that the other lacks, if there is just one and they are of a sort."""
-    was, now = before.values_missing_from(after), after.values_missing_from(before)
-    if len(was) == len(now) == 1 and _is_number(was[0]) == _is_number(now[0]):
-        return [(was[0], now[0])]
-    return []
+def _topic(statement: Statement, value: Mention, other: Statement) -> str:
+    """The subject of which the value is said, if the other memory is plainly about it too."""
+    lead = statement.sentence[: statement.sentence.find(statement.disputed) + value.start]
+    lead = grammar.split_label(lead)[1]
+    if (changed := _CHANGED_TO.match(lead)) and grammar.is_noun_phrase(changed[1]):
+        subject, verbs = changed[1], []
+    else:
+        subject = grammar.subject(lead + value.text)
+        verbs = [word for word in grammar.words(lead[len(subject) :]) if word not in _LINKING_WORDS]
+    own, others = stems(subject), stems(other.sentence)
+    if len(subject) >= len(lead) or own == {"user"} or 2 * len(own & others) <= len(own):
+        return ""
+    if verbs:
+        # "Fiscal year starts: April or July" is clear enough, but "Photoshop developed: Adobe or Sony" is not.
+        is_verb = len(verbs) == 1 and (verbs[0] in grammar.VERBS or verbs[0].endswith("ed"))
+        if not (value.sort and is_verb and stems(verbs[0]) <= others):
+            return ""
+        subject += f" {verbs[0]}"
+    return re.sub(r"^(?:the|our|my|his|her|their|its|an?|all|every|each) ", "", subject, flags=re.IGNORECASE)
 
 
-def _topic(before: Sentence, after: Sentence, edits: list[tuple[str, str]]) -> str:
-    edited = " ".join(was for was, _ in edits)
-    runs = [run for run in before.shared_with(after) if run not in edited]
-    topic = _shortened(max(runs[:2], key=lambda run: len(run.split()), default=""), TITLE_QUOTE)
-    topic = re.sub(r"['’]s$", "", topic)
-    return topic[0].upper() + topic[1:] if re.match(r"[a-z']+( |$)", topic) else topic
+def _plain_title(earlier: Statement, later: Statement) -> str:
+    text = later.sentence
+    if later.span and not text.startswith(later.span):
+        subject = grammar.subject(grammar.split_label(text)[1])
+        if grammar.subject(later.span):
+            text = later.span
+        elif subject and grammar.opens_with_verb(later.span):
+            text = f"{subject} {later.span}"
+    elif len(text) > MAX_TITLE:
+        # A result tends to matter more than its cause: "The wrong screen came, so the repair is late".
+        parts = re.split(r"; |, so (?!that)", _INTRODUCTION.sub("", text))
+        parts = parts if "; " in text else parts[::-1]
+        best = parts[_most_like(earlier.sentence, parts)]
+        text = best if grammar.subject(best) and grammar.words(best)[0] not in grammar.PRONOUNS else text
+    return grammar.capitalised(_clipped(text.lstrip("-*• "), MAX_TITLE))
 
 
-def _is_number(text: str) -> bool:
-    return not text[0].isalpha() or text.split()[0].lower() in MONTH_NUMBERS
-
-
-def _stem(word: str) -> str:
-    return re.sub(r"(ing|ed|es|e|s)$", "", word) if len(word) > 3 else word
-
-
-def _quoted(text: str, limit: int) -> str:
-    return f"“{_shortened(text, limit)}”"
-
-
-def _shortened(text: str, limit: int) -> str:
-    text = " ".join(text.split()).rstrip(".")
-    return text if len(text) <= limit else text[:limit].rsplit(" ", 1)[0].rstrip(",;:") + "…"
+def _clipped(text: str, limit: int) -> str:
+    text = " ".join(text.split()).rstrip(".,;: ")
+    if len(text) <= limit:
+        return text
+    if ends := [end.start() for end in _CLAUSE_END.finditer(text) if MIN_CLAUSE <= end.start() <= limit]:
+        return text[: ends[-1]]
+    ends = [end.start() for end in _PHRASE_END.finditer(text) if limit * 2 / 3 <= end.start() < limit]
+    kept = text[: ends[-1]].split() if ends else text[:limit].split(" ")[:-1] or [text[: limit - 1]]
+    while len(kept) > 1 and kept[-1].lower() in FUNCTION_WORDS:
+        kept.pop()
+    return " ".join(kept).rstrip(".,;:") + "…"

@@ -1,6 +1,7 @@
 import hashlib
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -141,7 +142,7 @@ class LocalJudge:
             kind, probability, severity = Kind.DUPLICATE, scores.duplicate, Severity.LOW
         else:
             return None
-        explanation = explain(kind, pair.old.text, pair.new.text, backfill=new.stated_at < old.stated_at)
+        explanation = explain(kind, replace(old, content=pair.old.text), replace(new, content=pair.new.text))
         advice = advise(kind, old, new, pair)
         return Finding(
             index=index,
