@@ -1,5 +1,6 @@
 """How much of each memory a finding disputes."""
 
+import re
 from dataclasses import dataclass
 
 from conflicts.judges.base import Finding, Kind, Recommendation
@@ -12,20 +13,26 @@ class Extent:
     says_more: bool = False
     """It also states facts that are not in dispute, or may."""
     span: str = ""
-    """The words that are, if the judge quoted them exactly."""
+    """The words that are, if the judge quoted them exactly and they occur once."""
 
 
 def extents_of(finding: Finding, old_text: str, new_text: str) -> tuple[Extent, Extent]:
     """The old memory's and the new one's. A partial finding that quotes neither could mean either."""
     if finding.kind == Kind.DUPLICATE:
         return Extent(), Extent()
-    quotes_neither = not (finding.old_span or finding.new_span)
+    old_span, new_span = unless_whole(finding.old_span, old_text), unless_whole(finding.new_span, new_text)
+    quotes_neither = not (old_span or new_span)
 
     def extent(span: str, text: str, loses_by: Recommendation) -> Extent:
         may_be_meant = finding.partial and (quotes_neither or finding.recommendation == loses_by)
-        return Extent(says_more=bool(span) or may_be_meant, span=span if span in text else "")
+        return Extent(says_more=bool(span) or may_be_meant, span=span if text.count(span) == 1 else "")
 
     return (
-        extent(finding.old_span, old_text, Recommendation.KEEP_NEW),
-        extent(finding.new_span, new_text, Recommendation.KEEP_OLD),
+        extent(old_span, old_text, Recommendation.KEEP_NEW),
+        extent(new_span, new_text, Recommendation.KEEP_OLD),
     )
+
+
+def unless_whole(span: str, text: str) -> str:
+    """A quotation that leaves no word out says that all of the memory is in dispute."""
+    return "" if re.findall(r"\w+", span.casefold()) == re.findall(r"\w+", text.casefold()) else span

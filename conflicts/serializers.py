@@ -56,7 +56,7 @@ class ConflictSerializer(serializers.ModelSerializer):
     reason = serializers.CharField(source="advice.reason", read_only=True)
     merge_text = serializers.CharField(source="advice.merge_text", read_only=True)
     merge_needs_editing = serializers.BooleanField(
-        read_only=True, help_text="`merge_text` is missing or only both texts in a row, so do not store it as it is."
+        read_only=True, help_text="Neither `merge_text` nor the new memory's text can replace both as it is."
     )
     partial = serializers.BooleanField(source="advice.partial", read_only=True, help_text=PARTIAL_HELP)  # type: ignore[assignment]
     old_span = serializers.CharField(read_only=True, help_text=SPAN_HELP)

@@ -46,8 +46,8 @@ def sparing_undisputed(given: Advice, *, old_says_more: bool, new_says_more: boo
     """Advice that would drop facts that are not in dispute becomes advice to merge."""
     drops_facts = (
         given.partial
-        or (given.recommendation == Recommendation.KEEP_NEW and old_says_more)
-        or (given.recommendation == Recommendation.KEEP_OLD and new_says_more)
+        or (given.recommendation in (Recommendation.KEEP_NEW, Recommendation.REMOVE_BOTH) and old_says_more)
+        or (given.recommendation in (Recommendation.KEEP_OLD, Recommendation.REMOVE_BOTH) and new_says_more)
     )
     if given.recommendation == Recommendation.MERGE or not drops_facts:
         return given

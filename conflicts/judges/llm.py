@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from conflicts.extents import unless_whole
+from conflicts.judges.advice import one_after_another
 from conflicts.judges.base import Candidate, Claim, Finding, JudgeError, Kind, Recommendation, Severity, Verdict
 from conflicts.judges.prompt import INSTRUCTION, Nomination, document_for, reply_about
 from conflicts.llm import configured_model
@@ -52,18 +54,19 @@ def _as_finding(nomination: Nomination, old: Claim, new: Claim) -> Finding:
     finding = Finding(index=nomination.candidate - 1, **nomination.model_dump(exclude={"candidate"}))
     if finding.kind == Kind.DUPLICATE:
         return replace(finding, severity=Severity.LOW, old_span="", new_span="")
-    # A misquotation leaves `partial` standing, because without it a policy would retire the undisputed facts.
-    finding = replace(finding, old_span=_if_part_of(old, finding.old_span), new_span=_if_part_of(new, finding.new_span))
-    return _as_merge(finding, old, new) if finding.partial else finding
+    if not finding.partial:
+        return finding
+    earlier, span = (new, finding.new_span) if new.stated_at < old.stated_at else (old, finding.old_span)
+    if not unless_whole(span, earlier.content):
+        # The model may have quoted the wrong side. With no spans, no policy retires either.
+        finding = replace(finding, old_span="", new_span="")
+    return _as_merge(finding, old, new)
 
 
 def _as_merge(finding: Finding, old: Claim, new: Claim) -> Finding:
     if not finding.merge_text:
-        finding = replace(finding, merge_text=f"{old.content}\n{new.content}", reason=f"{WHY_MERGE} {EDIT_THE_TEXT}")
+        text = one_after_another(old.content, new.content)
+        finding = replace(finding, merge_text=text, reason=f"{WHY_MERGE} {EDIT_THE_TEXT}")
     elif finding.recommendation != Recommendation.MERGE:
         finding = replace(finding, reason=WHY_MERGE)
     return replace(finding, recommendation=Recommendation.MERGE)
-
-
-def _if_part_of(claim: Claim, span: str) -> str:
-    return span if span in claim.content and span != claim.content.strip() else ""

@@ -1,6 +1,8 @@
 """Calls any server that speaks OpenAI's chat completions, such as OpenAI's own, Ollama, vLLM and llama.cpp."""
 
 import ssl
+import time
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -18,6 +20,7 @@ LOOPBACK = ("127.0.0.1", "::1", "localhost")
 PREFERRED_OPTIONS = {"temperature": 0, "max_tokens": 4096}
 # OpenAI's reasoning models refuse both. Their own cap counts thinking too.
 SUBSTITUTES = {"max_tokens": {"max_completion_tokens": 16_384}}
+REFUSED = "refused to answer about this text."
 CHECK_ADDRESS = "Check TIEBREAK_OPENAI_BASE_URL, which usually ends in /v1."
 
 
@@ -45,6 +48,7 @@ class OpenAICompatible(LanguageModel):
             raise ImproperlyConfigured("TIEBREAK_OPENAI_API_KEY has characters that no key has. Copy it again.")
         self._url = _completions_url(base_url)
         self._options = PREFERRED_OPTIONS
+        self._timeout = timeout
         self._http = httpx2.Client(
             headers={"Authorization": f"Bearer {api_key}"} if api_key else {},
             timeout=httpx2.Timeout(timeout, connect=min(timeout, 5)),
@@ -85,8 +89,11 @@ class OpenAICompatible(LanguageModel):
             options = self._options = kept | SUBSTITUTES.get(refused, {})
 
     def _post(self, body: dict[str, Any]) -> httpx2.Response:
+        deadline = time.monotonic() + self._timeout
         try:
-            return self._http.post(self._url, json=body)
+            with self._http.stream("POST", self._url, json=body) as response:
+                content = b"".join(_until(deadline, response.iter_raw()))
+            return httpx2.Response(response.status_code, headers=response.headers, content=content)
         except httpx2.ReadTimeout:
             raise ServiceFailure(
                 f"{self.name} did not answer in time. Raise TIEBREAK_OPENAI_TIMEOUT, or choose a faster model."
@@ -104,6 +111,8 @@ class OpenAICompatible(LanguageModel):
         answered = f"{self.name} answered with status {status}."
         if status == 413 or (status == 400 and "context" in words):
             return LanguageModelError(f"{answered} The text is too long for it. Give the model a larger context.")
+        if status == 400 and complaint.get("code") in ("content_filter", "invalid_prompt"):
+            return LanguageModelError(f"{self.name} {REFUSED}")
         if status in (403, 404) and "model" in words:
             advice = f"It does not offer the model {self.model}. Check TIEBREAK_OPENAI_MODEL."
         elif status in (401, 403):
@@ -121,7 +130,7 @@ class OpenAICompatible(LanguageModel):
 
     def _text_of(self, choice: Choice) -> str:
         if choice.message.refusal or choice.finish_reason == "content_filter":
-            raise LanguageModelError(f"{self.name} refused to answer about this text.")
+            raise LanguageModelError(f"{self.name} {REFUSED}")
         if choice.finish_reason == "length":
             raise LanguageModelError(
                 f"{self.name}'s reply was cut off. Give the model a larger context, or turn its thinking off."
@@ -129,6 +138,14 @@ class OpenAICompatible(LanguageModel):
         if choice.finish_reason != "stop" or not choice.message.content:
             raise LanguageModelError(f"{self.name}'s reply is empty or unfinished.")
         return choice.message.content
+
+
+def _until(deadline: float, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """The client's own limit is for each read, and some gateways send white space while their model is busy."""
+    for chunk in chunks:
+        if time.monotonic() > deadline:
+            raise httpx2.ReadTimeout("The reply has not ended.")
+        yield chunk
 
 
 def _completions_url(base_url: str) -> httpx2.URL:

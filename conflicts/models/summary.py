@@ -13,7 +13,7 @@ from conflicts.models.scan import UNDER_WAY, Scan, ScanStatus, ScopedQuerySet
 
 
 class Summary(UUIDModel, Job):
-    """A day's summary. Only Gemini's prose is stored; the rest is read from the store whenever it is shown."""
+    """A day's summary. Only a model's prose is stored; the rest is read from the store whenever it is shown."""
 
     organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="summaries", db_index=False)
     date = models.DateField()

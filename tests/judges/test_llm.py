@@ -115,11 +115,10 @@ CORRECTIONS = {
         {"partial": True, "old_span": SPAN},
         {"partial": True, "old_span": SPAN, "reason": "Both may matter."},
     ),
-    "misquoted spans": (
-        {"partial": True, "old_span": SPAN.lower(), "new_span": "Friday"},
+    "only the winner quoted": (
+        {"partial": True, "new_span": "Monday"},
         {"partial": True, "old_span": "", "new_span": ""},
     ),
-    "a span that is the whole memory": ({"new_span": MONDAY}, {"partial": False, "new_span": ""}),
     "partial but no merge": (
         {"partial": True, "recommendation": "keep_new"},
         {"recommendation": "merge", "merge_text": finding()["merge_text"]},
@@ -137,6 +136,23 @@ def test_a_finding_is_corrected_whatever_the_model_says(llm):
         llm.say({"findings": [finding(**said)]})
         (found,) = compare().findings
         assert {name: getattr(found, name) for name in expected} == expected, case
+
+
+@pytest.mark.parametrize(
+    ("said", "status"),
+    [
+        ({"partial": True, "old_span": "due Friday", "new_span": "Monday"}, "active"),
+        ({"partial": True, "new_span": "Monday"}, "active"),
+        ({"old_span": "due Friday"}, "active"),
+        ({"old_span": FRIDAY.rstrip(".")}, "superseded"),
+    ],
+)
+def test_a_careless_quotation_retires_only_what_is_wholly_disputed(api, llm, said, status):
+    api.set_policy("timestamp_wins")
+    first = api.write(FRIDAY)
+    llm.say({"findings": [finding(**said)]})
+    api.write(MONDAY)
+    assert api.statuses(first) == [status]
 
 
 UNUSABLE = {

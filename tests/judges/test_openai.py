@@ -60,6 +60,19 @@ def test_an_error_says_what_to_change_and_quotes_nothing(openai, status, body, a
     assert len(openai.requests) == 1
 
 
+def test_filtered_texts_pause_nobody_elses_checks(openai):
+    openai.answer({"error": {"code": "content_filter"}}, status=400)
+    for _ in range(4):
+        with pytest.raises(JudgeError, match="refused to answer about this text"):
+            probe_judge()
+
+
+def test_a_server_that_only_keeps_the_line_open_is_given_up_on(openai, settings):
+    settings.OPENAI_TIMEOUT_SECONDS, openai.spaces = 0.2, 100
+    with pytest.raises(JudgeError, match="did not answer in time"):
+        probe_judge()
+
+
 def test_a_server_that_is_down_is_a_warning_at_the_start(settings, capsys):
     with socket.socket() as not_listening:
         not_listening.bind(("127.0.0.1", 0))

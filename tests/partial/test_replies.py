@@ -62,3 +62,19 @@ def test_following_advice_in_bulk_neither_merges_nor_drops_a_fellow_rivals_facts
     report = expect(api.post("/api/conflicts/bulk", {"ids": ids, "action": "recommended"}), 200)
     assert ["to merge" in item["error"] for item in report["results"]] == [True, True]
     assert api.recall() == ["car is red", MORE]
+
+
+def test_one_pairs_merge_does_not_replace_a_fellow_rival_that_says_more(api):
+    api.set_policy("human_in_loop")
+    api.write(MORE)
+    api.write("car is red; pet is cat")
+    conflict, _ = api.write("home is York; car is blue", status=409)["conflicts"]
+    choice = {"action": "manual", "manual_content": conflict["merge_text"]}
+    assert "Add their facts" in str(expect(api.post(f"/api/conflicts/{conflict['id']}/resolve", choice), 400))
+    assert len(api.recall()) == 2
+
+
+def test_advice_to_remove_both_spares_undisputed_facts(api, alter_findings):
+    alter_findings(recommendation="remove_both")
+    api.flag(LESS, MORE)
+    assert advice(api)[:2] == ["merge", True]

@@ -17,6 +17,8 @@ class ModelServer(ThreadingHTTPServer):
         self.key = f"dummy-{uuid4()}"
         self.requests = []
         self.refused_options = []
+        self.spaces = 0
+        """How many to send before the reply, one every 20 ms."""
         self.closing = threading.Event()
         self.say({"findings": []})
 
@@ -87,9 +89,13 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.closing.wait(30)
         with suppress(OSError):
             self.send_response(status)
-            for name, value in {"Content-Type": "application/json", "Content-Length": len(body), **headers}.items():
+            length = self.server.spaces + len(body)
+            for name, value in {"Content-Type": "application/json", "Content-Length": length, **headers}.items():
                 self.send_header(name, str(value))
             self.end_headers()
+            for _ in range(self.server.spaces):
+                self.wfile.write(b" ")
+                self.server.closing.wait(0.02)
             self.wfile.write(body)
 
     def log_message(self, *arguments):

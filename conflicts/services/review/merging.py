@@ -20,6 +20,12 @@ class MergeDraft:
             raise Invalid.field("manual_content", "This still says both things. Edit it first, or keep both.")
 
 
+def refuse_if_it_leaves_others_out(group: list[Conflict], text: str) -> None:
+    if others_that_say_more(group) and text.split() == group[0].advice.merge_text.split():
+        message = "This text covers two memories, but would also replace others that say more. Add their facts."
+        raise Invalid.field("manual_content", message)
+
+
 def merge_draft(group: list[Conflict]) -> MergeDraft:
     """The text replaces every memory in the group, and a judge's suggestion covers only one pair."""
     conflict, others = group[0], others_that_say_more(group)

@@ -10,6 +10,7 @@ from common.lookups import find
 from conflicts.models import Choice, Conflict, Ruling
 from conflicts.services.effects.decisions import apply_effects
 from conflicts.services.review import plans
+from conflicts.services.review.merging import refuse_if_it_leaves_others_out
 from memories import access
 from memories.models import Action, Decision, Memory
 from memories.period import Period
@@ -64,6 +65,8 @@ def resolve_conflict(
             member: actions.get(str(member.pk), choice)
             for member, choice in plans.choice_for_group(group, action).items()
         }
+        if set(choices.values()) == {Choice.MANUAL}:
+            refuse_if_it_leaves_others_out(group, manual_content)
         replacement = plans.replacement_for(group, content=manual_content, type=manual_type, period=manual_period)
         states = plans.plan_choices(choices, replacement)
         if changed_at:
