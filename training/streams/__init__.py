@@ -1,15 +1,17 @@
 """Reads the streams: dated entries in the order of their writing, each labelled against the earlier ones."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import get_args
 
 from memory_project.vocabulary import MemoryType
-from training.families import CorpusError
+from training.families import CLASHES, CorpusError, split_of
 
 FOLDER = Path(__file__).parent
+SCENES = FOLDER.with_name("scenes")
 
 _ENTRY = re.compile(r"(\d+) \| (\d{4}-\d\d-\d\d) \| (\w+) \| ([^|]+?)(?: \| (.+))?")
 _LABEL = re.compile(r'(update|contradiction|conflict|same) (\d+)(?: "(.+?)")?(?:; |$)')
@@ -32,19 +34,54 @@ class Entry:
     labels: tuple[Label, ...]
 
 
-def load_streams(split: str) -> dict[str, list[Entry]]:
-    return {path.stem: read_stream(path) for path in sorted((FOLDER / split).glob("*.txt"))}
+@dataclass(frozen=True)
+class Stream:
+    name: str
+    entries: list[Entry]
 
 
-def read_stream(path: Path) -> list[Entry]:
-    entries: list[Entry] = []
+def load_streams(split: str) -> list[Stream]:
+    return _read_folder(FOLDER / split)
+
+
+def load_scenes(folder: str, split: str) -> list[Stream]:
+    """Scenes are short streams. Nine in ten are for training, and the rest for validation."""
+    scenes = _read_folder(SCENES / folder)
+    return [scene for scene in scenes if (split_of(scene.entries[0].text) == "validation") == (split == "validation")]
+
+
+def stream_rows(split: str) -> Iterator[dict[str, object]]:
+    for stream in load_streams(split):
+        for entry in stream.entries:
+            clashes = [label for label in entry.labels if label.relation in CLASHES]
+            yield {
+                "stream": stream.name,
+                "text": entry.text,
+                "stated_at": entry.day.isoformat(),
+                "type": entry.type,
+                "conflicts_with": [label.earlier - 1 for label in clashes if not label.disputed_span],
+                "partly_conflicts_with": [label.earlier - 1 for label in clashes if label.disputed_span],
+            }
+
+
+def read_streams(path: Path) -> list[Stream]:
+    """Each `#` line opens a stream."""
+    streams = [Stream(path.stem, [])]
     for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), start=1):
-        if line.strip() and not line.startswith("#"):
+        if line.startswith("#"):
+            streams.append(Stream(path.stem, []))
+        elif line.strip():
             try:
-                entries.append(_read_entry(line.strip(), entries))
+                streams[-1].entries.append(_read_entry(line.strip(), streams[-1].entries))
             except ValueError as error:
                 raise CorpusError(f"{path}, line {number}: {error}") from None
-    return entries
+    return [stream for stream in streams if stream.entries]
+
+
+def _read_folder(folder: Path) -> list[Stream]:
+    if streams := [stream for path in sorted(folder.glob("*.txt")) for stream in read_streams(path)]:
+        return streams
+    raise CorpusError(f"There are no streams in {folder}.")
 
 
 def _read_entry(line: str, earlier: list[Entry]) -> Entry:

@@ -1,14 +1,9 @@
-"""Checks streams and counts their labels: the files that are named, or else all."""
+"""Prints a split's streams in the format that `tiebreak evaluate` reads: `python -m training.streams test`."""
 
+import json
 import sys
-from collections import Counter
-from pathlib import Path
 
-from training.streams import FOLDER, read_stream
+from training.streams import stream_rows
 
-for path in map(Path, sys.argv[1:] or sorted(FOLDER.glob("*/*.txt"))):
-    entries = read_stream(path)
-    labels = [label for entry in entries for label in entry.labels]
-    counts = Counter(label.relation for label in labels)
-    counts["partial"] = sum(bool(label.disputed_span) for label in labels)
-    print(f"{path.stem}: {len(entries)} entries;", ", ".join(f"{n} {name}" for name, n in sorted(counts.items())))
+for row in stream_rows(sys.argv[1]):
+    print(json.dumps(row))
