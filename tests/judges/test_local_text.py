@@ -7,7 +7,7 @@ import pytest
 from conflicts.judges.base import Claim, Kind, Recommendation
 from conflicts.judges.local.advice import advise
 from conflicts.judges.local.language import is_readable
-from conflicts.judges.local.pairing import Passage, PassagePair
+from conflicts.judges.local.spans import disputed_span
 from conflicts.judges.local.values import align_spellings
 
 NOW = datetime(2026, 5, 1, tzinfo=UTC)
@@ -92,10 +92,10 @@ def test_terse_english_names_and_code_are_readable(text):
     assert is_readable(text)
 
 
-def advice_for(kind, old, new):
+def advice_for(kind, old, new, **spans):
     old = Claim(**{"content": "Rent is 900.", "stated_at": NOW, **old})
     new = Claim(**{"content": "Rent is 950.", "stated_at": NOW + timedelta(days=3), **new})
-    return advise(kind, old, new, PassagePair(Passage(old.content), Passage(new.content)))
+    return advise(kind, old, new, **spans)
 
 
 @pytest.mark.parametrize(
@@ -116,3 +116,32 @@ def test_the_reason_says_why_the_recommendation_follows(kind, old, new, recommen
     assert advice.recommendation == recommendation
     assert reason in advice.reason
     assert bool(advice.merge_text) == (recommendation == Recommendation.MERGE)
+
+
+def test_a_loser_that_says_more_is_merged_and_a_winner_that_does_is_kept():
+    several = {"content": "Rent is 900. The deposit is held by Oakes."}
+    advice = advice_for(Kind.UPDATE, several, {}, old_span="Rent is 900")
+    assert (advice.recommendation, advice.partial) == (Recommendation.MERGE, True)
+    assert advice.merge_text == "Rent is 950. The deposit is held by Oakes."
+    advice = advice_for(Kind.UPDATE, {"content": "Rent is 800."}, several, new_span="Rent is 900")
+    assert (advice.recommendation, advice.partial) == (Recommendation.KEEP_NEW, False)
+
+
+def test_a_merge_that_cannot_be_written_is_both_texts():
+    old = {"content": "Flat 4, let at 900 to a nurse, faces south."}
+    advice = advice_for(Kind.UPDATE, old, {"content": "It went up."}, old_span="let at 900")
+    assert advice.merge_text == "Flat 4, let at 900 to a nurse, faces south.\nIt went up."
+
+
+@pytest.mark.parametrize(
+    ("marked", "span"),
+    [
+        ("Bo has a cat, [drives] a [van] and keeps bees.", "drives a van"),
+        ("Bo has a cat, drives a van [and] [keeps] [bees.]", "keeps bees"),
+        ("[Yes]", ""),
+    ],
+)
+def test_the_disputed_span_is_one_run_of_words_and_never_all(marked, span):
+    disputed = [0.9 if word.startswith("[") else 0.2 for word in marked.split()]
+    found = disputed_span(marked.replace("[", "").replace("]", ""), disputed)
+    assert found == span

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -64,6 +65,8 @@ class Calibration:
     high: float
     medium: float
     duplicate: float
+    partial: float = math.inf
+    """The log-odds from which a side of a clash is taken to state other facts too."""
 
     @classmethod
     def load(cls, folder: Path) -> Self:

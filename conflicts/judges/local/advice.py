@@ -1,28 +1,33 @@
 """Recommends what to do about one of the local judge's findings."""
 
-from conflicts.judges.advice import Advice, by_strength, describe_gap
+from conflicts.judges.advice import Advice, by_strength, describe_gap, one_after_another
 from conflicts.judges.base import Claim, Kind, Recommendation
-from conflicts.judges.local.pairing import PassagePair, is_long
+from conflicts.judges.local.merging import MAX_MERGE, merged
 
 DOUBTFUL = 0.35
-MAX_MERGE_CHARACTERS = 10_000
 
 
-def advise(kind: Kind, old: Claim, new: Claim, pair: PassagePair) -> Advice:
+def advise(kind: Kind, old: Claim, new: Claim, *, old_span: str = "", new_span: str = "") -> Advice:
+    """A span is what is in dispute of a memory that also states other facts."""
+    gap = describe_gap(new.stated_at - old.stated_at)
     if kind == Kind.DUPLICATE:
-        gap = describe_gap(new.stated_at - old.stated_at)
         return Advice(Recommendation.KEEP_OLD, f"The new memory, stated {gap}, adds nothing to the old one.")
+    advice = by_strength(old, new) or _by_time(kind, old, new)
+    both = one_after_another(old.content, new.content)
+    winner, loser, span = (
+        (new, old, old_span) if advice.recommendation == Recommendation.KEEP_NEW else (old, new, new_span)
+    )
+    if span:
+        text = merged(loser.content, span, winner.content) or both
+        reason = f"{advice.reason} The rest of the {'old' if loser is old else 'new'} memory is not in dispute."
+        return Advice(Recommendation.MERGE, reason, text if len(text) <= MAX_MERGE else "", partial=True)
     if max(old.confidence, new.confidence) < DOUBTFUL:
         confidences = f"{old.confidence:.0%} and {new.confidence:.0%}"
         return Advice(Recommendation.REMOVE_BOTH, f"Neither is sure enough to keep: confidence is {confidences}.")
-    if advice := by_strength(old, new):
-        return _sparing_the_rest(advice, old, new, pair)
-    merged = f"{old.content.strip()}\n{new.content.strip()}"
-    if kind == Kind.CONFLICT and len(merged) <= MAX_MERGE_CHARACTERS:
-        gap = describe_gap(new.stated_at - old.stated_at)
+    if kind == Kind.CONFLICT and not by_strength(old, new) and len(both) <= MAX_MERGE:
         reason = f"The new memory, stated {gap}, does not withdraw the old one. One memory should say which prevails."
-        return Advice(Recommendation.MERGE, reason, merged)
-    return _sparing_the_rest(_by_time(kind, old, new), old, new, pair)
+        return Advice(Recommendation.MERGE, reason, both)
+    return advice
 
 
 def _by_time(kind: Kind, old: Claim, new: Claim) -> Advice:
@@ -33,15 +38,3 @@ def _by_time(kind: Kind, old: Claim, new: Claim) -> Advice:
         return Advice(Recommendation.KEEP_NEW, f"The new memory was stated {gap} and reports a change.")
     confidences = f"{new.confidence:.0%} against {old.confidence:.0%}"
     return Advice(Recommendation.KEEP_NEW, f"The new memory was stated {gap}, with similar confidence ({confidences}).")
-
-
-def _sparing_the_rest(advice: Advice, old: Claim, new: Claim, pair: PassagePair) -> Advice:
-    """A short memory that beats one sentence of a long one should replace that sentence, not the whole."""
-    old_wins = advice.recommendation == Recommendation.KEEP_OLD
-    winner, loser, sentence = (old, new, pair.new.text) if old_wins else (new, old, pair.old.text)
-    if is_long(winner.content) or not is_long(loser.content) or sentence not in loser.content:
-        return advice
-    merged = loser.content.replace(sentence, winner.content.strip())
-    if len(merged) > MAX_MERGE_CHARACTERS:
-        return advice
-    return Advice(Recommendation.MERGE, f"{advice.reason} The rest of the longer memory is not in dispute.", merged)

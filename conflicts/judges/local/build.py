@@ -13,7 +13,7 @@ from conflicts.judges.local import graph
 from conflicts.judges.local.adapter import Adapter
 from memories.hub import model_file
 
-FORMAT = 2
+FORMAT = 3
 """Raise this with any change to the files that a build writes."""
 
 WORD_VECTORS = "deberta.embeddings.word_embeddings.weight"
@@ -52,6 +52,10 @@ def _identity(base_model: str) -> str:
 def _build(folder: Path, base_model: str, adapter: Adapter, *, int8: bool) -> None:
     shutil.copyfile(model_file(base_model, "tokenizer.json"), folder / "tokenizer.json")
     tuned = adapter.tensors()
+    if "marks.score.bias" not in tuned:  # Such an adapter finds no partial conflicts.
+        width = tuned["relation.weight"].shape[1]
+        shapes = {"dense.weight": (1, width), "dense.bias": (1,), "score.weight": (1, 1), "score.bias": (1,)}
+        tuned |= {f"marks.{name}": np.zeros(shape) for name, shape in shapes.items()}
     with safe_open(model_file(base_model, "model.safetensors"), "np") as base:
 
         def weights(name: str) -> graph.Array:

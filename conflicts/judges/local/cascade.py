@@ -3,16 +3,29 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
+from conflicts.judges.base import Claim
 from conflicts.judges.local.adapter import Calibration
-from conflicts.judges.local.network import Network, Scores, encode, load_tokenizer, odds_of_mattering
+from conflicts.judges.local.encoding import encode, load_tokenizer
+from conflicts.judges.local.network import Network, Scores
+from conflicts.judges.local.spans import Marks, marks_by_side
 
 THREADS = min(os.cpu_count() or 1, 4)
 READINGS_PER_CANDIDATE = 3
 
-Texts = tuple[str, str]
+Claims = tuple[Claim, Claim]
 """The passage that was stated earlier, then the later one."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    place: int
+    """Which of a candidate's pairs of passages was read."""
+    scores: Scores
+    marks: Sequence[Marks]
+    """For the earlier passage, then the later one."""
 
 
 class Cascade:
@@ -22,25 +35,26 @@ class Cascade:
         self._reader = Network(reader)
         self._screener = Network(screener) if screener else None
 
-    def read(self, candidates: Sequence[Sequence[Texts]]) -> list[tuple[int, Scores]]:
-        """For each candidate's pairs of passages, the place and the scores of the pair that is likeliest to clash."""
+    def read(self, candidates: Sequence[Sequence[Claims]]) -> list[Reading | None]:
+        """For each candidate, the pair of passages that is likeliest to clash, or None if all were dismissed."""
         with ThreadPoolExecutor(THREADS) as pool:
             return list(pool.map(self._read_candidate, candidates))
 
-    def _read_candidate(self, pairs: Sequence[Texts]) -> tuple[int, Scores]:
+    def _read_candidate(self, pairs: Sequence[Claims]) -> Reading | None:
         encoded = [encode(self._tokenizer, *pair) for pair in pairs]
-        passed = {place: clash for place, ids in enumerate(encoded) if (clash := self._screen(ids)) is not None}
-        scored = []
+        passed = {place: clash for place, pair in enumerate(encoded) if (clash := self._screen(pair.ids)) is not None}
+        readings = []
         for place in sorted(passed, key=lambda place: -passed[place])[:READINGS_PER_CANDIDATE]:
-            *_, logits = self._reader.exits(encoded[place])
-            scored.append((place, Scores.from_logits(logits, self._calibration.temperature)))
-        return max(scored, key=lambda item: item[1].clash, default=(0, Scores()))
+            *_, answer = self._reader.exits(encoded[place].ids)
+            scores = Scores.from_logits(answer.logits, self._calibration.temperature)
+            readings.append(Reading(place, scores, marks_by_side(encoded[place], answer.marks)))
+        return max(readings, key=lambda reading: reading.scores.clash, default=None)
 
     def _screen(self, ids: list[int]) -> float | None:
         """The screener's own probability of a clash, or None if it dismisses the pair."""
         if self._screener is None:
             return 1.0
-        for floor, logits in zip(self._calibration.floors, self._screener.exits(ids), strict=True):
-            if odds_of_mattering(logits) < floor:
+        for floor, answer in zip(self._calibration.floors, self._screener.exits(ids), strict=True):
+            if answer.odds_of_mattering < floor:
                 return None
-        return Scores.from_logits(logits).clash
+        return Scores.from_logits(answer.logits).clash

@@ -126,6 +126,10 @@ class Graph:
         pooled = self.op("Concat", self.op("ReduceMax", features, [0]), self.op("ReduceMean", features, [0]), axis=1)
         return self.linear(pooled, f"{name}.score", exact=True)
 
+    def mark(self, x: str) -> str:
+        """For each token, the log-odds that it belongs to a fact that is not in dispute."""
+        return self.linear(self.op("Gelu", self.linear(x, "marks.dense")), "marks.score", exact=True)
+
     def classify(self, x: str) -> str:
         return self.linear(self.op("Gelu", self.linear(x, "pooler.dense", exact=True)), "relation", exact=True)
 
@@ -136,6 +140,8 @@ def build_part(weights: Weights, layers: range, exits: list[int], *, int8: bool)
     x = graph.input("state", TensorProto.FLOAT, ["tokens", "width"])
     if layers.start == 0:
         x = graph.norm(x, "deberta.embeddings.LayerNorm")
+    if layers.stop == exits[-1]:  # The last layers keep less of each word, and the very last only the first token.
+        graph.output("marks", graph.mark(x))
     for number in layers:
         x = graph.layer(x, number, last=number + 1 == exits[-1])
     graph.output("next_state", x)

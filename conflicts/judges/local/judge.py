@@ -3,28 +3,24 @@ import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from operator import eq
 from pathlib import Path
 
 from conflicts.judges.base import (
     Candidate,
     Claim,
-    Finding,
     JudgeError,
-    Kind,
-    Recommendation,
-    Severity,
     UnsupportedLanguage,
     Verdict,
 )
 from conflicts.judges.local.adapter import SHIPPED_ADAPTERS, Adapter, Calibration
-from conflicts.judges.local.advice import advise
 from conflicts.judges.local.build import built_model
-from conflicts.judges.local.cascade import Cascade, Texts
-from conflicts.judges.local.explanation import explain
+from conflicts.judges.local.cascade import Cascade, Claims, Reading
+from conflicts.judges.local.encoding import as_read
+from conflicts.judges.local.findings import finding_for
 from conflicts.judges.local.language import is_readable, load_identifier
 from conflicts.judges.local.network import Scores
 from conflicts.judges.local.pairing import Passage, PassagePair, pair_passages
-from conflicts.judges.local.values import align_spellings
 from memories.embedder import DEFAULT_MODEL, load_embedder
 from memories.hub import ModelUnavailable
 
@@ -73,12 +69,12 @@ class LocalJudge:
             raise UnsupportedLanguage("The local judge reads only English.")
         olds = {index: candidate.claim for index, candidate in enumerate(candidates) if self._is_near(candidate)}
         try:
-            scored = self._read(new, olds)
+            read = self._read(new, olds)
         except JudgeError:
             raise
         except Exception as error:  # ONNX Runtime and the tokenizer raise errors with no narrower common base.
             raise JudgeError(f"The local judge could not compare the memories ({type(error).__name__}).") from error
-        findings = (self._finding(index, olds[index], new, *scored[index]) for index in sorted(scored))
+        findings = (finding_for(index, olds[index], new, *read[index], self._calibration) for index in sorted(read))
         return Verdict([finding for finding in findings if finding], judge="local", version=self.version)
 
     def _load(self) -> Cascade:
@@ -115,48 +111,28 @@ class LocalJudge:
     def _is_near(self, candidate: Candidate) -> bool:
         return candidate.similarity >= self._calibration.min_similarity or not self._screened
 
-    def _read(self, new: Claim, olds: dict[int, Claim]) -> dict[int, tuple[PassagePair, Scores]]:
-        """For each candidate, the pair of passages that is likeliest to clash."""
-        scored: dict[int, tuple[PassagePair, Scores]] = {}
+    def _read(self, new: Claim, olds: dict[int, Claim]) -> dict[int, tuple[PassagePair, Reading]]:
+        """For each candidate that was not dismissed, the pair of passages that is likeliest to clash."""
+        read: dict[int, tuple[PassagePair, Reading]] = {}
         different = {}
         for index, old in olds.items():
-            if old.content.split() == align_spellings(old.content, new.content).split():
-                scored[index] = PassagePair(Passage(old.content), Passage(new.content)), Scores(duplicate=1)
+            if eq(*as_read(old, new)):
+                read[index] = (
+                    PassagePair(Passage(old.content), Passage(new.content)),
+                    Reading(0, Scores(duplicate=1), ()),
+                )
             elif is_readable(old.content):
                 different[index] = old.content
         pairs = pair_passages(new.content, different, lambda texts: load_embedder(self._embedding_model).embed(texts))
         if not pairs:
-            return scored
-        texts = [[_in_order_stated(pair, olds[index], new) for pair in pairs[index]] for index in pairs]
-        for index, (place, scores) in zip(pairs, self._load().read(texts), strict=True):
-            scored[index] = pairs[index][place], scores
-        return scored
-
-    def _finding(self, index: int, old: Claim, new: Claim, pair: PassagePair, scores: Scores) -> Finding | None:
-        # One repeated sentence does not make a long memory a duplicate.
-        read_whole = (pair.old.text, pair.new.text) == (old.content, new.content)
-        if scores.clash >= self._calibration.medium:
-            kind, probability = scores.kind, scores.clash
-            severity = Severity.HIGH if probability >= self._calibration.high else Severity.MEDIUM
-        elif scores.duplicate >= self._calibration.duplicate and read_whole:
-            kind, probability, severity = Kind.DUPLICATE, scores.duplicate, Severity.LOW
-        else:
-            return None
-        explanation = explain(kind, replace(old, content=pair.old.text), replace(new, content=pair.new.text))
-        advice = advise(kind, old, new, pair)
-        return Finding(
-            index=index,
-            kind=kind,
-            severity=severity,
-            probability=probability,
-            title=explanation.title,
-            description=explanation.description,
-            recommendation=Recommendation(advice.recommendation),
-            reason=advice.reason,
-            merge_text=advice.merge_text,
-        )
+            return read
+        claims = [[_in_order_stated(pair, olds[index], new) for pair in pairs[index]] for index in pairs]
+        for index, reading in zip(pairs, self._load().read(claims), strict=True):
+            if reading:
+                read[index] = pairs[index][reading.place], reading
+        return read
 
 
-def _in_order_stated(pair: PassagePair, old: Claim, new: Claim) -> Texts:
-    first, second = (pair.new, pair.old) if new.stated_at < old.stated_at else (pair.old, pair.new)
-    return first.in_context, second.in_context
+def _in_order_stated(pair: PassagePair, old: Claim, new: Claim) -> Claims:
+    old, new = replace(old, content=pair.old.in_context), replace(new, content=pair.new.in_context)
+    return (new, old) if new.stated_at < old.stated_at else (old, new)

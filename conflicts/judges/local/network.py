@@ -6,12 +6,10 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from conflicts.judges.base import Kind
 from conflicts.judges.local import graph
 from conflicts.judges.local.adapter import RELATIONS
-from conflicts.judges.local.values import align_spellings
 from memories.hub import open_session
 
 
@@ -30,22 +28,18 @@ class Scores:
         return cls(min(sum(clashes), 1.0), duplicate, Kind(RELATIONS[2 + int(np.argmax(clashes))]))
 
 
-def odds_of_mattering(logits: graph.Array) -> float:
-    """The log-odds, at any exit, that the pair is something other than compatible."""
-    return float(logits[0] if len(logits) == 1 else np.logaddexp.reduce(logits[1:]) - logits[0])
+@dataclass(frozen=True)
+class Answer:
+    logits: graph.Array
+    """At the last exit, those of RELATIONS. At an earlier one, the log-odds that the pair is worth reading on."""
+    marks: graph.Array
+    """For each token, the log-odds that it belongs to a fact that is not in dispute. Empty before the last exit."""
 
-
-def load_tokenizer(path: Path) -> Tokenizer:
-    tokenizer = Tokenizer.from_file(str(path))
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    tokenizer.encode_special_tokens = True  # "[SEP]" in a memory is text.
-    return tokenizer
-
-
-def encode(tokenizer: Tokenizer, earlier: str, later: str) -> list[int]:
-    earlier, later = (" ".join(text.replace("’", "'").split()) for text in (earlier, later))
-    return tokenizer.encode(earlier, align_spellings(earlier, later)).ids
+    @property
+    def odds_of_mattering(self) -> float:
+        """The log-odds, at any exit, that the pair is something other than compatible."""
+        first, *others = self.logits
+        return float(np.logaddexp.reduce(others) - first if others else first)
 
 
 class Network:
@@ -54,8 +48,8 @@ class Network:
         self._words = np.load(folder / "words.npy", mmap_mode="r")
         self._parts = [open_session(path) for path in sorted(folder.glob("layers-*.onnx"))]
 
-    def exits(self, ids: list[int]) -> Iterator[graph.Array]:
-        """The logits at each exit; at the last they are those of RELATIONS. Layers run only when they are needed."""
+    def exits(self, ids: list[int]) -> Iterator[Answer]:
+        """Layers run only when the next answer is asked for."""
         state = self._words[ids].astype(np.float32)
         heads = state.shape[1] // graph.HEAD_WIDTH
         positions = {
@@ -63,5 +57,8 @@ class Network:
             "offsets": np.tile(graph.position_offsets(len(ids)), (heads, 1, 1)),
         }
         for part in self._parts:
-            state, *answers = part.run(None, {"state": state, **positions})
-            yield from (logits[0] for logits in answers)
+            names = [output.name for output in part.get_outputs()]
+            outputs = dict(zip(names, part.run(names, {"state": state, **positions}), strict=True))
+            state = outputs["next_state"]
+            if "logits" in outputs:
+                yield Answer(outputs["logits"][0], np.ravel(outputs.get("marks", ())))

@@ -64,6 +64,11 @@ def pair_passages(
     return chosen
 
 
+def has_other_passages(text: str, *, beside: str) -> bool:
+    """Whether more than one part of `text` is missing from the other memory."""
+    return len(_passages(text, beside=beside)) > 1
+
+
 def _passages(text: str, *, beside: str) -> list[Passage]:
     """The parts of `text` that the other memory does not repeat word for word."""
     shared = set(split_sentences(beside))
