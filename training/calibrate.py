@@ -1,63 +1,70 @@
-"""Sets the judge's temperature, thresholds and floors on the validation families, with the models as they are run."""
+"""Sets the judge's temperature, floors and thresholds from its trials on the validation examples."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 
-from conflicts.judges.local.adapter import SHIPPED_ADAPTERS, Adapter, Calibration
-from conflicts.judges.local.build import built_model
+from conflicts.judges.local.adapter import SHIPPED_ADAPTERS, Calibration
 from conflicts.judges.local.graph import Array
-from conflicts.judges.local.network import Network, Scores, encode, load_tokenizer, odds_of_mattering
-from training.pairs import measuring_pairs
+from conflicts.judges.local.network import Scores
+from training.streams import load_streams
+from training.validation import SURELY_DISMISSED, Trial, run_trials
 
 HIGH_PRECISION = 0.98
+FALSE_HIGH_PER_WRITE = 0.002
+FALSE_PARTIAL = 0.04
 MEDIUM = 0.3
 DUPLICATE = 0.8
 MIN_SIMILARITY = 0.1
-EXIT_LOSS = 0.005
+EXIT_LOSSES = (0.004, 0.004, 0.02)
 """Of the conflicts that the reader finds, the share that each of the screener's exits may lose."""
 
 
-def calibrate(folder: Path) -> None:
-    pairs = measuring_pairs("validation")
-    clashes = np.array([pair["label"] == "conflict" for pair in pairs])
-    *_, logits = logits_by_exit(Adapter(folder, "reader"), pairs)
-    temperature = min(np.arange(0.5, 3, 0.05), key=lambda value: log_loss(probabilities(logits, value), clashes))
-    predicted = probabilities(logits, temperature)
+def calibrate(trials: Sequence[Trial]) -> Calibration:
+    read = [trial for trial in trials if trial.logits is not None]
+    clashes = np.array([trial.example.clashes for trial in read])
+    temperature = min(np.arange(0.5, 3, 0.05), key=lambda value: _log_loss(_probabilities(read, value), clashes))
+    predicted = _probabilities(read, temperature)
     found = clashes & (predicted >= MEDIUM)
-    screens = [
-        np.array([odds_of_mattering(row) for row in rows])
-        for rows in logits_by_exit(Adapter(folder, "screener"), pairs)
+
+    screens = np.array([trial.screens for trial in read])
+    floors = [np.quantile(odds[found], loss) for odds, loss in zip(screens.T, EXIT_LOSSES, strict=True)]
+    floors[-1] = max(floors[-1], SURELY_DISMISSED)
+    predicted[(screens < floors).any(axis=1)] = 0
+
+    # In a stream innocent pairs outnumber conflicts by a hundred to one, so balanced pairs alone would set it too low.
+    in_stream = np.array([trial.group == "streams" for trial in read])
+    allowed = int(FALSE_HIGH_PER_WRITE * sum(len(stream.entries) for stream in load_streams("validation")))
+    high = max(
+        0.5,
+        _threshold_for(HIGH_PRECISION, predicted[~in_stream], clashes[~in_stream]),
+        np.sort(predicted[in_stream & ~clashes])[-1 - allowed] + 0.001,
+    )
+    whole = [
+        trial.partial
+        for trial, is_found in zip(read, found, strict=True)
+        if is_found and not trial.example.old.span and trial.group in ("scenes", "streams")
     ]
-    calibration = Calibration(
+    return Calibration(
         min_similarity=MIN_SIMILARITY,
-        floors=[round(float(np.quantile(odds[found], EXIT_LOSS)), 2) for odds in screens],
+        floors=[round(float(floor), 2) for floor in floors],
         temperature=round(float(temperature), 2),
-        high=round(max(0.5, threshold_for(HIGH_PRECISION, predicted, clashes)), 3),
+        high=round(float(high), 3),
         medium=MEDIUM,
         duplicate=DUPLICATE,
+        partial=round(float(np.quantile(whole, 1 - FALSE_PARTIAL)), 2),
     )
-    calibration.save(folder)
-    print(calibration)
 
 
-def logits_by_exit(adapter: Adapter, pairs: Sequence[dict[str, str]]) -> list[Sequence[Array]]:
-    folder = built_model(user_cache_path("tiebreak") / "models", adapter.base_model, adapter, int8=True)
-    tokenizer, network = load_tokenizer(folder / "tokenizer.json"), Network(folder)
-    return list(zip(*(list(network.exits(encode(tokenizer, pair["old"], pair["new"]))) for pair in pairs), strict=True))
+def _probabilities(trials: Sequence[Trial], temperature: float) -> Array:
+    return np.array([Scores.from_logits(np.asarray(trial.logits), temperature).clash for trial in trials])
 
 
-def probabilities(logits: Sequence[Array], temperature: float) -> Array:
-    return np.array([Scores.from_logits(row, temperature).clash for row in logits])
-
-
-def log_loss(predicted: Array, truth: Array) -> float:
+def _log_loss(predicted: Array, truth: Array) -> float:
     return float(-np.log(np.where(truth, predicted, 1 - predicted).clip(1e-9)).mean())
 
 
-def threshold_for(precision: float, predicted: Array, truth: Array) -> float:
+def _threshold_for(precision: float, predicted: Array, truth: Array) -> float:
     """The lowest probability above which the alarms are still this precise."""
     order = np.argsort(-predicted)
     precisions = truth[order].cumsum() / np.arange(1, len(order) + 1)
@@ -65,4 +72,4 @@ def threshold_for(precision: float, predicted: Array, truth: Array) -> float:
 
 
 if __name__ == "__main__":
-    calibrate(SHIPPED_ADAPTERS)
+    calibrate(run_trials(SHIPPED_ADAPTERS)).save(SHIPPED_ADAPTERS)

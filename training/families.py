@@ -32,6 +32,8 @@ def split_of(text: str) -> str:
 
 
 def load_families(split: str) -> list[Family]:
+    if split not in ("train", "validation", "test"):
+        raise CorpusError(f"The splits are train, validation and test, not {split}.")
     families = [family for path in sorted(CORPUS.glob("*.txt")) for family in read_families(path)]
     return [family for family in families if split_of(family.says) == split]
 

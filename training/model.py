@@ -5,7 +5,7 @@ twice as fast as float32 and lets the adapter learn around the rounding that it 
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from conflicts.judges.local import graph
 from conflicts.judges.local.adapter import RELATIONS
-from conflicts.judges.local.build import WORD_VECTORS
+from conflicts.judges.local.build import LAYERS_AT_A_TIME, WORD_VECTORS
 from memories.hub import model_file
 from training.untuned import relation_head
 
@@ -61,13 +61,13 @@ class Linear(nn.Module):
         if rank:
             self.backwards = Int8Matrix(weight.T)
             self.down = nn.Parameter(torch.randn(rank, weight.shape[1]) / (3 * weight.shape[1]) ** 0.5)
-            self.up = nn.Parameter(torch.zeros(weight.shape[0], rank))
+            self.up = nn.Parameter(torch.zeros(rank, weight.shape[0]))  # Its gradient is far quicker this way round.
 
     def forward(self, x: Tensor) -> Tensor:
         return self.adapt(FrozenProduct.apply(x, self), x)
 
     def adapt(self, frozen: Tensor, x: Tensor) -> Tensor:
-        return frozen.addmm_(x @ self.down.T, self.up.T, alpha=ALPHA / self.rank) if self.rank else frozen
+        return frozen.addmm_(x @ self.down.T, self.up, alpha=ALPHA / self.rank) if self.rank else frozen
 
 
 def norm(base: dict[str, Tensor], name: str) -> nn.LayerNorm:
@@ -97,14 +97,14 @@ class Layer(nn.Module):
         """`x` has a row for each token of each pair, and `padding` is (pairs, tokens)."""
         count, length = padding.shape
         query, key, value = (
-            part(x).view(count, length, -1, graph.HEAD_WIDTH).transpose(1, 2).contiguous()
+            part(x).view(count, length, -1, graph.HEAD_WIDTH).permute(2, 0, 1, 3).contiguous()
             for part in (self.query, self.key, self.value)
         )
         offsets = torch.from_numpy(graph.position_offsets(length)).expand(*query.shape[:2], -1, -1)
         scores = query @ key.mT + self.by_distance(query, self.key).gather(3, offsets)
         scores = scores + self.by_distance(key, self.query).gather(3, offsets.mT).mT
-        shares = (scores * (3 * graph.HEAD_WIDTH) ** -0.5).masked_fill(padding[:, None, None], -1e4).softmax(-1)
-        attended = (shares @ value).transpose(1, 2).reshape(x.shape)
+        shares = (scores * (3 * graph.HEAD_WIDTH) ** -0.5).masked_fill(padding[:, None], -1e4).softmax(-1)
+        attended = (shares @ value).permute(1, 2, 0, 3).reshape(x.shape)
         if last:
             x, attended = x[::length], attended[::length].contiguous()
         x = self.attention_norm(x + self.mix(attended))
@@ -113,7 +113,8 @@ class Layer(nn.Module):
     def by_distance(self, x: Tensor, projection: Linear) -> Tensor:
         rows = torch.from_numpy(graph.position_rows(x.shape[2]))
         table = projection.adapt(self.tables[projection][rows], self.positions[rows])
-        return x @ table.view(len(rows), -1, graph.HEAD_WIDTH).permute(1, 2, 0)
+        by_head = table.view(len(rows), -1, graph.HEAD_WIDTH).permute(1, 2, 0).contiguous()
+        return (x.flatten(1, 2) @ by_head).view(*x.shape[:3], -1)
 
 
 class Screen(nn.Module):
@@ -129,6 +130,25 @@ class Screen(nn.Module):
         return self.score(torch.cat([peak, mean], dim=1))[:, 0]
 
 
+class Marks(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.dense = nn.Linear(width, SCREEN_WIDTH)
+        self.score = nn.Linear(SCREEN_WIDTH, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.score(functional.gelu(self.dense(x)))
+
+
+class Output(NamedTuple):
+    logits: Tensor
+    """Of each relation."""
+    screens: list[Tensor]
+    """For each early exit, the log-odds that a pair matters."""
+    marks: Tensor
+    """For each pair and token, the log-odds that it belongs to a fact that is not in dispute."""
+
+
 class Model(nn.Module):
     def __init__(self, base_model: str, exits: Sequence[int], frozen_layers: int, rank: int) -> None:
         super().__init__()
@@ -142,12 +162,12 @@ class Model(nn.Module):
         )
         width = self.words.shape[1]
         self.screens = nn.ModuleDict({str(stop): Screen(width) for stop in exits[:-1]})
+        self.marks = Marks(width)
         self.pooler = base["pooler.dense.weight"], base["pooler.dense.bias"]
         self.relation = nn.Linear(width, len(RELATIONS))
         self.relation.load_state_dict({part: torch.from_numpy(x) for part, x in relation_head(base_model).items()})
 
-    def forward(self, batch: Sequence[Sequence[int]]) -> tuple[Tensor, list[Tensor]]:
-        """The logits of each relation, and each screen's log-odds."""
+    def forward(self, batch: Sequence[Sequence[int]]) -> Output:
         ids = nn.utils.rnn.pad_sequence([torch.tensor(row) for row in batch], batch_first=True)
         padding = torch.arange(ids.shape[1]) >= torch.tensor([len(row) for row in batch])[:, None]
         x = self.word_norm(self.words[ids.flatten()])
@@ -156,12 +176,19 @@ class Model(nn.Module):
             x = layer(x, padding, last=done == len(self.layers))
             if str(done) in self.screens:
                 screens.append(self.screens[str(done)](x, padding))
-        return self.relation(functional.gelu(functional.linear(x, *self.pooler))), screens
+            if done == len(self.layers) - LAYERS_AT_A_TIME:
+                marks = self.marks(x).view(padding.shape)
+        return Output(self.relation(functional.gelu(functional.linear(x, *self.pooler))), screens, marks)
+
+    def trained_parameters(self) -> dict[str, nn.Parameter]:
+        return {name: parameter for name, parameter in self.named_parameters() if parameter.requires_grad}
 
     def adapter_tensors(self) -> dict[str, graph.Array]:
-        tensors = {name: value for name, value in self.named_parameters() if name.startswith(("screens", "relation"))}
+        tensors: dict[str, Tensor] = {
+            name: value for name, value in self.named_parameters() if name.startswith(("screens", "marks", "relation"))
+        }
         for module in self.modules():
             if isinstance(module, Linear) and module.rank:
                 tensors[f"{module.name}.weight.down"] = module.down
-                tensors[f"{module.name}.weight.up"] = module.up * ALPHA / module.rank
+                tensors[f"{module.name}.weight.up"] = module.up.T.contiguous() * ALPHA / module.rank
         return {name: tensor.detach().numpy().astype(np.float16) for name, tensor in tensors.items()}

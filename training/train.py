@@ -1,105 +1,117 @@
-"""Trains the local judge's two adapters and calibrates them: `python -m training.train`."""
+"""Trains the local judge's two adapters and calibrates them: `python -m training.train`. Run it again to resume."""
 
 import argparse
-import time
-from collections.abc import Sequence
+import hashlib
+import pickle
+import shutil
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from random import Random
+from typing import TypeVar
 
 import torch
+from platformdirs import user_cache_path
 from tokenizers import Tokenizer
-from torch import Tensor
-from torch.nn import functional
 
-from conflicts.judges.local.adapter import RELATIONS, SHIPPED_ADAPTERS, Adapter
-from conflicts.judges.local.network import encode, load_tokenizer
+from conflicts.judges.local.adapter import SHIPPED_ADAPTERS, Adapter
+from conflicts.judges.local.encoding import load_tokenizer
 from memories.hub import model_file
 from training.calibrate import calibrate
-from training.families import load_families, load_stores
+from training.drawing import Scorer, draw, files_of
+from training.examples import Example
+from training.fitting import fit, score
 from training.model import Model
-from training.pairs import Pair, Sampler
-from training.recipes import RECIPES, Recipe
+from training.recipes import RECIPES, STAGES, Stage
+from training.validation import Trial, run_trials
 
-WARM_UP = 0.05
-SMOOTHING = 0.01
-LOOK_ALIKE_WEIGHT = 0.1
-"""Early layers cannot tell a look-alike from a conflict, and a screen that is pressed to will lose conflicts."""
 SEED = 0
 
-Batch = list[tuple[list[int], Pair]]
+T = TypeVar("T")
 
 
-def batches(pairs: Sequence[Pair], size: int, tokenizer: Tokenizer, random: Random) -> list[Batch]:
-    """Pairs of like length go together, since padding costs as much as text."""
-    examples = [(encode(tokenizer, pair.old, pair.new), pair) for pair in pairs]
-    random.shuffle(examples)
-    examples.sort(key=lambda example: len(example[0]))
-    result = [examples[start : start + size] for start in range(0, len(examples), size)]
-    random.shuffle(result)
-    return result
+class Run:
+    """Each stage keeps its examples, its checkpoint and at last its adapter in a folder under `work`."""
+
+    def __init__(self, work: Path) -> None:
+        self.work = work
+        self.tokenizer: Tokenizer = load_tokenizer(model_file(RECIPES["reader"].base_model, "tokenizer.json"))
+
+    def adapter(self, stage: Stage) -> Adapter:
+        """Trains the stage, and those that it needs, unless that has been done."""
+        adapter, recipe = Adapter(self.work / folder_name(stage), stage.role), RECIPES[stage.role]
+        if not adapter.path.exists():
+            examples = self.examples(stage)
+            model = self._model(STAGES[stage.previous]) if stage.previous else _untrained(stage.role)
+            fit(model, self.tokenizer, stage, examples, adapter.folder / "checkpoint.pt")
+            adapter.save(model.adapter_tensors(), base_model=recipe.base_model, exits=recipe.exits)
+        return adapter
+
+    def examples(self, stage: Stage) -> list[Example]:
+        return self._kept(
+            f"{folder_name(stage)}/examples.pickle",
+            lambda: draw(stage, self._scorer(stage.miner), self._scorer(stage.teacher)),
+        )
+
+    def trials(self, folder: Path) -> list[Trial]:
+        reader, screener = Adapter(folder, "reader"), Adapter(folder, "screener")
+        return self._kept(f"trials/{reader.digest[:8]}-{screener.digest[:8]}.pickle", lambda: run_trials(folder))
+
+    def _kept(self, name: str, make: Callable[[], list[T]]) -> list[T]:
+        path = self.work / name
+        if not path.exists():
+            made, draft = make(), path.with_suffix(".draft")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(pickle.dumps(made))
+            draft.replace(path)
+        return pickle.loads(path.read_bytes())
+
+    def _scorer(self, name: str) -> Scorer | None:
+        return partial(score, self._model(STAGES[name]), self.tokenizer) if name else None
+
+    def _model(self, stage: Stage) -> Model:
+        checkpoint = self.adapter(stage).folder / "checkpoint.pt"
+        model = _untrained(stage.role)
+        model.load_state_dict(torch.load(checkpoint)["parameters"], strict=False)
+        return model
 
 
-def schedule_for(recipe: Recipe) -> list[Batch]:
-    tokenizer = load_tokenizer(model_file(recipe.base_model, "tokenizer.json"))
-    sampler = Sampler(load_families("train"), load_stores(), SEED)
-    steps = recipe.pairs // recipe.batch_size
-    schedule: list[Batch] = []
-    while len(schedule) < steps:
-        schedule += batches(sampler.draw(recipe.bystanders), recipe.batch_size, tokenizer, sampler.random)
-    return schedule[:steps]
+def folder_name(stage: Stage) -> str:
+    """It changes with the stage's recipe, its text and the stages that it needs, so that nothing stale is resumed."""
+    needed = [folder_name(STAGES[name]) for name in (stage.previous, stage.miner, stage.teacher) if name]
+    digest = hashlib.sha256(repr((stage, RECIPES[stage.role], needed)).encode())
+    for path in files_of(stage):
+        digest.update(path.read_bytes())
+    return f"{stage.name}-{digest.hexdigest()[:8]}"
 
 
-def loss_of(logits: Tensor, screens: list[Tensor], pairs: Sequence[Pair]) -> Tensor:
-    """Above all whether the pair clashes; then which relation it has, and whether each screen should pass it on."""
-    relations = torch.tensor([RELATIONS.index(pair.relation) for pair in pairs])
-    clash_odds = logits[:, 2:].logsumexp(1) - logits[:, :2].logsumexp(1)
-    clashes = (relations >= RELATIONS.index("contradiction")).float()
-    loss = functional.binary_cross_entropy_with_logits(clash_odds, clashes * (1 - 2 * SMOOTHING) + SMOOTHING)
-    loss += 0.6 * functional.cross_entropy(logits, relations, label_smoothing=SMOOTHING)
-    matters = relations != RELATIONS.index("compatible")
-    weights = torch.where(~matters & torch.tensor([pair.look_alike for pair in pairs]), LOOK_ALIKE_WEIGHT, 1.0)
-    for odds in screens:
-        loss += 0.5 * functional.binary_cross_entropy_with_logits(odds, matters.float(), weights)
-    return loss
-
-
-def fit(model: Model, schedule: Sequence[Batch], learning_rate: float) -> None:
-    parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(parameters, learning_rate, betas=(0.9, 0.99), fused=True)
-    losses, started = [], time.monotonic()
-    for step, batch in enumerate(schedule, start=1):
-        progress = (step - 0.5) / len(schedule)
-        optimiser.param_groups[0]["lr"] = learning_rate * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
-        logits, screens = model([ids for ids, _ in batch])
-        loss = loss_of(logits, screens, [pair for _, pair in batch])
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(parameters, 1.0)
-        optimiser.step()
-        optimiser.zero_grad()
-        losses.append(loss.item())
-        if step % 50 == 0:
-            seconds = time.monotonic() - started
-            print(f"Step {step} of {len(schedule)}, {seconds:.0f} s: loss {sum(losses[-50:]) / 50:.3f}", flush=True)
-
-
-def train(recipe: Recipe, adapter: Adapter) -> None:
+def _untrained(role: str) -> Model:
     torch.manual_seed(SEED)
-    model = Model(recipe.base_model, recipe.exits, recipe.frozen_layers, recipe.rank)
-    fit(model, schedule_for(recipe), recipe.learning_rate)
-    adapter.save(model.adapter_tensors(), base_model=recipe.base_model, exits=recipe.exits)
+    recipe = RECIPES[role]
+    return Model(recipe.base_model, recipe.exits, recipe.frozen_layers, recipe.rank)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, default=SHIPPED_ADAPTERS, help="by default, the package's own folder")
-    parser.add_argument("--only", choices=RECIPES, help="train one model; the output folder must hold the other")
-    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--work", type=Path, default=user_cache_path("tiebreak") / "training", help="for checkpoints")
+    parser.add_argument("--only", choices=RECIPES, help="write one adapter; the output folder must hold the other")
+    parser.add_argument("--stage", choices=STAGES, help="stop after this stage, and leave the output alone")
+    parser.add_argument("--draw", action="store_true", help="with --stage, stop once its examples are drawn")
+    parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
-    for role in [options.only] if options.only else RECIPES:
-        print(f"Training the {role}")
-        train(RECIPES[role], Adapter(options.output, role))
-    calibrate(options.output)
+    run = Run(options.work)
+    if options.stage:
+        (run.examples if options.draw else run.adapter)(STAGES[options.stage])
+        return
+    last = {stage.role: stage for stage in STAGES.values()}
+    adapters = [run.adapter(last[role]) for role in ([options.only] if options.only else RECIPES)]
+    options.output.mkdir(parents=True, exist_ok=True)
+    for adapter in adapters:
+        shutil.copy(adapter.path, options.output)
+    calibration = calibrate(run.trials(options.output))
+    calibration.save(options.output)
+    print(calibration)
 
 
 if __name__ == "__main__":
