@@ -1,119 +1,111 @@
-"""Writes a whole store in order, in memory, and counts the local judge's false alarms.
+"""Replays streams under timestamp_wins with this judge and another, in turn, so that their times can be compared.
 
-STORE is a text file with one memory a line, all of them true together, or a .jsonl file whose lines hold `text` and
-`conflicts_with`, the places of the earlier lines that it replaces. Nothing is retired, so every write meets the ten
-nearest of all that came before.
+FILE holds streams as `tiebreak evaluate` reads them, or is a text file with one memory a line, all true together.
 """
 
-import argparse
-import json
-import statistics
-import time
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import timedelta
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import IO, Annotated, cast
 
-import numpy as np
+import django
+import typer
 from platformdirs import user_cache_path
 
-from conflicts.judges.base import Candidate, Claim, Finding, Judge, Severity, UnsupportedLanguage
-from conflicts.judges.evaluation import EARLIER
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memory_project.settings")
+django.setup()
+
+from conflicts.judges.base import Candidate, Claim, Judge, UnsupportedLanguage, Verdict
 from conflicts.judges.local import LocalJudge
-from memories.embedder import Vectors, load_embedder
-from memories.passages import split_passages
+from conflicts.services.evaluation.figures import count
+from conflicts.services.evaluation.replay import Check, replay
+from conflicts.services.evaluation.streams import Write, read_streams
+from memories.embedder import load_embedder
 from training.untuned import UntunedJudge
 
-NEAREST = 10
+SERVE = """
+import pickle, sys, django
+django.setup()
+from conflicts.judges import build_judge
+from conflicts.judges.base import UnsupportedLanguage
 
-
-@dataclass(frozen=True)
-class Write:
-    text: str
-    conflicts_with: Sequence[int] = ()
-
-
-@dataclass(frozen=True)
-class Check:
-    write: Write
-    findings: dict[int, Finding]
-    """By the place in the store of the earlier memory."""
-    milliseconds: float
-    unsupported: bool
-
-
-def read_store(path: Path) -> list[Write]:
-    lines = [line for line in path.read_text(encoding="utf-8").splitlines() if line.strip()]
-    if path.suffix == ".jsonl":
-        return [Write(row["text"], row["conflicts_with"]) for row in map(json.loads, lines)]
-    return [Write(line) for line in lines]
-
-
-def replay(judge: Judge, writes: Sequence[Write]) -> Iterator[Check]:
-    embedder = load_embedder()
-    claims = [Claim(write.text, EARLIER + timedelta(minutes=place)) for place, write in enumerate(writes)]
-    stored: list[Vectors] = []
-    for write, claim in zip(writes, claims, strict=True):
-        vectors = embedder.embed(split_passages(write.text))
-        similarities = np.array([(vectors @ earlier.T).max() for earlier in stored])
-        nearest = np.argsort(-similarities)[:NEAREST].tolist()
-        candidates = [Candidate(claims[place], float(similarities[place])) for place in nearest]
-        started = time.perf_counter()
-        try:
-            findings, unsupported = judge.compare(claim, candidates).findings, False
-        except UnsupportedLanguage:
-            findings, unsupported = [], True
-        milliseconds = (time.perf_counter() - started) * 1000
-        stored.append(vectors)
-        yield Check(write, {nearest[finding.index]: finding for finding in findings}, milliseconds, unsupported)
-
-
-def report(checks: Sequence[Check], *, verbose: bool) -> None:
-    false_alarms: Counter[Severity] = Counter()
-    found = 0
-    for check in checks:
-        for place, finding in check.findings.items():
-            if place in check.write.conflicts_with:
-                found += finding.severity == Severity.HIGH
-                continue
-            false_alarms[finding.severity] += 1
-            if verbose:
-                print(f"{finding.severity} {finding.probability:.2f}: {checks[place].write.text} | {check.write.text}")
-    print(f"Writes: {len(checks)}, of which unsupported: {sum(check.unsupported for check in checks)}")
-    for severity in Severity:
-        count = false_alarms[severity]
-        print(f"False {severity}: {count}, or {100 * count / len(checks):.1f} per 100 writes")
-    if conflicts := sum(len(check.write.conflicts_with) for check in checks):
-        print(f"Conflicts found as high: {found} of {conflicts}")
-    times = sorted(check.milliseconds for check in checks)
-    print(f"Judging a write: median {statistics.median(times):.0f} ms, p95 {times[int(0.95 * len(times))]:.0f} ms")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("store", type=Path, metavar="STORE")
-    parser.add_argument("--limit", type=int, help="stop after this many writes")
-    parser.add_argument("--untuned", action="store_true", help="use the base model as it was published")
-    parser.add_argument("--float32", action="store_true", help="do not quantise the model")
-    parser.add_argument("--unscreened", action="store_true", help="read all ten candidates with the large model")
-    parser.add_argument("--verbose", action="store_true", help="print each false alarm")
-    options = parser.parse_args()
+judge = build_judge("local")
+judge.prepare()
+answer = judge.label
+while True:
+    pickle.dump(answer, sys.stdout.buffer)
+    sys.stdout.flush()
     try:
-        writes = read_store(options.store)[: options.limit]
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        parser.error(f"could not read {options.store}: {error!r}")
-    if not writes:
-        parser.error(f"{options.store} holds no memories")
-    cache_dir = user_cache_path("tiebreak") / "models"
-    if options.untuned:
-        judge: Judge = UntunedJudge()
+        answer = judge.compare(*pickle.load(sys.stdin.buffer))
+    except UnsupportedLanguage as error:
+        answer = error
+    except EOFError:
+        break
+"""
+
+
+class OtherCheckout:
+    """The local judge of another checkout, in a process of its own."""
+
+    def __init__(self, folder: Path) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", SERVE], cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+        self._questions, self._answers = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
+        self.label = pickle.load(self._answers)
+
+    def prepare(self) -> None:
+        pass
+
+    def compare(self, new: Claim, candidates: Sequence[Candidate]) -> Verdict:
+        pickle.dump((new, candidates), self._questions)
+        self._questions.flush()
+        answer: Verdict | UnsupportedLanguage = pickle.load(self._answers)
+        if isinstance(answer, UnsupportedLanguage):
+            raise answer
+        return answer
+
+
+def main(
+    file: Path,
+    release: Annotated[Path | None, typer.Option(help="Also replay with the judge of this checkout.")] = None,
+    untuned: Annotated[bool, typer.Option(help="Also replay with the reader's base model, as published.")] = False,
+    limit: Annotated[int | None, typer.Option(help="Stop each stream after this many writes.")] = None,
+    untyped: Annotated[bool, typer.Option(help="Give every write the default type.")] = False,
+    float32: Annotated[bool, typer.Option(help="Do not quantise the models.")] = False,
+    unscreened: Annotated[bool, typer.Option(help="Read all ten candidates with the large model.")] = False,
+    verbose: Annotated[bool, typer.Option(help="Print each false alarm and each miss.")] = False,
+) -> None:
+    if file.suffix == ".txt":
+        streams = [[Write(line) for line in file.read_text(encoding="utf-8").splitlines() if line.strip()]]
     else:
-        judge = LocalJudge(cache_dir=cache_dir, int8=not options.float32, screened=not options.unscreened)
-    judge.prepare()
-    print(judge.label)
-    report(list(replay(judge, writes)), verbose=options.verbose)
+        streams = read_streams(file)
+    own = LocalJudge(cache_dir=user_cache_path("tiebreak") / "models", int8=not float32, screened=not unscreened)
+    judges: list[Judge] = [own, *([OtherCheckout(release)] if release else [])]
+    judges += [UntunedJudge()] if untuned else []
+    replayed: list[list[list[Check]]] = [[] for _ in judges]
+    for writes in streams:
+        writes = [replace(write, type=Write.type) if untyped else write for write in writes[:limit]]
+        for judge, checks in zip(judges, replayed, strict=True):
+            judge.prepare()
+            checks.append(list(replay(judge, load_embedder(), writes)))
+    for judge, checks in zip(judges, replayed, strict=True):
+        print(judge.label, *(f"  {name}: {figure}" for name, figure in count(checks).described()), sep="\n")
+    for stream in replayed[0] if verbose else []:
+        _print_errors(stream)
+
+
+def _print_errors(checks: Sequence[Check]) -> None:
+    for check in checks:
+        for other in sorted(check.write.rivals ^ check.findings.keys()):
+            found = check.findings.get(other)
+            verdict = f"false {found.severity} {found.probability:.2f}" if found else "missed"
+            print(f"{verdict}: {checks[other].write.text} | {check.write.text}")
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -1,10 +1,11 @@
 """Measures a judge on labelled pairs, giving it each pair just as a write would."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any, TypeVar
 
 from conflicts.judges.base import Candidate, Claim, Finding, Judge, JudgeError, Severity, UnsupportedLanguage
 from memories.embedder import Embedder
@@ -13,7 +14,10 @@ from memories.passages import split_passages
 LABELS = ("conflict", "duplicate", "compatible")
 LEVELS = {"high": {Severity.HIGH}, "high_or_medium": {Severity.HIGH, Severity.MEDIUM}}
 EARLIER = datetime(2026, 1, 1, tzinfo=UTC)
-LATER = EARLIER + timedelta(days=1)
+LATER = EARLIER + timedelta(hours=1)
+
+Row = dict[str, Any]
+T = TypeVar("T")
 
 
 class InvalidPairs(Exception):
@@ -65,24 +69,36 @@ class Report:
     """Pairs in a language that the judge cannot read. They count as not flagged."""
 
 
-def read_pairs(path: Path) -> list[LabelledPair]:
+def read_rows(path: Path, parse: Callable[[Row], T]) -> list[T]:
+    """Parses each line of a JSON lines file, and names the line that `parse` refuses."""
     try:
         lines = path.read_bytes().splitlines()
     except OSError as error:
         raise InvalidPairs(f"Could not read {path}: {error.strerror}.") from error
-    pairs = []
+    rows = []
     for number, line in enumerate(lines, start=1):
         try:
             if line.strip():
-                pairs.append(_parse(line))
+                rows.append(parse(_decode(line)))
         except InvalidPairs as error:
             raise InvalidPairs(f"{path}, line {number}: {error}") from error
-    if not pairs:
-        raise InvalidPairs(f"{path} holds no pairs.")
-    return pairs
+    if not rows:
+        raise InvalidPairs(f"{path} holds no pairs and no stream.")
+    return rows
 
 
-def _parse(line: bytes) -> LabelledPair:
+def read_pairs(path: Path) -> list[LabelledPair]:
+    return read_rows(path, _parse)
+
+
+def text_in(row: Row, key: str, default: str = "") -> str:
+    text = row.get(key, default)
+    if not isinstance(text, str) or not text.strip():
+        raise InvalidPairs(f"`{key}` must be text that is not empty.")
+    return text
+
+
+def _decode(line: bytes) -> Row:
     try:
         row = json.loads(line.decode("utf-8-sig"))
         json.dumps(row, ensure_ascii=False).encode()  # Fails on an escape that stands for half a character.
@@ -91,14 +107,15 @@ def _parse(line: bytes) -> LabelledPair:
     except (ValueError, RecursionError) as error:
         raise InvalidPairs("this is not valid JSON.") from error
     if not isinstance(row, dict):
-        raise InvalidPairs("expected an object with `old`, `new` and `label`.")
-    row.setdefault("kind", LabelledPair.kind)
-    for key in ("old", "new", "kind"):
-        if not isinstance(row.get(key), str) or not row[key].strip():
-            raise InvalidPairs(f"`{key}` must be text that is not empty.")
+        raise InvalidPairs("expected an object: a pair with `old`, `new` and `label`, or a write with `text`.")
+    return row
+
+
+def _parse(row: Row) -> LabelledPair:
+    old, new, kind = text_in(row, "old"), text_in(row, "new"), text_in(row, "kind", LabelledPair.kind)
     if row.get("label") not in LABELS:
         raise InvalidPairs(f"`label` must be one of {', '.join(LABELS)}.")
-    return LabelledPair(row["old"], row["new"], row["label"], row["kind"])
+    return LabelledPair(old, new, row["label"], kind)
 
 
 def without_kinds(pairs: Sequence[LabelledPair], kinds: Iterable[str]) -> list[LabelledPair]:
@@ -114,14 +131,19 @@ def judge_pairs(judge: Judge, embedder: Embedder, pairs: Iterable[LabelledPair])
     for pair in pairs:
         old_vectors, new_vectors = (embedder.embed(split_passages(text)) for text in (pair.old, pair.new))
         candidate = Candidate(Claim(pair.old, EARLIER), float((old_vectors @ new_vectors.T).max()))
-        try:
-            verdict = judge.compare(Claim(pair.new, LATER), [candidate])
-        except UnsupportedLanguage:
-            yield Outcome(pair, None, unsupported=True)
-            continue
-        if verdict.degraded:
-            raise JudgeError(f"{judge.label} failed and its fallback answered, so the figures would mix two judges.")
-        yield Outcome(pair, next(iter(verdict.findings), None))
+        findings = findings_of(judge, Claim(pair.new, LATER), [candidate])
+        yield Outcome(pair, next(iter(findings or ()), None), unsupported=findings is None)
+
+
+def findings_of(judge: Judge, new: Claim, candidates: Sequence[Candidate]) -> Sequence[Finding] | None:
+    """None if the judge cannot read the new memory."""
+    try:
+        verdict = judge.compare(new, candidates)
+    except UnsupportedLanguage:
+        return None
+    if verdict.degraded:
+        raise JudgeError(f"{judge.label} failed and its fallback answered, so the figures would mix two judges.")
+    return verdict.findings
 
 
 def summarise(outcomes: Sequence[Outcome]) -> Report:

@@ -1,7 +1,8 @@
 import json
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 from rich.console import Console
@@ -10,12 +11,22 @@ from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
+    from conflicts.judges.base import Judge
     from conflicts.judges.evaluation import Report, Scores
+    from conflicts.services.evaluation.figures import StreamFigures
+    from memories.embedder import Embedder
+
+T = TypeVar("T")
 
 
 def evaluate(
     pairs: Annotated[
-        Path, typer.Argument(help="JSON lines with old, new, label (conflict, duplicate or compatible) and kind.")
+        Path,
+        typer.Argument(
+            metavar="FILE",
+            help="JSON lines. A pair has old, new, label (conflict, duplicate or compatible) and kind. "
+            "A write has text, stated_at, type, conflicts_with, partly_conflicts_with and stream.",
+        ),
     ],
     judge: Annotated[
         str | None, typer.Option(help="local, gemini or openai. By default, the judge that writes use.")
@@ -25,34 +36,82 @@ def evaluate(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
-    """Measure a judge's precision and recall on labelled pairs of memories."""
+    """Measure a judge on labelled pairs of memories, or on a labelled stream of writes under timestamp_wins."""
     # Imported here, so that the other commands start without the model libraries.
+    import django
     from django.conf import settings
     from django.core.exceptions import ImproperlyConfigured
 
+    django.setup()
+
     from conflicts.judges import build_judge
     from conflicts.judges.base import JudgeError
-    from conflicts.judges.evaluation import InvalidPairs, judge_pairs, read_pairs, summarise, without_kinds
-    from memories.embedder import load_embedder
+    from conflicts.judges.evaluation import InvalidPairs
+    from conflicts.services.evaluation.streams import holds_streams
     from memories.hub import ModelUnavailable
 
-    errors = Console(stderr=True)
     try:
-        labelled = without_kinds(read_pairs(pairs), leave_out or [])
+        measure = _measure_streams if holds_streams(pairs) else _measure_pairs
         chosen = build_judge(judge or settings.JUDGE)
-        chosen.prepare()
-        progress = track(labelled, "Judging", console=errors, transient=True, disable=not errors.is_terminal)
-        report = summarise(list(judge_pairs(chosen, load_embedder(settings.EMBEDDING_MODEL), progress)))
+        figures, table = measure(chosen, pairs, leave_out or [])
     except (InvalidPairs, ImproperlyConfigured, JudgeError, ModelUnavailable) as error:
-        errors.print(Text(str(error), style="red"), soft_wrap=True)
+        Console(stderr=True).print(Text(str(error), style="red"), soft_wrap=True)
         raise typer.Exit(1) from error
     if as_json:
-        typer.echo(json.dumps({"judge": chosen.label, **asdict(report)}, indent=2))
+        typer.echo(json.dumps({"judge": chosen.label, **figures}, indent=2))
     else:
-        Console().print(_table(chosen.label, report))
+        Console().print(table)
 
 
-def _table(judge: str, report: "Report") -> Table:
+def _measure_pairs(judge: "Judge", path: Path, leave_out: list[str]) -> tuple[dict[str, object], Table]:
+    from conflicts.judges.evaluation import judge_pairs, read_pairs, summarise, without_kinds
+
+    labelled = without_kinds(read_pairs(path), leave_out)
+    judge.prepare()
+    report = summarise(list(judge_pairs(judge, _embedder(), _tracked(labelled, "Judging"))))
+    return asdict(report), _pairs_table(judge.label, report)
+
+
+def _measure_streams(judge: "Judge", path: Path, leave_out: list[str]) -> tuple[dict[str, object], Table]:
+    from conflicts.judges.evaluation import InvalidPairs
+    from conflicts.services.evaluation.figures import count
+    from conflicts.services.evaluation.replay import replay
+    from conflicts.services.evaluation.streams import read_streams
+
+    if leave_out:
+        raise InvalidPairs(f"--leave-out is for pairs, and {path} holds a stream.")
+    streams = read_streams(path)
+    judge.prepare()
+    figures = count(
+        [
+            list(replay(judge, _embedder(), _tracked(writes, f"Stream {number} of {len(streams)}")))
+            for number, writes in enumerate(streams, start=1)
+        ]
+    )
+    return asdict(figures), _streams_table(judge.label, figures)
+
+
+def _embedder() -> "Embedder":
+    from django.conf import settings
+
+    from memories.embedder import load_embedder
+
+    return load_embedder(settings.EMBEDDING_MODEL)
+
+
+def _tracked(items: Sequence[T], description: str) -> Iterable[T]:
+    console = Console(stderr=True)
+    return track(items, description, console=console, transient=True, disable=not console.is_terminal)
+
+
+def _streams_table(judge: str, figures: "StreamFigures") -> Table:
+    table = Table(title=Text(judge), box=None, show_header=False, pad_edge=False)
+    for row in figures.described():
+        table.add_row(*row)
+    return table
+
+
+def _pairs_table(judge: str, report: "Report") -> Table:
     caption = "P is precision, R recall, and False the number of false alarms."
     if report.unsupported:
         caption += f" Pairs in a language that the judge cannot read: {report.unsupported}."
