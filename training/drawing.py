@@ -17,7 +17,7 @@ from training.stream_pairs import StreamSampler
 from training.streams import FOLDER, SCENES, load_scenes, load_streams
 from training.variation import restyled, with_some_context
 
-STREAMS = {"streams": "train", "later streams": "train-later"}
+STREAMS = {"streams": "train", "later streams": "train-later", "last streams": "train-last"}
 CHOICE = {"families": 2, "grid": 3, "innocent": 4, "labelled": 1}
 """By the last word of a source's name, how many examples a miner sees for each one that it keeps."""
 

@@ -10,7 +10,7 @@ FIRST = "# A hall.\n1 | 2026-02-03 | fact | The hall seats 90; it has a stage.\n
 def test_every_stream_loads_and_no_test_entry_is_trained_on():
     scenes = [scene for folder in SCENES.glob("*/") for scene in load_scenes(folder.name, "train")]
     seen, test = (
-        scenes + [s for f in ("train", "train-later", "validation") for s in load_streams(f)],
+        scenes + [s for f in ("train", "train-later", "train-last", "validation") for s in load_streams(f)],
         load_streams("test"),
     )
     assert len(test) == 12
