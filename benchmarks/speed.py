@@ -148,7 +148,7 @@ def _finished(api: httpx2.Client, path: str) -> dict[str, Any]:
 def main(folder: Path, only: Annotated[list[str] | None, typer.Option(help=", ".join(PARTS))] = None) -> None:
     parts, folder = only or PARTS, folder.resolve()
     folder.mkdir(exist_ok=True)
-    large, small = build(folder, LARGE), build(folder, SMALL)
+    large = build(folder, LARGE)
     with copy_of(large) as (stack, keys):
         if "index" in parts:
             index_agreement(stack.client(keys["store"]), folder)
@@ -167,7 +167,7 @@ def main(folder: Path, only: Annotated[list[str] | None, typer.Option(help=", ".
             imports(stack, keys["store"])
         report("The whole stack, resident", f"{stack.megabytes():.0f} MB")
     if "writes" in parts:
-        with copy_of(small) as (stack, keys):
+        with copy_of(build(folder, SMALL)) as (stack, keys):
             for name, timing in single_calls(stack, keys["store"], SMALL).items():
                 report(f"{name}, {LARGE:,} against {SMALL:,}", f"{at_large[name].p50 / timing.p50:.2f} times")
     if "baseline" in parts:

@@ -43,9 +43,9 @@ def encode(tokenizer: Tokenizer, earlier: Claim, later: Claim) -> Encoded:
     for claim, heading, text in zip((earlier, later), headings, as_read(earlier, later), strict=True):
         words.append(heading + text.split())
         places.append([None] * len(heading) + _places(text.split(), claim.content.split()))
-    encoding = tokenizer.encode(*words, is_pretokenized=True)
+    encoding = tokenizer.encode(words[0], words[1], is_pretokenized=True)
     origins = [
-        None if word is None or (place := places[side][word]) is None else (side, place)
+        None if side is None or word is None or (place := places[side][word]) is None else (side, place)
         for side, word in zip(encoding.sequence_ids, encoding.word_ids, strict=True)
     ]
     return Encoded(encoding.ids, origins)

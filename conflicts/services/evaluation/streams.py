@@ -45,7 +45,8 @@ def _parse(row: Row, earlier: list[Write]) -> Write:
     type = row.get("type", Write.type)
     if type not in MemoryType.values:
         raise InvalidPairs(f"`type` must be one of {', '.join(MemoryType.values)}.")
-    stated_at = _moment(text_in(row, "stated_at")) if "stated_at" in row else (earlier or [Write])[-1].stated_at
+    latest = earlier[-1].stated_at if earlier else EARLIER
+    stated_at = _moment(text_in(row, "stated_at")) if "stated_at" in row else latest
     places = (_places(row, key, len(earlier)) for key in ("conflicts_with", "partly_conflicts_with"))
     return Write(text_in(row, "text"), stated_at, type, *places)
 
