@@ -216,8 +216,8 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
-    # Several models have a `status`, `role` or `action`, so choices stay inline instead of competing for a name.
-    "POSTPROCESSING_HOOKS": [],
+    # Several models have a `status`, `role` or `action`, so the default hook, which names choices, is left out.
+    "POSTPROCESSING_HOOKS": ["memory_project.api_examples.add_examples"],
 }
 
 LOGGING = {
