@@ -1,6 +1,8 @@
 """A small client of the HTTP API, for the command line and the MCP server."""
 
+import math
 import ssl
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,6 +14,8 @@ TIMEOUT = httpx2.Timeout(120, connect=5)
 LOOPBACK = ("127.0.0.1", "::1", "localhost")
 # As much of a key as the dashboard shows.
 KEY_PREFIX = 9
+# The most seconds that the server lets one request wait.
+LONGEST_WAIT = 30
 
 
 class ClientError(Exception):
@@ -82,6 +86,20 @@ class Client:
             if error.status == 409 and "policy" in error.body:
                 return error.body
             raise
+
+    def wait_for_decision(self, memory_id: object, seconds: int, *, user_id: str | None = None) -> dict[str, Any]:
+        """The memory, as soon as it is no longer held or when the time is up."""
+        deadline = time.monotonic() + seconds
+        while True:
+            wait = min(max(math.ceil(deadline - time.monotonic()), 0), LONGEST_WAIT)
+            with self.stream(
+                "GET", f"/api/memories/{memory_id}", params={"wait": wait, "user_id": user_id}
+            ) as response:
+                response.read()
+            memory: dict[str, Any] = response.json()
+            if memory["status"] != "held" or (left := deadline - time.monotonic()) <= 0:
+                return memory
+            time.sleep(min(int(response.headers.get("Retry-After", 1)), left))
 
     def request(self, method: str, path: str, **options: Any) -> Any:
         """The parsed reply, or None for an empty one."""

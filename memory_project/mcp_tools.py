@@ -10,10 +10,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import AfterValidator, Field
 
 from memory_project import vocabulary
-from memory_project.client import ApiError, Client, ClientError
+from memory_project.client import LONGEST_WAIT, ApiError, Client, ClientError
 
 WHAT_NEXT = {
-    "held": "Do not retry or reword it, and do not act on it yet. Call `write_status` later to learn the decision.",
+    "held": "Do not retry or reword it, and do not act on it yet. `write_status` with `wait` gives the decision.",
     "removed": "Do not retry or reword it. Go by the memories that it clashed with, or ask a person.",
     "superseded": "Go by the memory that stands.",
 }
@@ -35,6 +35,7 @@ Content = Annotated[str, Field(description="One statement that makes sense on it
 Scope = Annotated[vocabulary.Scope, Field(description="Only you can recall a private memory.")]
 Supersedes = Annotated[UUID | None, Field(description="The id of a memory that this one is meant to replace.")]
 UserId = Annotated[str | None, Field(description="The end user whom you are serving, if any.")]
+Wait = Annotated[int, Field(ge=0, le=LONGEST_WAIT, description="If it is held, seconds to wait for the decision.")]
 FactKey = Annotated[str | None, Field(description="Your name for the fact. It replaces the last memory with this key.")]
 Metadata = Annotated[Json | None, AfterValidator(_sendable)]
 OwnMetadata = Annotated[Metadata, Field(description="Your own data, up to 8 KB. It is kept, but never judged.")]
@@ -121,12 +122,14 @@ class Tools:
         clashes = [_clash(found, found["old"]) for found in reply["conflicts"]]
         return reply | {"conflicts": clashes} | ({"caveat": caveat} if caveat else {})
 
-    def write_status(self, memory_id: UUID, user_id: UserId = None) -> Json:
+    def write_status(self, memory_id: UUID, user_id: UserId = None, wait: Wait = 0) -> Json:
         """How one of your writes stands now, such as a held one, and what was decided about its conflicts."""
         with self._client() as client:
             memory = self._find(client, memory_id, user_id)
             # Its conflicts and successors have its user, which may be nobody even though the call names one.
             user = memory.get("user_id")
+            if wait and memory["status"] == "held":
+                memory = client.wait_for_decision(memory_id, wait, user_id=user)
             conflicts = client.each("/api/conflicts", memory=memory["id"], agent=self._agent, user_id=user)
             state = _state(memory, [each for each in conflicts if self._may_read(user, each["old"], each["new"])])
             if memory["superseded_by"]:

@@ -4,13 +4,14 @@ from uuid import UUID
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import IntegerField
 
 from accounts.api_view import ActorAPIView
 from common.api.fields import AsOf, Input, Text
 from common.paging import PAGE_SIZE
 from conflicts import serializers
 from conflicts.serializers import ChangedMemorySerializer, context_for
-from conflicts.services import erasure, lifecycle
+from conflicts.services import erasure, lifecycle, waiting
 from memories import access
 from memories.api import writes
 from memories.filters import MemoryFilter
@@ -29,12 +30,21 @@ from memories.services.search import search
 
 
 class BrowseSerializer(Input):
-    as_of = AsOf(required=False, help_text="List only what was active at this time, or at this day's end.")
+    as_of = AsOf(required=False, help_text="List what was active, or had `status`, at this time or day's end.")
     valid_at = AsOf(required=False, help_text="List only what was true at this time, or at this day's end.")
     q = Text(
         required=False,
         max_length=1000,
         help_text="Gives one page of the best matches by words and meaning, best first.",
+    )
+
+
+class WaitSerializer(Input):
+    wait = IntegerField(
+        min_value=0,
+        max_value=waiting.MAX_SECONDS,
+        default=0,
+        help_text="For a held write: answer as soon as it is decided, or else after this many seconds.",
     )
 
 
@@ -81,10 +91,13 @@ class MemoryChangeView(ActorAPIView):
 
 
 class MemoryView(MemoryChangeView):
-    @extend_schema(responses=MemorySerializer)
+    @extend_schema(parameters=[WaitSerializer], responses=MemorySerializer)
     def get(self, request: Request, pk: UUID) -> Response:
-        memory = lifecycle.get_memory(self.actor, pk)
-        return Response(MemorySerializer(memory, context=context_for(self.actor, [memory])).data)
+        """If too many callers are waiting already, the answer comes at once, with `Retry-After`."""
+        seconds = WaitSerializer.read(request.query_params.dict())["wait"]
+        memory, had_room = waiting.wait_for_decision(actor=self.actor, memory_id=pk, seconds=seconds)
+        shown = MemorySerializer(memory, context=context_for(self.actor, [memory])).data
+        return Response(shown, headers=None if had_room else {"Retry-After": "2"})
 
     @extend_schema(responses={200: ChangedMemorySerializer})
     def delete(self, request: Request, pk: UUID) -> Response:

@@ -12,7 +12,7 @@ from memory_project import vocabulary
 from memory_project.cli.display import console, heading, line, memory_view, plain, say, show_indented
 from memory_project.cli.options import AboutUser, AsAgent, ForUser, ForWorkflow, InWorkflow, choice, json_object, time
 from memory_project.cli.support import AsJson, ExitCode, Org, connected, fail, print_json
-from memory_project.client import ApiError
+from memory_project.client import ApiError, Client, ClientError
 
 PANEL = "Memories"
 DEFAULT_AGENT = "cli"
@@ -41,13 +41,16 @@ def remember(
     metadata: Annotated[dict[str, Any] | None, json_object("Your own, up to 8 KB. It is never judged.")] = None,
     valid_from: Annotated[str | None, time("From when it is true.")] = None,
     valid_to: Annotated[str | None, time("The first moment at which it is no longer true.")] = None,
+    wait: Annotated[
+        int, typer.Option(metavar="SECONDS", min=0, help="If the write is held, wait this long for the decision.")
+    ] = 0,
     agent: AsAgent = None,
     workflow: InWorkflow = None,
     user_id: AboutUser = None,
     org: Org = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write a memory. Exits with 3 if the policy blocks it."""
+    """Write a memory. Exits with 3 if the policy blocks it, unless a reviewer releases it during --wait."""
     memory = {
         "content": _standard_input() if content == "-" else content,
         "type": type,
@@ -69,11 +72,13 @@ def remember(
     }
     with connected(org) as client:
         reply = _send_as(agent, client.write, memory)
+        if not as_json:
+            _show_write(reply)
+        if wait and reply["memory"]["status"] == "held":
+            reply["memory"] = _after_waiting(client, reply["memory"], wait, quietly=as_json)
     if as_json:
         print_json(reply)
-    else:
-        _show_write(reply)
-    if vocabulary.is_blocked(reply):
+    if vocabulary.is_blocked(reply) and reply["memory"]["status"] != "active":
         raise typer.Exit(ExitCode.BLOCKED.value)
 
 
@@ -140,6 +145,19 @@ def _show_write(reply: dict[str, Any]) -> None:
         say(f"Review: {conflict['review_url']}")
     for replaced in reply.get("superseded", []):
         say(f"Superseded {replaced['id']}. To undo: tiebreak undo {reply['decision_id']}")
+
+
+def _after_waiting(client: Client, memory: dict[str, Any], seconds: int, *, quietly: bool) -> dict[str, Any]:
+    """The write is stored by now, so a failure must not hide its reply or read as a reason to write it again."""
+    try:
+        memory = client.wait_for_decision(memory["id"], seconds, user_id=memory.get("user_id"))
+    except ClientError as error:
+        typer.echo(plain(f"Stopped waiting. {error}").plain, err=True)
+        return memory
+    if not quietly:
+        undecided = f"Nobody decided within {seconds} s, and it is still held."
+        say(undecided if memory["status"] == "held" else f"Decided. {vocabulary.standing_of(memory)}", "bold")
+    return memory
 
 
 def _hits(hits: list[dict[str, Any]]) -> Table:
