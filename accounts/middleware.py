@@ -6,8 +6,8 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.utils.cache import add_never_cache_headers
 
 from accounts.actors import Actor
-from accounts.sessions import SESSION_KEY
-from common.views import error_response
+from accounts.sessions import SESSION_KEY, organisation_named_by
+from common.views import error_response, stale_form
 
 
 class SignInRequiredMiddleware(LoginRequiredMiddleware):
@@ -29,7 +29,14 @@ class SignInRequiredMiddleware(LoginRequiredMiddleware):
                 request, 403, "You are no longer a member of any organisation. Ask an admin for a link."
             )
         chosen = [m for m in request.memberships if str(m.organisation_id) == request.session.get(SESSION_KEY)]
-        request.actor = Actor.for_member((chosen or request.memberships)[0])
+        member = (chosen or request.memberships)[0]
+        if (named := organisation_named_by(request)) and named != member.organisation_id.hex:
+            if request.method != "GET":
+                return stale_form(request)
+            member = next((m for m in request.memberships if m.organisation_id.hex == named), None)
+            if not member:
+                return error_response(request, 403, "You are not a member of the organisation that this is for.")
+        request.actor = Actor.for_member(member)
         return None
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:

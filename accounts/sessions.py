@@ -38,6 +38,11 @@ def switch_to(request: PageRequest, member: Membership) -> None:
     rotate_token(request)
 
 
+def organisation_named_by(request: HttpRequest) -> str:
+    """A download, a poll or a preview names its page's organisation, which another tab may have switched away from."""
+    return request.GET.get("organisation") or request.headers.get("X-Organisation", "")
+
+
 View = Callable[..., HttpResponse]
 
 
@@ -47,7 +52,7 @@ def follows_link_to(model: type[Model]) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def following(request: PageRequest, pk: UUID, **arguments: Any) -> HttpResponse:
-            if request.method == "GET" and len(request.memberships) > 1:
+            if request.method == "GET" and len(request.memberships) > 1 and not organisation_named_by(request):
                 owner = model._default_manager.filter(pk=pk).values_list("organisation", flat=True).first()
                 for member in request.memberships:
                     if member.organisation_id == owner != request.actor.organisation.pk:

@@ -22,3 +22,14 @@ class DayFilter(django_filters.DateFilter):
 
     def filter(self, rows: QuerySet[Any], day: date | None) -> QuerySet[Any]:
         return rows.filter(**{f"{self.field_name}__range": day_bounds(day)}) if day else rows
+
+
+class SinceFilter(DayFilter):
+    """That UTC day or later. Only links set it."""
+
+    def __init__(self, field_name: str, **options: Any) -> None:
+        super().__init__(field_name, **options)
+        self.extra["widget"] = forms.HiddenInput()
+
+    def filter(self, rows: QuerySet[Any], day: date | None) -> QuerySet[Any]:
+        return rows.filter(**{f"{self.field_name}__gte": day_bounds(day)[0]}) if day else rows

@@ -1,16 +1,18 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date, datetime
+from datetime import MAXYEAR, MINYEAR, date, datetime
 from typing import Any
 
 from django import forms
 from django.db import OperationalError
 from django.forms.renderers import TemplatesSetting
+from django.utils import timezone
 
 from common.api.fields import YEARS, Moment
 from common.errors import Forbidden, Invalid, NotFound, Refusal
 from common.filters import day_bounds
+from common.zones import viewer_zone
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +47,7 @@ class Form(forms.Form):
             raise  # Without a database the page cannot be drawn again.
         except Exception:
             logger.exception("A form could not be processed.")
-            self.add_error(None, "Something went wrong on the server, and nothing was changed. Try again.")
+            self.add_error(None, "Something went wrong on the server. See whether it took effect, and then try again.")
 
 
 class IdsField(forms.Field):
@@ -81,6 +83,24 @@ class DayField(forms.DateField):
         super().validate(day)
         if day and day.year not in YEARS:
             raise forms.ValidationError(Moment.default_error_messages["range"])
+
+
+class MinuteField(forms.DateTimeField):
+    """A time in the viewer's zone, as the pages show them."""
+
+    widget = forms.DateTimeInput({"type": "datetime-local"})
+    default_error_messages = {"invalid": "Give a real time, as YYYY-MM-DD HH:MM."}
+
+    def __init__(self, label: str) -> None:
+        super().__init__(label=f"{label} ({viewer_zone.get().key.replace('_', ' ')})", required=False)
+
+    def to_python(self, value: Any) -> datetime | None:
+        with timezone.override(viewer_zone.get()):
+            moment = super().to_python(value)
+        # At the calendar's ends, a time cannot be converted to UTC.
+        if moment and not MINYEAR < moment.year < MAXYEAR:
+            raise forms.ValidationError(self.error_messages["invalid"])
+        return moment
 
 
 def start_of(day: date | None, *, unless_day_of: datetime | None = None) -> datetime | None:

@@ -6,6 +6,7 @@ from django.core.validators import MaxLengthValidator
 from common.forms import DayField, Form, IdsField, LongText, start_of
 from conflicts.models import Choice
 from conflicts.services.review.bulk import BULK_ACTIONS
+from conflicts.services.review.staleness import Shown
 from memories.forms import period_of_days
 from memories.models import MAX_CONTENT_LENGTH, MAX_NOTE_LENGTH, Memory, MemoryType
 
@@ -14,7 +15,20 @@ class NoteForm(Form):
     note = LongText(rows=1, max_length=MAX_NOTE_LENGTH, required=False, placeholder="Add a note (optional)")
 
 
-class ResolveForm(NoteForm):
+class ShownField(forms.Field):
+    """The conflicts that a page showed, each as its id, a colon and its stamp."""
+
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> Shown:
+        return {forms.UUIDField().clean(pk): stamp for pk, _, stamp in (item.partition(":") for item in value or [])}
+
+
+class DecisionForm(NoteForm):
+    shown = ShownField(required=False)
+
+
+class ResolveForm(DecisionForm):
     action = forms.ChoiceField(choices=Choice.choices)
     not_a_conflict = forms.BooleanField(required=False)
     manual_content = LongText(label="Replace both with", rows=4, required=False)
@@ -45,11 +59,17 @@ class ResolveForm(NoteForm):
         return text
 
 
-class KeepOneForm(Form):
+class KeepOneForm(DecisionForm):
     keep = forms.UUIDField()
     retire = IdsField(required=False)
 
 
 class BulkForm(NoteForm):
-    conflict_ids = IdsField(error_messages={"required": "Tick at least one conflict."})
+    """Conflicts go by number, so that a hundred of them fit in the preview's address."""
+
+    numbers = forms.Field(widget=forms.MultipleHiddenInput, error_messages={"required": "Tick at least one conflict."})
     action = forms.ChoiceField(choices=BULK_ACTIONS)
+    stamp = forms.CharField(required=False)
+
+    def clean_numbers(self) -> list[int]:
+        return [forms.IntegerField(min_value=1, max_value=10**15).clean(each) for each in self.cleaned_data["numbers"]]

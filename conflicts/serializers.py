@@ -1,16 +1,17 @@
 from collections.abc import Iterable
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from accounts.actors import Actor
-from common.api.fields import Input, Moment
+from common.api.fields import Input, Label, Moment
 from common.links import public_url
 from conflicts.judges.base import Kind, Recommendation, Severity
 from conflicts.models import Choice, Conflict, Ruling
 from conflicts.services.disputes import disputed_ids
 from conflicts.services.review.bulk import BULK_ACTIONS, MAX_ITEMS
-from memories.models import CheckState, Memory, MemoryType
+from memories.models import CheckState, Decision, Memory, MemoryType
 from memories.models.memory import MAX_BATCH
 from memories.period import Period
 from memories.serializers import (
@@ -104,6 +105,26 @@ class ChangedMemorySerializer(MemorySerializer):
 
     def get_decision_id(self, memory: Memory) -> str:
         return str(self.context["decision"].pk)
+
+
+class LoggedConflictSerializer(serializers.Serializer):
+    id = serializers.UUIDField(source="conflict_id")
+    number = serializers.IntegerField(source="conflict.number")
+    action = Label(source="choice", required=True, help_text="Null if the decision reopened it.")
+    not_a_conflict = serializers.BooleanField()
+
+
+class LoggedDecisionSerializer(DecisionSerializer):
+    """Also needs `entries` in its context: each decision's `Entry`."""
+
+    conflicts = serializers.SerializerMethodField(help_text="Those that it decided. For an undo, the rulings undone.")
+
+    class Meta(DecisionSerializer.Meta):
+        fields = [*DecisionSerializer.Meta.fields, "conflicts"]
+
+    @extend_schema_field(LoggedConflictSerializer(many=True))
+    def get_conflicts(self, decision: Decision) -> Any:
+        return LoggedConflictSerializer(self.context["entries"][decision].rulings, many=True).data
 
 
 class NewDecisionSerializer(DecisionSerializer):

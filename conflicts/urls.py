@@ -1,18 +1,21 @@
 from django.urls import path
 
-from conflicts.views import decisions, overview, queue, review, scans, summaries
+from conflicts.views import bulk, decisions, overview, queue, review, scans, summaries
 
 urlpatterns = [
     path("conflicts", queue.queue, name="queue"),
     path("conflicts/arrivals", queue.arrivals, name="arrivals"),
-    path("conflicts/bulk", queue.bulk, name="bulk"),
+    path("conflicts/bulk", bulk.preview, name="bulk"),
+    path("conflicts/bulk/<uuid:pk>", bulk.result, name="bulk-result"),
     path("conflicts/start", review.start, name="start-review"),
     path("conflicts/<uuid:pk>", review.review, name="review"),
-    path("conflicts/<uuid:pk>/keep-one", review.keep_one, name="keep-one"),
+    # The review page posts to its own address, but this one was released.
+    path("conflicts/<uuid:pk>/keep-one", review.review, name="keep-one"),
     path("conflicts/<uuid:pk>/related", review.related, name="related"),
     path("conflicts/<uuid:pk>/next", review.move, {"direction": "next"}, name="next"),
     path("conflicts/<uuid:pk>/previous", review.move, {"direction": "previous"}, name="previous"),
     path("conflicts/<uuid:pk>/skip", review.move, {"direction": "skip"}, name="skip"),
+    path("audit/decisions/<uuid:pk>", decisions.decision_detail, name="decision"),
     path("decisions/<uuid:pk>/undo", decisions.undo, name="undo"),
     path("audit", decisions.decision_list, name="audit"),
     path("audit/admin", decisions.admin_log, name="admin-log"),

@@ -1,30 +1,17 @@
-from datetime import MAXYEAR, MINYEAR, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django import forms
 
 from accounts.actors import Actor
-from common.forms import Form
+from common.forms import Form, MinuteField
+from common.zones import in_viewer_zone, spelled_out
 from insights.services.selection import Selection, import_decisions
 from memories.models import MAX_NOTE_LENGTH
 from policies.behaviours import BEHAVIOURS
 
 SUBJECTS = ("agent", "policy", "reviewer", "import")
 REST_OF_THE_MINUTE = timedelta(minutes=1, microseconds=-1)
-
-
-class MinuteField(forms.DateTimeField):
-    def __init__(self, label: str) -> None:
-        widget = forms.DateTimeInput({"type": "datetime-local"})
-        errors = {"invalid": "Give a real time, as YYYY-MM-DD HH:MM."}
-        super().__init__(label=label, required=False, widget=widget, error_messages=errors)
-
-    def to_python(self, value: Any) -> datetime | None:
-        moment = super().to_python(value)
-        # At the calendar's ends, a time cannot be converted to UTC.
-        if moment and not MINYEAR < moment.year < MAXYEAR:
-            raise forms.ValidationError(self.error_messages["invalid"])
-        return moment
 
 
 class SelectionForm(Form):
@@ -38,7 +25,7 @@ class SelectionForm(Form):
             self.fields["workflow"] = forms.CharField(max_length=200, required=False, widget=widget)
             self.fields["user_id"] = forms.CharField(label="User", max_length=200, required=False, widget=widget)
         if subject != "import":
-            self.fields |= {"since": MinuteField("From (UTC)"), "until": MinuteField("To (UTC)")}
+            self.fields |= {"since": MinuteField("From"), "until": MinuteField("To")}
 
     def clean_until(self) -> datetime | None:
         """The log shows times to the minute, so "to 14:05" includes what it shows at 14:05."""
@@ -56,7 +43,7 @@ class SelectionForm(Form):
         if subject == "import":
             imports = import_decisions(actor).select_related("note").order_by("-number")
             choices = [
-                (parent.pk, f"{parent.note_text or 'Import'}, {parent.created_at:%Y-%m-%d %H:%M} UTC")
+                (parent.pk, f"{parent.note_text or 'Import'}, {spelled_out(in_viewer_zone(parent.created_at))}")
                 for parent in imports
             ]
             return forms.UUIDField(widget=forms.Select(choices=choices or [("", "Nothing has been imported")]))

@@ -1,12 +1,11 @@
 from typing import Any
 
 import django_filters
-from django import forms
 from django.db.models import QuerySet
 
-from accounts.actors import Actor, ActorKind
+from accounts.actors import Actor
 from common.filters import DayFilter
-from memories.models import Action, CheckState, Decision, Memory, MemoryType, Status
+from memories.models import CheckState, Memory, MemoryType, Status
 from memories.reach import Scope
 
 
@@ -25,7 +24,12 @@ class UserFilter(django_filters.CharFilter):
 
 
 class MemoryFilter(django_filters.FilterSet):
-    status = django_filters.ChoiceFilter(choices=Status.choices, empty_label="Any status")
+    status = django_filters.ChoiceFilter(
+        method="with_status",
+        choices=Status.choices,
+        empty_label="Any status",
+        help_text="With `as_of`, the status that it had then.",
+    )
     type = django_filters.ChoiceFilter(choices=MemoryType.choices, empty_label="Any type")
     scope = django_filters.ChoiceFilter(choices=Scope.choices, empty_label="Any scope")
     check = django_filters.ChoiceFilter("check_state", choices=CheckState.choices)
@@ -40,19 +44,8 @@ class MemoryFilter(django_filters.FilterSet):
         model = Memory
         fields: list[str] = []
 
+    def with_status(self, memories: QuerySet[Memory], name: str, status: str) -> QuerySet[Memory]:
+        return memories if self.data.get("as_of") else memories.filter(status=status)  # See `listed_at`.
+
     def with_tag(self, memories: QuerySet[Memory], name: str, tag: str) -> QuerySet[Memory]:
         return memories.filter(tags__contains=[tag])
-
-
-class DecisionFilter(django_filters.FilterSet):
-    action = django_filters.ChoiceFilter(choices=Action.choices, empty_label="Any action")
-    actor = django_filters.CharFilter("actor_name", label="Actor")
-    actor_kind = django_filters.ChoiceFilter(choices=ActorKind.choices, empty_label="Anyone")
-    agent = django_filters.CharFilter()
-    user_id = UserFilter("changes__memory__user_id", distinct=True)
-    memory = django_filters.UUIDFilter("changes__memory", label="Memory", widget=forms.HiddenInput)
-    date = DayFilter(label="Made on")
-
-    class Meta:
-        model = Decision
-        fields: list[str] = []

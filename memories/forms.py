@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 
 from common.filters import day_bounds
-from common.forms import DayField, Form, LongText, start_of
+from common.forms import DayField, Form, LongText, MinuteField, start_of
 from memories.models import MAX_CONTENT_LENGTH, MemoryType
 from memories.period import Period
 from memories.reach import Scope
@@ -12,10 +12,11 @@ from memories.reach import Scope
 
 class SearchForm(Form):
     q = forms.CharField(label="Search by words, meaning or id", max_length=1000, required=False)
-    as_of = forms.DateTimeField(
-        label="As of (UTC)", required=False, widget=forms.DateTimeInput({"type": "datetime-local"})
-    )
     valid_at = DayField(label="True on", required=False)
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        self.fields["as_of"] = MinuteField("As of")  # Its label names this viewer's zone.
 
     def clean_valid_at(self) -> datetime | None:
         """The day's end, as in the API."""

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from memories.views import memories, users
+from memories.views import memories, names, users
 
 urlpatterns = [
     path("memories", memories.memory_list, name="memories"),
@@ -10,6 +10,7 @@ urlpatterns = [
     path("memories/<uuid:pk>/delete", memories.delete_memory, name="delete-memory"),
     path("memories/<uuid:pk>/restore", memories.restore_memory, name="restore-memory"),
     path("memories/<uuid:pk>/erase", memories.erase_memory, name="erase-memory"),
+    path("names", names.suggestions, name="names"),
     path("users", users.user_list, name="users"),
     path("users/one", users.user_detail, name="user"),
     path("users/export", users.export_user, name="export-user"),

@@ -103,6 +103,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "common.zones.use_viewer_zone",
     "common.middleware.RefusalMiddleware",
     "accounts.middleware.SignInRequiredMiddleware",
 ]

@@ -15,6 +15,7 @@ class PolicyForm(Form):
         required=False,
         help_text="Optional. Under “Human in the loop”, it gets a POST for each held write.",
     )
+    version = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def policy_fields(self) -> dict[str, str]:
         fields = dict(self.valid_data())

@@ -35,5 +35,15 @@ class Policy(UUIDModel):
         return BEHAVIOURS[PolicyName(self.name)]
 
     @property
+    def version(self) -> str:
+        """Changes with each save. Empty before the first."""
+        return self.updated_at.isoformat() if self.updated_at else ""
+
+    @property
+    def notifies(self) -> bool:
+        """Its URL gets a POST for each held write."""
+        return bool(self.webhook_url) and self.behaviour.posts_to_policy_url
+
+    @property
     def masked_webhook_url(self) -> str:
         return mask_credentials(self.webhook_url)

@@ -7,8 +7,10 @@ from accounts.actors import Actor
 from accounts.models import Organisation
 from accounts.services.audit import audit
 from common.credentials import restore_credentials
+from common.errors import WrongState
 from common.links import require_http_url
 from common.lookups import find
+from memories.services import decision_log
 from policies.behaviours import PolicyName
 from policies.models import Policy
 from webhooks.models import MAX_URL_LENGTH
@@ -44,6 +46,19 @@ def set_policy(*, actor: Actor, name: str, workflow: str = "", webhook_url: str 
     return policy
 
 
+def replace_policy(*, actor: Actor, version: str, name: str, workflow: str = "", webhook_url: str = "") -> Policy:
+    """As `set_policy`, but only in place of the version that the admin has seen."""
+    actor.require_admin("change policies")
+    with decision_log.locked(actor.organisation):
+        policy = actor.organisation.policies.filter(workflow=workflow).first()
+        if policy and policy.version != version:
+            raise WrongState(
+                f"Nothing was saved, because {policy.subject} has a policy that this page did not show: "
+                f"“{policy.get_name_display()}”. Change it from the list of policies."
+            )
+        return set_policy(actor=actor, name=name, workflow=workflow, webhook_url=webhook_url)
+
+
 @transaction.atomic
 def delete_policy(*, actor: Actor, policy_id: UUID | str) -> None:
     actor.require_admin("change policies")
@@ -52,8 +67,8 @@ def delete_policy(*, actor: Actor, policy_id: UUID | str) -> None:
     policy.delete()
 
 
-def checks_nothing(organisation: Organisation) -> bool:
-    return not any(policy.behaviour.checks_writes for policy in organisation.policies.all())
+def notified_urls(organisation: Organisation) -> set[str]:
+    return {policy.webhook_url for policy in organisation.policies.all() if policy.notifies}
 
 
 def policies_in_force(actor: Actor) -> dict[str, Policy]:

@@ -7,6 +7,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.sessions import PageRequest
 from conflicts.services.detection.writing import check_memory
+from memories.services.names import remark_on
 from policies import services
 from policies.behaviours import BEHAVIOURS
 from policies.forms import PolicyForm, TrialForm
@@ -21,6 +22,7 @@ def policy_list(request: PageRequest) -> HttpResponse:
     if form.is_valid():
         with form.catching_refusals():
             context["trial"] = check_memory(actor=request.actor, **form.cleaned_data)
+            context["remark"] = remark_on(request.actor, "workflow", form.cleaned_data["workflow"])
     return render(request, "policies/list.html", context)
 
 
@@ -30,13 +32,16 @@ def edit_policy(request: PageRequest) -> HttpResponse:
     workflow = request.GET.get("workflow", "")
     policy = services.policy_for(request.actor.organisation, workflow)
     is_own = policy.workflow == workflow and "new" not in request.GET
-    initial = {"workflow": workflow, "rule": policy.name, "webhook_url": policy.masked_webhook_url if is_own else ""}
+    # A workflow starts from all that it inherits, so that saving it as it is changes nothing.
+    initial = {"workflow": workflow, "rule": policy.name, "webhook_url": policy.masked_webhook_url}
+    initial["version"] = policy.version if is_own else ""
     form = PolicyForm(request.POST or None, initial=initial)
     form.fields["workflow"].required = "new" in request.GET
     if form.is_valid():
         with form.catching_refusals():
-            saved = services.set_policy(actor=request.actor, **form.policy_fields())
-            messages.success(request, f"The policy of {saved.subject} is now “{saved.get_name_display()}”.")
+            saved = services.replace_policy(actor=request.actor, **form.policy_fields())
+            remark = remark_on(request.actor, "workflow", saved.workflow)
+            messages.success(request, f"The policy of {saved.subject} is now “{saved.get_name_display()}”. {remark}")
             return redirect("policies")
     context = {"form": form, "behaviours": BEHAVIOURS, "workflow": workflow, "own_policy": policy if is_own else None}
     return render(request, "policies/edit.html", context)

@@ -5,6 +5,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.sessions import PageRequest, follows_link_to
+from common.lookups import find
 from common.paging import requested_page
 from transfer.archive.exporting import archive_download
 from transfer.forms import UploadForm
@@ -14,7 +15,7 @@ from transfer.services import imports
 
 @require_http_methods(["GET", "POST"])
 def transfer(request: PageRequest) -> HttpResponse:
-    page = requested_page(request, imports.list_imports(request.actor))
+    page = requested_page(request, imports.with_reversals(imports.list_imports(request.actor)))
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
         file = form.cleaned_data["file"]
@@ -27,7 +28,7 @@ def transfer(request: PageRequest) -> HttpResponse:
 @require_GET
 @follows_link_to(Import)
 def import_detail(request: PageRequest, pk: UUID) -> HttpResponse:
-    job = imports.get_import(request.actor, pk)
+    job = find(imports.with_reversals(imports.list_imports(request.actor)), pk)
     page = requested_page(request, job.problems.order_by("row"))
     return render(request, "transfer/import.html", {"job": job, "page": page})
 

@@ -97,11 +97,16 @@ class Webhook(UUIDModel, Job):
         ]
 
     def __str__(self) -> str:
-        # Only the host: the rest of a URL is often a secret, and this reaches logs.
-        return f"the webhook to {self.host}"
+        # Not the URL, whose path is often a secret: this reaches logs.
+        return f"the webhook {self.short_id} to {self.host}"
 
     def get_absolute_url(self) -> str:
         return reverse("webhook", args=[self.pk])
+
+    @property
+    def short_id(self) -> str:
+        """Tells it from others with the same host."""
+        return self.pk.hex[:8]
 
     @property
     def host(self) -> str:
@@ -148,6 +153,10 @@ class DeliveryQuerySet(models.QuerySet["Delivery"]):
     def missed(self) -> Self:
         return self.exclude(status=DeliveryStatus.DELIVERED).exclude(event=PING)
 
+    def failed_so_far(self) -> Self:
+        """Given up on, or waiting for a retry."""
+        return self.filter(Q(status=DeliveryStatus.FAILED) | Q(status=DeliveryStatus.PENDING, failures__gt=0))
+
     def start_over(self) -> int:
         return self.update(
             status=DeliveryStatus.PENDING, failures=0, due_at=timezone.now(), retry_until=end_of_retries()
@@ -191,6 +200,10 @@ class Delivery(UUIDModel):
     @property
     def is_ping(self) -> bool:
         return self.event == PING
+
+    @property
+    def is_being_retried(self) -> bool:
+        return self.status == DeliveryStatus.PENDING and self.failures > 0
 
     @property
     def is_redacted(self) -> bool:

@@ -10,8 +10,9 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from accounts.sessions import PageRequest, follows_link_to
 from common.paging import requested_page
+from policies.services import notified_urls
 from webhooks.bodies import body_of
-from webhooks.filters import DeliveryFilter
+from webhooks.filters import DeliveryLogFilter
 from webhooks.forms import AddWebhookForm, EditWebhookForm
 from webhooks.models import Event, Webhook
 from webhooks.services import subscriptions
@@ -19,7 +20,9 @@ from webhooks.services import subscriptions
 
 @require_safe
 def webhook_list(request: PageRequest) -> HttpResponse:
-    return render(request, "webhooks/list.html", {"webhooks": subscriptions.list_webhooks(request.actor)})
+    webhooks = subscriptions.list_webhooks(request.actor)
+    context = {"webhooks": webhooks, "policy_urls": notified_urls(request.actor.organisation)}
+    return render(request, "webhooks/list.html", context)
 
 
 @require_http_methods(["GET", "POST"])
@@ -50,13 +53,14 @@ def edit_webhook(request: PageRequest, pk: UUID) -> HttpResponse:
 @follows_link_to(Webhook)
 def webhook_detail(request: PageRequest, pk: UUID) -> HttpResponse:
     webhook = subscriptions.get_webhook(request.actor, pk)
-    filters = DeliveryFilter(request.GET, subscriptions.list_deliveries(request.actor, pk).defer("payload"))
+    filters = DeliveryLogFilter(request.GET, subscriptions.list_deliveries(request.actor, pk).defer("payload"))
     context = {
         "webhook": webhook,
         "filter": filters,
         "page": requested_page(request, filters.qs),
         "missed": webhook.deliveries.missed().exclude(failures=0).exists(),
-        "is_sending": webhook.is_active and webhook.deliveries.due().exists(),
+        "is_sending": webhook.is_active and webhook.deliveries.pending().exists(),
+        "is_unused": webhook.for_policy and webhook.url not in notified_urls(webhook.organisation),
     }
     return render(request, "webhooks/detail.html", context)
 
@@ -75,8 +79,12 @@ def delete_webhook(request: PageRequest, pk: UUID) -> HttpResponse:
     return redirect("webhooks")
 
 
-@require_POST
+@require_http_methods(["GET", "POST"])
 def rotate_secret(request: PageRequest, pk: UUID) -> HttpResponse:
+    if request.method == "GET":
+        webhook = subscriptions.get_webhook(request.actor, pk)
+        messages.info(request, "A signing secret is shown only once. If you did not copy it, make a new one.")
+        return redirect(webhook)
     return _show_secret(request, subscriptions.rotate_secret(actor=request.actor, webhook_id=pk))
 
 

@@ -1,7 +1,7 @@
 """Small pieces that every template may use without loading them."""
 
 import json
-from datetime import datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 from django import template
 from django.templatetags.static import static
@@ -11,6 +11,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from common.toasts import take_announcement
+from common.zones import in_viewer_zone, spelled_out
 
 register = template.Library()
 register.simple_tag(take_announcement)
@@ -30,6 +31,12 @@ def url_with(route: str, **query: str) -> str:
     return reverse(route, query={name: value for name, value in query.items() if value})
 
 
+@register.simple_tag(takes_context=True)
+def download_url(context: template.Context, route: str, **query: str) -> str:
+    """See `accounts.sessions.organisation_named_by`."""
+    return url_with(route, **query, organisation=context["actor"].organisation.pk.hex)
+
+
 @register.filter
 def duration(span: timedelta | None) -> str:
     """In its largest whole unit: "3 h"."""
@@ -46,12 +53,12 @@ def age(moment: datetime) -> str:
 
 @register.filter
 def exact(moment: datetime) -> SafeString:
-    return _time(moment, _spelled_out(moment))
+    return _time(moment, spelled_out(in_viewer_zone(moment)))
 
 
 @register.filter
 def day_or_exact(moment: datetime) -> SafeString:
-    """A moment at midnight was most likely given as a day."""
+    """A moment at midnight UTC was most likely given as a day, and stays that day everywhere."""
     return _time(moment, f"{moment.day} {moment:%b %Y}") if moment.time() == time.min else exact(moment)
 
 
@@ -65,7 +72,8 @@ def ago(moment: datetime) -> SafeString:
     """Relative while that is easy to picture, with the exact time on hover."""
     elapsed = timezone.now() - moment
     if abs(elapsed) > RECENT:
-        return _time(moment, f"{moment.day} {moment:%b %Y}")
+        local = in_viewer_zone(moment)
+        return _time(moment, f"{local.day} {local:%b %Y}")
     if abs(elapsed) < timedelta(minutes=1):
         return _time(moment, "just now")
     return _time(moment, f"{duration(elapsed)} ago" if elapsed > timedelta() else f"in {duration(elapsed)}")
@@ -79,9 +87,6 @@ def percent(fraction: float | None) -> str:
     return f"{min(fraction, 0.99) if fraction < 1 else 1:.0%}"
 
 
-def _spelled_out(moment: datetime) -> str:
-    return f"{moment.day} {moment:%b %Y, %H:%M} UTC"
-
-
 def _time(moment: datetime, text: str) -> SafeString:
-    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), _spelled_out(moment), text)
+    in_utc = moment.astimezone(UTC)
+    return format_html('<time datetime="{}" title="{}">{}</time>', in_utc.isoformat(), spelled_out(in_utc), text)

@@ -172,6 +172,14 @@ class Conflict(UUIDModel):
     def choice_keeping(self, memory: Memory) -> Choice:
         return Choice.KEEP_OLD if memory.pk == self.old_id else Choice.KEEP_NEW
 
+    def short_lived_winner(self, choice: str) -> Memory | None:
+        """The side that this choice keeps, if it expires sooner than the side that it retires."""
+        winner = next((side for side in self.sides if self.choice_keeping(side) == choice), None)
+        if not winner or not winner.expires_at:
+            return None
+        loser_expires_at = self.other_side(winner).expires_at
+        return winner if not loser_expires_at or loser_expires_at > winner.expires_at else None
+
     @property
     def held_side(self) -> Memory | None:
         return next((side for side in self.sides if side.is_held), None)

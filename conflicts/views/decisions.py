@@ -1,39 +1,55 @@
 """The audit log, and undo."""
 
 from collections.abc import Iterator
+from itertools import islice
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from accounts.actors import Actor
 from accounts.filters import AdminEventFilter
 from accounts.services.audit import list_admin_events
-from accounts.sessions import PageRequest
+from accounts.sessions import PageRequest, follows_link_to
 from common.lookups import find
 from common.paging import requested_page
 from common.spreadsheets import csv_download
 from common.toasts import announce
+from conflicts.filters import DecisionFilter
+from conflicts.services.review.log import Entry, entries_for
 from conflicts.services.review.undo import undo_decision
 from conflicts.views.selection import Selection
-from memories.filters import DecisionFilter
-from memories.models import Decision
+from memories.models import Change, Decision
 from memories.services.history import list_decisions
 
 DECISION_COLUMNS = ["decision", "time", "actor_kind", "actor", "agent", "action", "undone_by", "note"]
 CHANGE_COLUMNS = ["memory", "before", "after", "content"]
+CONFLICT_COLUMNS = ["conflicts", "not_a_conflict"]
+BATCH = 100
 
 
 @require_safe
 def decision_list(request: PageRequest) -> HttpResponseBase:
     filters = DecisionFilter(request.GET, list_decisions(request.actor))
     if request.GET.get("format") == "csv":
-        return csv_download(
-            "decisions.csv", DECISION_COLUMNS + CHANGE_COLUMNS, _decision_rows(filters.qs.with_details())
-        )
+        rows = _decision_rows(filters.qs.with_details(), request.actor)
+        return csv_download("decisions.csv", DECISION_COLUMNS + CHANGE_COLUMNS + CONFLICT_COLUMNS, rows)
     page = requested_page(request, filters.qs.with_samples())
-    return render(request, "conflicts/decisions.html", {"filter": filters, "page": page})
+    context = {"filter": filters, "page": page, "entries": entries_for(page, actor=request.actor)}
+    return render(request, "conflicts/decisions.html", context)
+
+
+@require_safe
+@follows_link_to(Decision)
+def decision_detail(request: PageRequest, pk: UUID) -> HttpResponse:
+    """All of a decision's changes, of which the log shows five. A bulk action's or an import's are its follow-ups'."""
+    decision = find(list_decisions(request.actor).with_samples(), pk)
+    changes = Change.objects.filter(Q(decision=decision) | Q(decision__cause=decision)).worth_showing()
+    (entry,) = entries_for([decision], actor=request.actor)
+    page = requested_page(request, changes.select_related("memory"))
+    return render(request, "conflicts/decision.html", {"entry": entry, "decision": decision, "page": page})
 
 
 @require_safe
@@ -50,9 +66,7 @@ def admin_log(request: PageRequest) -> HttpResponseBase:
 def undo(request: PageRequest, pk: UUID) -> HttpResponse:
     """Goes to what the undo brought back: the conflict, the memory, or else the queue."""
     undone = find(list_decisions(request.actor), pk)
-    announce(
-        request, undo_decision(actor=request.actor, decision_id=pk), f"Undone: {undone.get_action_display().lower()}."
-    )
+    announce(request, undo_decision(actor=request.actor, decision_id=pk), f"Decision {undone.number} is undone.")
     selection = Selection(request)
     if "stay" in request.POST:
         return redirect("audit")
@@ -63,18 +77,21 @@ def undo(request: PageRequest, pk: UUID) -> HttpResponse:
     return redirect(selection.url("queue"))
 
 
-def _decision_rows(decisions: QuerySet[Decision]) -> Iterator[list[object]]:
+def _decision_rows(decisions: QuerySet[Decision], actor: Actor) -> Iterator[list[object]]:
+    remaining = decisions.iterator(chunk_size=BATCH)
+    while batch := list(islice(remaining, BATCH)):
+        for entry in entries_for(batch, actor=actor):
+            yield from _rows_of(entry)
+
+
+def _rows_of(entry: Entry) -> Iterator[list[object]]:
     """A row for each memory that a decision changed, or one row if it changed none."""
-    for decision in decisions.iterator(chunk_size=100):
-        undone_by = decision.undone_by.number if decision.undone_by else ""
-        cells: list[object] = [
-            decision.number,
-            decision.created_at.isoformat(),
-            decision.actor_kind,
-            decision.actor_name,
-        ]
-        cells += [decision.agent, decision.action, undone_by, decision.note_text]
-        for change in decision.changes_worth_showing:
-            yield [*cells, change.memory_id, change.status_before, change.status_after, change.memory.content]
-        if not decision.changes_worth_showing:
-            yield [*cells, *[""] * len(CHANGE_COLUMNS)]
+    decision = entry.decision
+    undone_by = decision.undone_by.number if decision.undone_by else ""
+    cells: list[object] = [decision.number, decision.created_at.isoformat(), decision.actor_kind, decision.actor_name]
+    cells += [decision.agent, decision.action, undone_by, decision.note_text]
+    conflicts = [" ".join(f"#{ruling.conflict.number}" for ruling in entry.rulings), "yes" * entry.is_dismissal]
+    for change in decision.changes_worth_showing:
+        yield [*cells, change.memory_id, change.status_before, change.status_after, change.memory.content, *conflicts]
+    if not decision.changes_worth_showing:
+        yield [*cells, *[""] * len(CHANGE_COLUMNS), *conflicts]

@@ -1,7 +1,9 @@
 """Puts into words what each of the review page's buttons will do."""
 
 from dataclasses import dataclass
+from itertools import starmap
 
+from common.zones import in_viewer_zone, spelled_out
 from conflicts.models import Choice, Conflict
 from conflicts.services.review import plans
 from memories.models import Memory, State, Status
@@ -13,7 +15,7 @@ class Option:
     choice: Choice
     key: int
     effects: list[str]
-    widening: str
+    warnings: list[str]
     is_recommended: bool
 
 
@@ -22,7 +24,8 @@ def options_for(conflict: Conflict, group: list[Conflict], replacement: Memory) 
     for key, choice in enumerate(Choice, start=1):
         if plans.objection_to(conflict, choice):
             continue
-        states = plans.plan_choices(plans.choice_for_group(group, choice), replacement)
+        choices = plans.choice_for_group(group, choice)
+        states = plans.plan_choices(choices, replacement)
         effects = []
         for name, side in zip(("Old", "New"), conflict.sides, strict=True):
             is_retired = side.is_live and choice not in (Choice.KEEP_BOTH, Choice.MANUAL, conflict.choice_keeping(side))
@@ -32,8 +35,17 @@ def options_for(conflict: Conflict, group: list[Conflict], replacement: Memory) 
             verb = "changes" if len(others) == 1 else "change"
             effects.append(f"{len(others)} more {verb} too")
         is_recommended = conflict.is_open and choice == conflict.recommended_choice and plans.has_one_advice(group)
-        options.append(Option(choice, key, effects, _widening(conflict, choice, states, replacement), is_recommended))
+        expiry = next(filter(None, starmap(expiry_warning, choices.items())), "")
+        warnings = list(filter(None, [_widening(conflict, choice, states, replacement), expiry]))
+        options.append(Option(choice, key, effects, warnings, is_recommended))
     return options
+
+
+def expiry_warning(conflict: Conflict, choice: str) -> str:
+    if not (winner := conflict.short_lived_winner(choice)) or not winner.expires_at:
+        return ""
+    name, moment = "old" if winner == conflict.old else "new", spelled_out(in_viewer_zone(winner.expires_at))
+    return f"{Choice(choice).label}: the {name} memory expires on {moment}. From then, recall has neither."
 
 
 def _effect(memory: Memory, states: dict[Memory, State]) -> str:

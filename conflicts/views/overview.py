@@ -5,14 +5,17 @@ from django.views.decorators.http import require_safe
 
 from accounts.sessions import PageRequest
 from common import charts
+from conflicts.judges.base import Severity
 from conflicts.services.review.overview import DAYS, overview_of
-from policies.services import checks_nothing
+from policies.gaps import gap_in_checks
 
 
 @require_safe
 def overview(request: PageRequest) -> HttpResponse:
     figures = overview_of(request.actor)
     pairs = [(f"{one} and {other}" if one != other else f"{one} alone", count) for one, other, count in figures.agents]
+    since = figures.days[0].date.isoformat()
+    counted = {"tab": "all", "severity": Severity.HIGH, "opened_since": since}
     context = {
         "overview": figures,
         "period": DAYS,
@@ -23,15 +26,18 @@ def overview(request: PageRequest) -> HttpResponse:
         ),
         "backlog_ages": charts.bars(list(figures.backlog_ages.items())),
         "decision_times": charts.bars(list(figures.decision_times.items())),
-        "agents": charts.bars(pairs, [_queue_url(agent=one) for one, _, _ in figures.agents]),
+        "agents": charts.bars(
+            pairs, [_queue_url(agent=one, other_agent=other, **counted) for one, other, _ in figures.agents]
+        ),
         "workflows": charts.bars(
             [(name or "No workflow", count) for name, count in figures.workflows],
-            [name and _queue_url(workflow=name) for name, _ in figures.workflows],
+            [name and _queue_url(workflow=name, **counted) for name, _ in figures.workflows],
         ),
-        "checks_nothing": checks_nothing(request.actor.organisation),
+        "settled_url": _queue_url(tab="policy", decided_since=since),
+        "gap": gap_in_checks(request.actor.organisation),
     }
     return render(request, "conflicts/overview.html", context)
 
 
 def _queue_url(**filters: str) -> str:
-    return reverse("queue", query={"tab": "all", **filters})
+    return reverse("queue", query=filters)

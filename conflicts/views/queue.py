@@ -1,16 +1,16 @@
-from django.db.models import Max
+from django.db.models import Max, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
 from accounts.sessions import PageRequest
 from common.paging import PAGE_SIZE, requested_page
-from conflicts.forms import BulkForm
-from conflicts.services.review.bulk import BULK_ACTIONS, resolve_in_bulk
-from conflicts.services.review.queue import recent_decisions
+from conflicts.models import Conflict, ConflictStatus
+from conflicts.services.review.bulk import BULK_ACTIONS
+from conflicts.services.review.queue import recent_decisions, with_readers
 from conflicts.views.selection import Selection
 from conflicts.views.shortcuts import named_by
-from policies.services import checks_nothing
+from policies.gaps import gap_in_checks
 
 
 @require_safe
@@ -30,7 +30,7 @@ def queue(request: PageRequest) -> HttpResponse:
         "named": named,
         "bulk_actions": BULK_ACTIONS,
         "recent": recent_decisions(request.actor),
-        "checks_nothing": checks_nothing(organisation),
+        "gap": gap_in_checks(organisation),
         "has_memories": organisation.memories.exists,
     }
     return render(request, "conflicts/queue.html", context)
@@ -38,12 +38,16 @@ def queue(request: PageRequest) -> HttpResponse:
 
 @require_safe
 def arrivals(request: PageRequest) -> HttpResponse:
-    """Polled by the queue for fresh counts, and for new rows to add below those that are on screen."""
+    """Polled by the queue for fresh counts, new rows to add below, and rows on screen that have closed or reopened."""
     selection = Selection(request)
     newest = _newest_number(request)
     loaded, seen = (_number(request.GET.get(name, ""), newest) for name in ("loaded", "seen"))
+    were_open, were_closed = (_numbers(request.GET.get(name, "")) for name in ("open", "closed"))
+    is_open = Q(status=ConflictStatus.OPEN)
+    changed = Q(number__in=were_open) & ~is_open | Q(number__in=were_closed) & is_open
     context = {
         "selection": selection,
+        "changed": with_readers(Conflict.objects.visible_to(request.actor).filter(changed)).with_sides(),
         "conflicts": selection.conflicts.filter(number__gt=seen, number__lte=newest).with_sides()[:PAGE_SIZE],
         "arrived": selection.conflicts.filter(number__gt=loaded).count(),
         "loaded": loaded,
@@ -52,19 +56,13 @@ def arrivals(request: PageRequest) -> HttpResponse:
     return render(request, "conflicts/arrivals.html", context)
 
 
-@require_POST
-def bulk(request: PageRequest) -> HttpResponse:
-    """Previews, until the form comes back with `confirm`."""
-    form = BulkForm(request.POST)
-    is_preview = "confirm" not in request.POST
-    report = resolve_in_bulk(actor=request.actor, preview=is_preview, **form.valid_data())
-    context = {"selection": Selection(request), "form": form, "report": report, "is_preview": is_preview}
-    return render(request, "conflicts/bulk.html", context | {"action": dict(BULK_ACTIONS)[form.cleaned_data["action"]]})
-
-
 def _newest_number(request: PageRequest) -> int:
     return request.actor.organisation.conflicts.aggregate(newest=Max("number", default=0))["newest"]
 
 
 def _number(text: str, default: int) -> int:
     return int(text) if text.isdecimal() and len(text) < 18 else default
+
+
+def _numbers(text: str) -> list[int]:
+    return [_number(part, 0) for part in text.split()]

@@ -7,18 +7,20 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
 from accounts.sessions import PageRequest, follows_link_to
 from common.toasts import announce
 from conflicts.diff import MarkedText, diff_disputed
 from conflicts.forms import KeepOneForm, ResolveForm
 from conflicts.models import Choice, Conflict
+from conflicts.services.disputes import held_against
 from conflicts.services.review import plans, queue, resolution
 from conflicts.services.review.merging import MergeDraft, merge_draft
+from conflicts.services.review.staleness import stamp_of
 from conflicts.views.options import options_for, shared_reach
 from conflicts.views.selection import Selection
-from conflicts.views.versions import versions_in
+from conflicts.views.versions import Version, versions_in
 from memories.models import Memory
 from memories.services.recall import related_to
 
@@ -39,6 +41,7 @@ class Side:
 @require_http_methods(["GET", "POST"])
 @follows_link_to(Conflict)
 def review(request: PageRequest, pk: UUID) -> HttpResponse:
+    """The page is one form, so that a refusal of any of its buttons gives back all that was typed."""
     conflict = resolution.get_conflict(request.actor, pk)
     selection = Selection(request)
     form = None
@@ -48,26 +51,16 @@ def review(request: PageRequest, pk: UUID) -> HttpResponse:
             form = ResolveForm(initial=request.POST.dict())
         elif form.is_valid():
             with form.catching_refusals():
-                group = plans.review_group(conflict)
-                arguments = form.arguments(replacement=plans.replacement_for(group), later=conflict.sides_in_time[1])
-                if arguments["action"] == Choice.MANUAL:
-                    merge_draft(group).refuse_if_unedited(arguments["manual_content"])
-                decision = resolution.resolve_conflict(actor=request.actor, conflict_id=pk, **arguments)
-                announce(request, decision, f"{decision.get_action_display()} on #{conflict.number}.")
+                if "keep" in request.POST:
+                    _keep_one(request)
+                else:
+                    _resolve(request, conflict, form)
                 if "stay" in request.POST:
                     return redirect(selection.url("queue"))
                 return _advance(request, selection, after=conflict)
             conflict = resolution.get_conflict(request.actor, pk)
     context = _page(request, conflict, form) | {"selection": selection, "panel": _open_panel(request, form)}
     return render(request, "conflicts/review.html", context)
-
-
-@require_POST
-def keep_one(request: PageRequest, pk: UUID) -> HttpResponse:
-    conflict = resolution.get_conflict(request.actor, pk)
-    decision = resolution.keep_one(actor=request.actor, **KeepOneForm(request.POST).valid_data())
-    announce(request, decision, f"Kept one of {decision.changes.count()} versions.")
-    return _advance(request, Selection(request), after=conflict)
 
 
 @require_safe
@@ -97,6 +90,21 @@ def related(request: PageRequest, pk: UUID) -> HttpResponse:
     return render(request, "conflicts/related.html", {"conflict": conflict, "memories": memories})
 
 
+def _resolve(request: PageRequest, conflict: Conflict, form: ResolveForm) -> None:
+    group = plans.review_group(conflict)
+    arguments = form.arguments(replacement=plans.replacement_for(group), later=conflict.sides_in_time[1])
+    if arguments["action"] == Choice.MANUAL:
+        merge_draft(group).refuse_if_unedited(arguments["manual_content"])
+    decision = resolution.resolve_conflict(actor=request.actor, conflict_id=conflict.pk, **arguments)
+    done = "Not a conflict:" if arguments["not_a_conflict"] else f"{decision.get_action_display()} on"
+    announce(request, decision, f"{done} #{conflict.number}.")
+
+
+def _keep_one(request: PageRequest) -> None:
+    decision = resolution.keep_one(actor=request.actor, **KeepOneForm(request.POST).valid_data())
+    announce(request, decision, f"Kept one of {decision.changes.count()} versions.")
+
+
 def _advance(request: PageRequest, selection: Selection, *, after: Conflict | None) -> HttpResponse:
     skipped = request.session.get(SKIPPED, [])
     if following := queue.take_next(selection.conflicts, actor=request.actor, after=after, skipped=skipped):
@@ -115,7 +123,9 @@ def _bound_form(request: PageRequest) -> ResolveForm:
     data = request.POST.copy()
     if "not_a_conflict" in data or "is_a_change" in data:
         data["action"] = Choice.KEEP_BOTH
-    return ResolveForm(data)
+    form = ResolveForm(data)
+    form.fields["action"].required = "keep" not in data
+    return form
 
 
 def _open_panel(request: PageRequest, form: ResolveForm | None) -> str:
@@ -124,6 +134,21 @@ def _open_panel(request: PageRequest, form: ResolveForm | None) -> str:
         return "change"
     is_editing = "edit" in request.POST or request.POST.get("action") == Choice.MANUAL
     return "editor" if is_editing or faulty & {"manual_valid_from", "manual_valid_to"} else ""
+
+
+def _ticked(request: PageRequest, versions: list[Version], shown: list[Conflict]) -> list[Version]:
+    """A refusal never ticks a claim again. After a stale page, it unticks those that there is now reason to spare."""
+    unspared = [version for version in versions if not version.spared_because]
+    if request.method != "POST":
+        return unspared
+    is_fresh = set(request.POST.getlist("shown")) == {f"{conflict.pk}:{stamp_of(conflict)}" for conflict in shown}
+    return [
+        each for each in (versions if is_fresh else unspared) if str(each.memory.pk) in request.POST.getlist("retire")
+    ]
+
+
+def _active_sides(group: list[Conflict]) -> list[Memory]:
+    return [side for conflict in group for side in conflict.sides if side.is_active]
 
 
 def _defaults(conflict: Conflict, replacement: Memory, draft: MergeDraft) -> dict[str, Any]:
@@ -140,9 +165,10 @@ def _page(request: PageRequest, conflict: Conflict, form: ResolveForm | None) ->
     cluster = queue.cluster_of(conflict)
     queue.claim(cluster, actor=request.actor)
     group = plans.review_group(conflict)
+    shown = list(dict.fromkeys([*cluster, *group]))
     replacement = plans.replacement_for(group)
     draft = merge_draft(group)
-    versions = versions_in(cluster)
+    versions = versions_in(cluster) if len(cluster) > 1 else []
     options = options_for(conflict, group, replacement) if request.actor.can_review else []
     earlier, later = conflict.sides_in_time
     texts = diff_disputed(
@@ -155,7 +181,11 @@ def _page(request: PageRequest, conflict: Conflict, form: ResolveForm | None) ->
             for name, memory, text in zip(("Old", "New"), conflict.sides, texts, strict=True)
         ],
         "options": options,
-        "widenings": [option.widening for option in options if option.widening],
+        "warnings": [warning for option in options for warning in option.warnings],
+        "shown": shown,
+        "waiting": held_against(_active_sides(group), except_in=group) if options else [],
+        "ticked": _ticked(request, versions, shown),
+        "some_expire_sooner": len({version.memory.expires_at for version in versions}) > 1,
         "group": group,
         "others_that_say_more": plans.others_that_say_more(group),
         "replacement": replacement,
@@ -167,7 +197,7 @@ def _page(request: PageRequest, conflict: Conflict, form: ResolveForm | None) ->
             "reaches_less": not later.reach.covers(earlier.reach),
             "ends_more": conflict.says_more(earlier),
         },
-        "versions": versions if len(cluster) > 1 else [],
+        "versions": versions,
         "shared_reach": shared_reach([version.memory for version in versions]),
         "recent": queue.recent_decisions(request.actor),
     }

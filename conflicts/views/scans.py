@@ -10,12 +10,14 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from accounts.actors import Actor
 from accounts.sessions import PageRequest, follows_link_to
+from common.errors import Invalid
 from common.forms import DayField, Form
 from common.paging import requested_page
 from conflicts.models import Scan
 from conflicts.services.scans import control
 from conflicts.services.scans.coverage import Coverage, today
 from conflicts.services.summaries.digests import SHOWN, Section, open_conflicts
+from memories.services.names import remark_on
 
 PAGE_SIZE = 30
 
@@ -37,6 +39,12 @@ class CoverageForm(NarrowingForm):
     date = DayField(label="Day (UTC)", initial=today, required=False)
     field_order = ["date"]
 
+    def refuse_unknown_names(self, actor: Actor) -> None:
+        """A scan of a mistyped name would find nothing, and read as an all-clear."""
+        for kind in ("workflow", "agent"):
+            if remark := remark_on(actor, kind, self.cleaned_data[kind]):
+                raise Invalid.field(kind, remark)
+
 
 def queue_url(coverage: Coverage) -> str:
     day = {"date": coverage.date.isoformat()} if coverage.date else {}
@@ -51,6 +59,7 @@ def scan_list(request: PageRequest) -> HttpResponse:
         if "all" in request.POST:
             fields |= {"all": True, "date": None}
         with form.catching_refusals():
+            form.refuse_unknown_names(request.actor)
             return redirect(control.start_scan(**fields))
     page = requested_page(request, control.list_scans(request.actor), size=PAGE_SIZE)
     context = {"form": form, "page": page, "is_busy": any(scan.is_under_way for scan in page)}

@@ -66,6 +66,11 @@ class Selection:
         """To append to an address."""
         return self._query_string(self.tab, self.filters)
 
+    @property
+    def parameters(self) -> dict[str, str]:
+        """The same, for the hidden fields of a form."""
+        return self._parameters(self.tab, self.filters)
+
     def tabs(self) -> list[tuple[Tab, str, int]]:
         """Each tab with its address and its count under the filters that it would keep."""
         kept = {name: value for name, value in self.filters.items() if name not in IMPLIED_BY_TAB}
@@ -78,5 +83,8 @@ class Selection:
         return reverse(route, args=args) + self.query
 
     def _query_string(self, tab: Tab, filters: dict[str, str]) -> str:
-        parameters = ({} if tab == REVIEW else {"tab": tab.key}) | filters | (BY_READERS if self.by_readers else {})
+        parameters = self._parameters(tab, filters)
         return f"?{urlencode(parameters)}" if parameters else ""
+
+    def _parameters(self, tab: Tab, filters: dict[str, str]) -> dict[str, str]:
+        return ({} if tab == REVIEW else {"tab": tab.key}) | filters | (BY_READERS if self.by_readers else {})

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from accounts.sessions import PageRequest, follows_link_to
 from common.forms import Form
 from common.paging import requested_page
+from common.zones import time_zones, viewer_zone
 from conflicts import documents
 from conflicts.models import Summary
 from conflicts.services.scans.control import arrived_since
@@ -23,7 +24,7 @@ from conflicts.views.scans import PAGE_SIZE, CoverageForm, NarrowingForm, queue_
 class ScheduleForm(Form):
     enabled = forms.BooleanField(required=False)
     time = forms.TimeField(input_formats=["%H:%M"], widget=forms.TimeInput({"type": "time"}, format="%H:%M"))
-    time_zone = forms.ChoiceField(choices=lambda: [(zone, zone.replace("_", " ")) for zone in schedules.time_zones()])
+    time_zone = forms.ChoiceField(choices=lambda: [(zone, zone.replace("_", " ")) for zone in time_zones()])
 
 
 @require_http_methods(["GET", "POST"])
@@ -31,6 +32,7 @@ def summary_list(request: PageRequest) -> HttpResponse:
     form = CoverageForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         with form.catching_refusals():
+            form.refuse_unknown_names(request.actor)
             return redirect(daily.request_summary(**form.asked_by(request.actor)))
     page = requested_page(request, daily.list_summaries(request.actor), size=PAGE_SIZE)
     context = {
@@ -60,7 +62,9 @@ def summary_detail(request: PageRequest, pk: UUID) -> HttpResponse:
 def edit_schedule(request: PageRequest) -> HttpResponse:
     request.actor.require_admin("change the schedule")
     schedule = schedules.get_schedule(request.actor)
-    initial = {name: getattr(schedule, name) for name in ScheduleForm.base_fields}
+    # Whoever opens this for a schedule that is off means to turn it on.
+    zone = schedule.time_zone if schedule.enabled or schedule.time_zone != "UTC" else viewer_zone.get().key
+    initial = {"enabled": True, "time": schedule.time, "time_zone": zone}
     form = ScheduleForm(request.POST or None, initial=initial)
     if form.is_valid():
         messages.success(

@@ -15,7 +15,13 @@ class Version:
 
 def versions_in(cluster: list[Conflict]) -> list[Version]:
     memories = sorted({side for member in cluster for side in member.sides}, key=lambda memory: memory.effective_at)
-    return [Version(memory, _reason_to_spare(memory, memories, cluster)) for memory in memories]
+    kept = Conflict.objects.filter(old__in=memories, new__in=memories, ruling__choice=Choice.KEEP_BOTH)
+    vouched = {
+        pk: f"kept beside another by {name}"
+        for *sides, name in kept.values_list("old", "new", "ruling__decision__actor_name")
+        for pk in sides
+    }
+    return [Version(each, vouched.get(each.pk) or _reason_to_spare(each, memories, cluster)) for each in memories]
 
 
 def _reason_to_spare(memory: Memory, memories: list[Memory], cluster: list[Conflict]) -> str:

@@ -11,7 +11,7 @@ from accounts.actors import Actor
 from accounts.services.audit import audit
 from common.errors import Invalid, WrongState
 from conflicts.services.effects.decisions import apply_effects
-from insights.services.selection import Selection, decisions_in
+from insights.services.selection import Selection, decisions_in, described
 from memories.models import Action, Change, Decision, Memory, Repeat, State, Status
 from memories.services import decision_log, reversal
 from memories.services.rewind import Rewind, find_cycle, last_to_change, retired_by_the_expired
@@ -91,7 +91,7 @@ def roll_back(*, actor: Actor, selection: Selection, token: str = "", note: str 
             raise WrongState("These memories have changed since the preview, so nothing was rolled back.")
         if rollback.is_empty:
             return rollback
-        summary = f"Rolled back {selection}."
+        summary = f"Rolled back {described(selection, actor=actor)}."
         decision = reversal.apply(reversion, actor=actor, action=Action.ROLLBACK, note=note or summary)
         apply_effects(decision, also_check=reversion.to_judge_again)
         audit(actor, "rollback", summary)

@@ -41,8 +41,8 @@ class Selection:
                 raise Invalid.field(name, "This goes only with an agent or a policy.")
 
     def __str__(self) -> str:
-        names = {"agent": self.agent, "policy": self.policy, "reviewer": self.reviewer, "import": self.import_id}
-        subject = next(f"the {kind} {name}" for kind, name in names.items() if name)
+        names = {"agent": self.agent, "policy": self.policy, "reviewer": self.reviewer}
+        subject = next((f"the {kind} {name}" for kind, name in names.items() if name), "an import")
         subject += f" in the workflow {self.workflow}" if self.workflow else ""
         # The admin log outlasts a user's erasure, so this does not name them.
         return f"{subject}, for one user" if self.user_id else subject
@@ -53,12 +53,15 @@ def import_decisions(actor: Actor) -> DecisionQuerySet:
     return Decision.objects.filter(organisation=actor.organisation, action=Action.IMPORT, cause=None)
 
 
-def recent_names(actor: Actor, kind: str) -> list[str]:
-    """The agents or the reviewers that acted last, to suggest."""
-    if kind == "reviewer":
-        names = reviewers_decisions(actor).values_list("actor_name")
-    else:
-        names = actor.organisation.decisions.exclude(agent="").values_list("agent")
+def described(selection: Selection, *, actor: Actor) -> str:
+    """An import goes by its place in the log, since its file's name may be erased."""
+    if selection.import_id:
+        return f"the import in decision {find(import_decisions(actor), selection.import_id).number}"
+    return str(selection)
+
+
+def recent_reviewers(actor: Actor) -> list[str]:
+    names = reviewers_decisions(actor).values_list("actor_name")
     return [name for name, _ in names.annotate(last=Max("number")).order_by("-last")[:SUGGESTIONS]]
 
 
@@ -72,6 +75,12 @@ def decisions_in(selection: Selection, *, actor: Actor, through: int) -> list[De
         second_thoughts = _undos_that_reach(undos, own)
         return [decision for decision in family if decision.pk not in second_thoughts]
     return family
+
+
+def last_to_revert(selection: Selection, *, actor: Actor) -> Decision | None:
+    """The latest standing undo or rollback of anything that is selected."""
+    reversals = Reversal.objects.filter(in_force=True, target__in=_matching(selection, actor))
+    return Decision.objects.filter(pk__in=reversals.values("undo")).order_by("-number").first()
 
 
 def _matching(selection: Selection, actor: Actor) -> DecisionQuerySet:

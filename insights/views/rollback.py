@@ -8,9 +8,10 @@ from django.views.decorators.http import require_http_methods
 from accounts.sessions import PageRequest
 from common.paging import requested_page
 from common.toasts import announce
+from conflicts.services.review.log import entries_for
 from insights.forms import SUBJECTS, ConfirmationForm, SelectionForm
 from insights.services.rollback import Rollback, list_rollbacks, preview_rollback, roll_back
-from insights.services.selection import recent_names
+from insights.services.selection import described, last_to_revert, recent_reviewers
 from memories.models import Memory
 
 EARLIER_ROLLBACKS = 5
@@ -29,7 +30,7 @@ def rollback(request: PageRequest) -> HttpResponse:
         "subject": subject,
         "form": form,
         "confirmation": confirmation,
-        "names": recent_names(actor, subject) if subject in ("agent", "reviewer") else [],
+        "names": recent_reviewers(actor) if subject == "reviewer" else [],
         "earlier": list_rollbacks(actor)[:EARLIER_ROLLBACKS],
     }
     if form.is_valid():
@@ -38,9 +39,11 @@ def rollback(request: PageRequest) -> HttpResponse:
             if confirmation.is_valid():
                 with confirmation.catching_refusals():
                     if decision := roll_back(actor=actor, selection=selection, **confirmation.cleaned_data).decision:
-                        announce(request, decision, f"Rolled back {selection}.")
+                        announce(request, decision, f"Rolled back {described(selection, actor=actor)}.")
                     return redirect(request.get_full_path())
-            context |= _listing(request, preview_rollback(actor=actor, selection=selection))
+            preview = preview_rollback(actor=actor, selection=selection)
+            context |= _listing(request, preview)
+            context["reverted_by"] = last_to_revert(selection, actor=actor) if preview.is_empty else None
     return render(request, "insights/rollback.html", context)
 
 
@@ -52,9 +55,9 @@ def _listing(request: PageRequest, preview: Rollback) -> dict[str, Any]:
         shown = next((name for name, rows in lists.items() if rows), "memories")
     page = requested_page(request, lists[shown])
     if shown == "decisions":
-        prefetch_related_objects(list(page), "note", "reversals__undo", "reverted__target", "rulings__conflict")
-    else:
-        texts = dict(Memory.objects.filter(pk__in=[row.memory.pk for row in page]).values_list("pk", "content"))
-        for row in page:
-            row.memory.content = texts[row.memory.pk]
-    return {"preview": preview, "shown": shown, "page": page}
+        prefetch_related_objects(list(page), "note", "reversals__undo", "reverted__target")
+        return {"preview": preview, "shown": shown, "page": page, "rows": entries_for(page, actor=request.actor)}
+    texts = dict(Memory.objects.filter(pk__in=[row.memory.pk for row in page]).values_list("pk", "content"))
+    for row in page:
+        row.memory.content = texts[row.memory.pk]
+    return {"preview": preview, "shown": shown, "page": page, "rows": page}

@@ -62,7 +62,8 @@ class MemoryListView(ActorAPIView):
         reader = self.actor.listing_for(request.query_params.get("agent", ""))
         memories = reader.organisation.memories.filter(access.listed_for(reader))
         asked = BrowseSerializer.read(request.query_params.dict())
-        memories = listed_at(memories, as_of=asked.get("as_of"), valid_at=asked.get("valid_at"))
+        status = request.query_params.get("status", "")
+        memories = listed_at(memories, as_of=asked.get("as_of"), valid_at=asked.get("valid_at"), status=status)
         if "q" in asked:
             found = [hit.memory for hit in search(asked["q"], self.filter_queryset(memories), PAGE_SIZE, actor=reader)]
             return Response({"results": self._shown(found), "next": None})

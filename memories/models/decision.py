@@ -4,8 +4,9 @@ from functools import cached_property
 from typing import Self
 
 from django.db import models
-from django.db.models import Count, Exists, OuterRef, Prefetch, Q, Subquery
+from django.db.models import Case, Count, Exists, OuterRef, Prefetch, Q, Subquery, When
 from django.db.models.functions import Coalesce
+from django.urls import reverse
 
 from accounts.actors import ActorKind
 from accounts.models import ApiKey, Organisation, User
@@ -53,9 +54,11 @@ class DecisionQuerySet(models.QuerySet["Decision"]):
     def with_details(self) -> Self:
         return self.select_related("note").prefetch_related("changes__memory", "reversals__undo", "reverted")
 
-    def with_samples(self) -> Self:
+    def with_samples(self, *, first: Memory | None = None) -> Self:
         """For pages, which show a few of the thousands of changes that a rollback or an import may hold."""
         changes = Change.objects.worth_showing()
+        if first:
+            changes = changes.order_by(Case(When(memory=first, then=0), default=1), "pk")
         counted = changes.filter(decision=OuterRef("pk")).order_by().values("decision").annotate(count=Count("*"))
         reverted = Reversal.objects.select_related("target").order_by("-target__number")
         return (
@@ -92,7 +95,11 @@ class Decision(UUIDModel):
         indexes = [models.Index(fields=["organisation", "-created_at"], name="decisions_by_time")]
 
     def __str__(self) -> str:
-        return f"decision {self.number} ({self.action} by {self.actor_name} at {self.created_at:%Y-%m-%d %H:%M} UTC)"
+        made = f"by {self.actor_name} at {self.created_at:%Y-%m-%d %H:%M} UTC"
+        return f"decision {self.number} ({self.action.replace('_', ' ')} {made})"
+
+    def get_absolute_url(self) -> str:
+        return reverse("decision", args=[self.pk])
 
     @property
     def undone_by(self) -> "Decision | None":

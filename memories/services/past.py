@@ -9,6 +9,7 @@ from django.db.models.lookups import GreaterThan
 from memories import period
 from memories.models import Change, MemoryQuerySet, Status
 from memories.models.decision import stands
+from memories.models.state import LIVE
 
 
 def recallable(
@@ -17,7 +18,7 @@ def recallable(
     """Those that are true at `valid_at`, by what was known at `as_of`. With neither, that is now."""
     if not valid_at:
         return (
-            _logged_as(memories, as_of, _in_use(as_of) & period.valid_at(as_of, "_after"))
+            _logged_as(memories, as_of, _having(Status.ACTIVE, as_of) & period.valid_at(as_of, "_after"))
             if as_of
             else memories.current()
         )
@@ -36,16 +37,18 @@ def recallable(
     return memories.exclude(Exists(replacements), ~_was_over_when_said(), valid_from=None, stated_at__gt=valid_at)
 
 
-def listed_at(memories: MemoryQuerySet, *, as_of: datetime | None, valid_at: datetime | None) -> MemoryQuerySet:
-    """For lists, which unlike recall show every status and period unless a time narrows them."""
+def listed_at(
+    memories: MemoryQuerySet, *, as_of: datetime | None, valid_at: datetime | None, status: str = ""
+) -> MemoryQuerySet:
+    """For lists, which unlike recall show every status and period unless a time narrows them.
+
+    With `as_of`, they are those that had `status` then. Without it, the list's own filter sees to the status.
+    """
     if valid_at:
-        return recallable(memories, as_of=as_of, valid_at=valid_at)
-    return active_at(memories, as_of) if as_of else memories
-
-
-def active_at(memories: MemoryQuerySet, moment: datetime) -> MemoryQuerySet:
-    """Those that the log shows as active at `moment`, whenever they are true."""
-    return _logged_as(memories, moment, _in_use(moment))
+        memories = recallable(memories, as_of=as_of, valid_at=valid_at)
+    if as_of and (status or not valid_at):
+        memories = _logged_as(memories, as_of, _having(status or Status.ACTIVE, as_of))
+    return memories
 
 
 def _logged_as(memories: MemoryQuerySet, moment: datetime, condition: Q) -> MemoryQuerySet:
@@ -55,8 +58,10 @@ def _logged_as(memories: MemoryQuerySet, moment: datetime, condition: Q) -> Memo
     return memories.filter(held, created_at__lte=moment).exclude(status=Status.ERASED)
 
 
-def _in_use(moment: datetime) -> Q:
-    return Q(status_after=Status.ACTIVE) & ~Q(expires_at_after__lte=moment)
+def _having(status: str, moment: datetime) -> Q:
+    """A memory expires on time, although the log says so only after the next sweep."""
+    lapsed = Q(status_after__in=LIVE, expires_at_after__isnull=False, expires_at_after__lte=moment)
+    return Q(status_after=status) | lapsed if status == Status.EXPIRED else Q(status_after=status) & ~lapsed
 
 
 def _was_over_when_said(through: str = "") -> Q:

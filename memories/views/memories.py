@@ -12,7 +12,8 @@ from conflicts.models import Conflict
 from conflicts.services import erasure, lifecycle
 from conflicts.services.detection.results import Outcome
 from conflicts.services.detection.writing import write_memory
-from conflicts.services.disputes import disputed_ids
+from conflicts.services.disputes import disputed_ids, held_against
+from conflicts.services.review.log import entries_for
 from conflicts.views.shortcuts import named_by
 from memories.filters import MemoryFilter
 from memories.forms import CorrectionForm, MemoryForm, SearchForm
@@ -35,8 +36,9 @@ def memory_list(request: PageRequest) -> HttpResponse:
     if named and not named.is_also_a_word:
         return redirect(named.target)
     as_of, valid_at = asked.get("as_of"), asked.get("valid_at")
-    memories = listed_at(Memory.objects.visible_to(request.actor), as_of=as_of, valid_at=valid_at)
-    filters = MemoryFilter(request.GET, memories)
+    memories = Memory.objects.visible_to(request.actor)
+    memories = listed_at(memories, as_of=as_of, valid_at=valid_at, status=request.GET.get("status", ""))
+    filters = MemoryFilter(request.GET.dict() | {"as_of": as_of}, memories)
     found = (
         [hit.memory for hit in search(asked["q"], filters.qs, PAGE_SIZE, actor=request.actor)]
         if asked.get("q")
@@ -53,12 +55,13 @@ def memory_detail(request: PageRequest, pk: UUID) -> HttpResponse:
     memory = lifecycle.get_memory(request.actor, pk)
     conflicts = Conflict.objects.involving([memory]).with_sides().order_by("-number")[:MAX_CONFLICTS]
     history = history_of(memory, actor=request.actor)
-    latest = list(history.decisions.with_samples().reverse()[: MAX_DECISIONS + 1])
+    latest = list(history.decisions.with_samples(first=memory).reverse()[: MAX_DECISIONS + 1])
     context = {
         "memory": memory,
         "history": history,
         "timeline": timeline_of(history),
-        "decisions": latest[:MAX_DECISIONS][::-1],
+        "entries": entries_for(latest[:MAX_DECISIONS][::-1], actor=request.actor),
+        "waiting": held_against([memory]) if memory.is_active else [],
         "has_earlier_decisions": len(latest) > MAX_DECISIONS,
         "conflicts": conflicts,
     }
@@ -95,7 +98,8 @@ def correct_memory(request: PageRequest, pk: UUID) -> HttpResponse:
             new, decision = lifecycle.correct_memory(actor=request.actor, memory_id=pk, period=period, **fields)
             announce(request, decision, "Corrected.")
             return redirect(new)
-    return render(request, "memories/write.html", {"form": form, "supersedes": pk, "memory": old})
+    context = {"form": form, "supersedes": pk, "memory": old, "waiting": held_against([old])}
+    return render(request, "memories/write.html", context)
 
 
 @require_POST

@@ -32,7 +32,10 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.closest("a, button, summary, input")) return;
   if (document.querySelector(":popover-open") && event.key !== "?") return;
   event.preventDefault();
-  control.click();
+  // With a panel open, Enter goes back into it and does not accept the recommendation behind it.
+  const openField = document.querySelector(".panel:not([hidden])")?.querySelector(FIELDS);
+  if (event.key === "Enter" && openField) openField.focus();
+  else if (!control.matches(".needs-rows") || control.checkVisibility()) control.click();
 });
 
 function closeMenus(except) {
@@ -47,19 +50,31 @@ async function copy(button) {
   button.textContent = navigator.clipboard ? "Copied" : "Selected";
 }
 
+// An export holds what the filter bar says now, whether or not it has been applied.
+function followFilters(link) {
+  const address = new URL(link.href);
+  for (const [name, value] of new FormData(document.querySelector("form.filters"))) address.searchParams.set(name, value);
+  link.href = address;
+}
+
 document.addEventListener("click", (event) => {
   closeMenus(event.target.closest("details.menu"));
+  const download = event.target.closest("a[data-follows-filters]");
+  if (download) followFilters(download);
   const button = event.target.closest("button");
   if (button?.dataset.opens) {
     event.preventDefault();
     const panel = document.getElementById(button.dataset.opens);
     for (const other of document.querySelectorAll(".panel")) other.hidden = other !== panel;
+    panel.removeAttribute("data-cancelled");
     const field = panel.querySelector(FIELDS);
     panel.scrollIntoView({ block: "nearest" });
     field.focus();
     if (field.matches("textarea")) field.setSelectionRange(field.value.length, field.value.length);
   } else if (button?.dataset.closes) {
-    document.getElementById(button.dataset.closes).hidden = true;
+    const panel = document.getElementById(button.dataset.closes);
+    panel.hidden = true;
+    panel.toggleAttribute("data-cancelled", true);
     document.getElementById("main").focus({ preventScroll: true });
   } else if (button?.dataset.copy) {
     copy(button);
@@ -70,7 +85,7 @@ document.addEventListener("click", (event) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-select-all]")) {
-    for (const box of document.querySelectorAll("[name=conflict_ids]")) box.checked = target.checked;
+    for (const box of document.querySelectorAll("[name=numbers]:enabled")) box.checked = target.checked;
   } else if (target.matches("form[data-live] select")) {
     target.form.requestSubmit();
   }

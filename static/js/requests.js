@@ -19,12 +19,37 @@ function refreshCsrfToken(formData) {
   if (signInExpired && token && formData.has("csrfmiddlewaretoken")) formData.set("csrfmiddlewaretoken", token);
 }
 
+// The queue's poll says how its rows look, and gets back those that someone has since settled or reopened.
+const MAX_REPORTED_ROWS = 300;
+function reportRows(formData) {
+  const rows = [...document.querySelectorAll(".conflict")].slice(0, MAX_REPORTED_ROWS);
+  for (const [name, isOpen] of [["open", true], ["closed", false]]) {
+    formData.set(name, rows.filter((row) => row.hasAttribute("data-open") === isOpen).map((row) => row.dataset.number).join(" "));
+  }
+}
+
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   refreshCsrfToken(detail.formData);
+  if (detail.elt.hasAttribute("data-poll")) detail.headers["X-Organisation"] = byId("main").dataset.organisation;
+  if (detail.elt.hasAttribute("data-reports-rows")) reportRows(detail.formData);
   // Empty filters stay out of the address.
   if (detail.elt.matches("form.filters")) {
     for (const [name, value] of [...detail.formData]) if (!value) detail.formData.delete(name);
   }
+});
+
+// What has been typed on the review page, and this request would neither use nor keep.
+function typedTextLostBy({ elt, verb, triggeringEvent }) {
+  if (!byId("decision") || elt.matches("[data-poll], [hx-target]")) return null;
+  const editor = byId("editor"), text = byId("id_manual_content");
+  const isEdited = editor && !editor.hasAttribute("data-cancelled") && (text.value !== text.defaultValue || editor.hasAttribute("data-typed"));
+  if (isEdited && !editor.contains(triggeringEvent?.submitter)) return "replacement";
+  return byId("id_note")?.value.trim() && !(verb === "post" && elt.id === "decision") ? "note" : null;
+}
+
+document.addEventListener("htmx:confirm", (event) => {
+  const lost = typedTextLostBy(event.detail);
+  if (lost && !confirm(`Go on, and discard the ${lost} that you typed?`)) event.preventDefault();
 });
 
 // While a change is on its way, a second click or key would act on a page that is about to be replaced.

@@ -95,7 +95,7 @@ def test_two_reviewers_get_different_items_and_a_stale_page_says_who_decided(api
     showing(ann, 2)
     bob.keyboard.press("2")
 
-    expect(bob.locator("main").get_by_role("alert")).to_contain_text("ann@acme.example already chose keep_old")
+    expect(bob.locator("main").get_by_role("alert")).to_contain_text("ann@acme.example has chosen “keep old” on #1")
     assert actions(api) == ["keep_old", None, None]
 
 
@@ -107,9 +107,15 @@ def test_a_bulk_action_previews_reports_and_undoes_as_one(api, open_page):
     page.get_by_label("Action for the selected").select_option("keep_old")
     page.get_by_role("button", name="Preview").click()
     expect(page.get_by_text("active → removed")).to_have_count(2)
+    page.reload()
+    expect(page.get_by_text("active → removed")).to_have_count(2)
     assert actions(api) == [None] * 3
 
     page.get_by_role("button", name="Decide 2 conflicts").click()
+    expect(page.get_by_text("Decided 2 of 2")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_text("would decide 0 of 2")).to_be_visible()
+    page.go_forward()
     expect(page.get_by_text("Decided 2 of 2")).to_be_visible()
     assert actions(api) == ["keep_old", None, "keep_old"]
 
@@ -162,6 +168,61 @@ def editing(api, open_page):
 
 def save(page):
     page.get_by_role("button", name="Replace both").click()
+
+
+def test_typed_text_is_never_dropped_without_asking(api, editing):
+    questions = []
+    editing.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.dismiss()))
+    editing.keyboard.press("Escape")
+    editing.keyboard.press("Enter")
+    expect(editing.get_by_label("Replace both with")).to_be_focused()
+    editing.get_by_role("button", name="Keep new").click()
+    editing.get_by_role("button", name="Cancel").click()
+    editing.get_by_label("Note").fill("Asked Ada.")
+    editing.get_by_role("link", name="Next").click()
+    assert [question.split()[-4] for question in questions] == ["replacement", "note"]
+    assert actions(api) == [None]
+
+    editing.get_by_role("button", name="Keep new").click()
+    expect(editing.get_by_text("Nothing needs review")).to_be_visible()
+    assert api.list("conflicts")[0]["resolution"]["note"] == "Asked Ada."
+
+
+def test_an_open_queue_gains_its_controls_and_shows_what_others_settle(api, open_page):
+    api.flag("Something to start with.")
+    page = open_page("/conflicts", "reviewer")
+    start = page.get_by_role("link", name="Start reviewing")
+    expect(start).to_be_hidden()
+    conflict = api.clash()[2]
+    expect(start).to_be_visible()
+    expect(page.get_by_label("Select all")).to_be_visible()
+
+    api.resolve(conflict, "keep_new")
+    expect(page.locator(".conflict")).to_contain_text("Keep new · admin key")
+    expect(page.get_by_label("Select conflict 1")).to_be_disabled()
+    expect(start).to_be_hidden()
+
+
+def test_a_laptop_shows_both_memories_the_advice_and_every_action(api, open_page):
+    conflict = api.clash("The deadline for the Hamburg warehouse's stock count", workflow="launch", tags=["q3"])[2]
+    api.recall()
+    page = open_page(conflict["review_url"], "reviewer", viewport={"width": 1280, "height": 800})
+    for part in [*page.locator(".side, .recommendation, .option").all()]:
+        expect(part).to_be_in_viewport(ratio=1)
+
+
+def test_names_are_offered_times_are_local_and_an_export_follows_what_is_typed(api, open_page):
+    api.write("room is 2", "planner")
+    api.write("tea is green", "scraper")
+    page = open_page("/audit", "reviewer", timezone_id="Asia/Tokyo")
+    page.reload()
+    expect(page.locator("main time").first).to_contain_text("JST")
+    page.get_by_placeholder("Agent").fill("scraper")
+    expect(page.locator("#known-names option")).to_have_attribute("value", "scraper")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export CSV").click()
+    export = download.value.path().read_text()
+    assert ("tea is green" in export, "room is 2" in export) == (True, False)
 
 
 def test_a_lost_connection_is_explained_and_can_be_retried(api, editing):

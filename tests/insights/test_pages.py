@@ -17,7 +17,7 @@ def confirm(client, preview, **fields):
 
 
 def test_an_admin_previews_confirms_and_undoes_a_rollback(api, admin, overwritten):
-    assert '<option value="bad-bot">' in admin.get("/rollback").text
+    assert '<option value="bad-bot">' in admin.get("/names?agent=bad").text
     preview = admin.get(BAD_BOT)
     assert preview.text.count("superseded → active") == preview.text.count("active → removed") == 3
     assert "owner is right" in preview.text

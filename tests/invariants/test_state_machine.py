@@ -33,7 +33,7 @@ from insights.services.rollback import preview_rollback, roll_back
 from insights.services.selection import Selection
 from memories.models import Change, Decision, Memory
 from memories.models.decision import stands
-from memories.services.past import active_at
+from memories.services.past import listed_at
 from memories.services.recall import recall
 from memory_project import doctor
 from policies.behaviours import PolicyName
@@ -357,7 +357,9 @@ class Story(RuleBasedStateMachine):
         erased = set(Memory.objects.filter(status="erased"))
         moments = list(self.recalled_at)
         for moment in {moments[len(moments) // 2], *moments[-2:]}:
-            assert set(active_at(Memory.objects.all(), moment)) == self.recalled_at[moment] - erased
+            assert (
+                set(listed_at(Memory.objects.all(), as_of=moment, valid_at=None)) == self.recalled_at[moment] - erased
+            )
 
 
 def test_the_invariants_hold_in_every_story(db, judge, clock):

@@ -29,7 +29,7 @@ def test_the_store_can_be_seen_as_of_any_time(api, admin):
     api.resolve(conflict, "keep_new")
     page = admin.get("/memories", {"as_of": then.isoformat()}).text
     assert ("deadline is Friday" in page, "now superseded" in page, "deadline is Monday" in page) == (True, True, False)
-    assert "valid date" in admin.get("/memories", {"as_of": "0001-01-01T00:00+14:00x"}).text
+    assert "Give a real time" in admin.get("/memories", {"as_of": "0001-01-01T00:00+14:00x"}).text
 
 
 def test_a_correction_supersedes_and_keeps_the_reach(api, admin):

@@ -21,8 +21,15 @@ ACTIONS = """
 """.split()  # noqa: SIM905
 # Any other answers 200, unless it is listed here.
 STATUSES = {
-    302: ["/", "/conflicts/<uuid:pk>/next", "/conflicts/<uuid:pk>/previous", "/conflicts/<uuid:pk>/skip"],
-    400: ["/api/export/user", "/api/policies/backtest", "/users/export", "/users/one"],
+    302: [
+        "/",
+        "/conflicts/<uuid:pk>/next",
+        "/conflicts/<uuid:pk>/previous",
+        "/conflicts/<uuid:pk>/skip",
+        "/webhooks/<uuid:pk>/rotate",
+    ],
+    400: ["/conflicts/bulk", "/api/export/user", "/api/policies/backtest", "/users/export", "/users/one"],
+    200: ["/conflicts/<uuid:pk>/keep-one"],
     403: ["/metrics"],
     404: ["/api/v2/", "/join/<token>", "/set-up/<token>", "/sign-in/<token>"],
     405: [
@@ -46,14 +53,18 @@ CEILINGS = {
     "/api/memories/<uuid:pk>/history": 10,
     "/api/overview": 11,
     "/api/summaries/<uuid:pk>": 11,
+    "/audit": 10,
+    "/audit/decisions/<uuid:pk>": 11,
     "/conflicts": 14,
     "/conflicts?tab=all": 14,
     "/conflicts?tab=doubtful": 14,
     "/conflicts?tab=policy": 14,
-    "/conflicts/<uuid:pk>": 22,
+    "/conflicts/<uuid:pk>": 25,
+    "/conflicts/<uuid:pk>/keep-one": 25,
     "/conflicts/<uuid:pk>/related": 10,
+    "/conflicts/<uuid:pk>/skip": 10,
     "/members/<uuid:pk>/remove": 10,
-    "/memories/<uuid:pk>": 14,
+    "/memories/<uuid:pk>": 16,
     "/memories?q=deadline": 10,
     "/overview": 16,
     "/summaries/<uuid:pk>": 13,

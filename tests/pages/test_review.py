@@ -13,11 +13,6 @@ from conflicts.models import Conflict
 from conflicts.services.review import resolution
 
 
-@pytest.fixture
-def reviewer(team):
-    return team.client("reviewer")
-
-
 def path(conflict):
     return f"/conflicts/{conflict['id']}"
 

@@ -63,6 +63,8 @@ def furnish(team, receiver, word="Acmeish"):
     api.write(f"{word} deadline is Sunday {MARKUP}", status=409)
     api.recall(word)
     upload = f'{{"content": "{word} was imported"}}\n{{"content": ""}}\n'
+    api.flag(f"{word} van is red", f"{word} van is blue")
+    bulk = create("conflicts/bulk", ids=[api.open_conflicts()[-1]["id"]], action="keep_new")
     imported = expect(api.generic("POST", f"/api/imports?filename={word}.jsonl", upload), 202)
     scan, summary = create("scans", all=True), create("summaries")
     for _ in range(4):
@@ -74,6 +76,7 @@ def furnish(team, receiver, word="Acmeish"):
         "memories": old["memory"]["id"],
         "conflicts": conflict["id"],
         "decisions": superseding["decision_id"],
+        "bulk": bulk["decision_id"],
         "policies": policy["id"],
         "keys": create("keys", name=word, role="agent")["id"],
         "members": str(team.member("reviewer", word.lower()).pk),

@@ -15,7 +15,10 @@ def test_the_secret_is_shown_once_and_the_audit_log_names_only_the_host(api, rec
     webhook = subscribe(url=f"http://ann:hunter2@127.0.0.1:{receiver.port}/token")
     assert webhook["secret"].startswith("whsec_")
     assert "secret" not in api.list("webhooks")[0] | api.read(f"webhooks/{webhook['id']}")
-    assert api.list("admin-events")[0]["summary"] == f"Created the webhook to 127.0.0.1:{receiver.port}."
+    assert (
+        api.list("admin-events")[0]["summary"]
+        == f"Created the webhook {webhook['id'][:8]} to 127.0.0.1:{receiver.port}."
+    )
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,15 @@ from typing import IO
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from accounts.actors import Actor
 from accounts.services.audit import audit
 from common.broker import nudge
 from common.errors import Invalid, WrongState
 from common.lookups import find
+from memories.models import Action, Change, Decision, Reversal, Status
+from memories.models.decision import REVERSING_ACTIONS
 from transfer.limits import require_importable_size
 from transfer.models import Import, ImportStatus
 from transfer.readers.source import is_text_encoding
@@ -23,6 +25,20 @@ MAX_FILENAME_LENGTH = 255
 def list_imports(actor: Actor) -> QuerySet[Import]:
     actor.require_admin("import memories")
     return actor.organisation.imports.order_by("-created_at")
+
+
+def with_reversals(imports: QuerySet[Import]) -> QuerySet[Import]:
+    """Adds `taken_back_in`: the number of the last undo or rollback that took any of it back, or None."""
+    job = OuterRef(OuterRef("decision"))
+    wholly = Reversal.objects.filter(target=job, in_force=True).values("undo")
+    # A batch stands while a later decision depends on any of its rows, although the others are gone.
+    removals = Change.objects.filter(decision__action=Action.ROLLBACK, status_after=Status.REMOVED)
+    otherwise = Reversal.objects.filter(undo=OuterRef("decision"), target__changes__memory=OuterRef("memory"))
+    removals = removals.exclude(Exists(otherwise.exclude(target__action=Action.IMPORT)))
+    in_part = removals.filter(memory__changes__decision__cause=job).values("decision")
+    reverting = Decision.objects.standing().filter(Q(pk__in=wholly) | Q(pk__in=in_part))
+    reverting = reverting.filter(organisation=OuterRef("organisation"), action__in=REVERSING_ACTIONS)
+    return imports.annotate(taken_back_in=Subquery(reverting.order_by("-number").values("number")[:1]))
 
 
 def get_import(actor: Actor, import_id: UUID | str) -> Import:

@@ -121,9 +121,10 @@ def _change(actor: Actor, webhook: Webhook, fields: dict[str, Any]) -> None:
             _start_afresh(webhook)
     if "events" in fields:
         fields["events"] = _known_events(fields["events"])
+    changed = [name.replace("_", " ") for name, value in fields.items() if getattr(webhook, name) != value]
     for name, value in fields.items():
         setattr(webhook, name, value)
-    audit(actor, "webhook.changed", f"Changed {webhook}.")
+    audit(actor, "webhook.changed", f"Changed {webhook}: {', '.join(changed) or 'nothing'}.")
 
 
 def _checked_url(actor: Actor, url: str, *, present: str = "") -> str:

@@ -10,14 +10,15 @@ from django.utils import timezone
 
 from accounts.actors import Actor
 from common import keyset
-from conflicts.models import Conflict, ConflictQuerySet
+from conflicts.models import Conflict, ConflictQuerySet, ConflictStatus
 from memories.models import Action, Decision, Reading
 from memories.models.decision import REVERSING_ACTIONS
 
 QUEUE_ORDER = ("-holds_write", "-probability", "number")
 MOST_READ = "-readers"
 CLAIM_TIME = timedelta(minutes=5)
-MAX_CLUSTER = 50
+MAX_ADJOINING = 50
+MAX_AMONG_RIVALS = 500
 RECENT_DECISIONS = 10
 
 
@@ -48,8 +49,11 @@ def _place_among(conflicts: QuerySet[Conflict], conflict: Conflict) -> tuple[lis
 def take_next(
     conflicts: QuerySet[Conflict], *, actor: Actor, after: Conflict | None = None, skipped: Collection[str] = ()
 ) -> Conflict | None:
-    """Claim the next conflict that no one else has, going round to the start if need be."""
+    """Claim the next dispute that no one else has any part of, going round to the start if need be."""
+    taken = actor.organisation.conflicts.open().exclude(_free_for(actor))
+    memories = {memory for sides in taken.values_list("old", "new") for memory in sides}
     free = conflicts.filter(_free_for(actor)).exclude(pk__in=skipped)
+    free = free.exclude(Q(old__in=memories) | Q(new__in=memories), status=ConflictStatus.OPEN)
     for stretch in (following(free, after), free.exclude(pk=after.pk)) if after else (free,):
         while conflict := stretch.first():
             if not (conflict.is_open and actor.can_review) or _try_claim(conflict, actor):
@@ -72,11 +76,13 @@ def claim(cluster: list[Conflict], *, actor: Actor) -> None:
 
 
 def cluster_of(conflict: Conflict) -> list[Conflict]:
-    """The conflict and, while it is open, the open `high` ones that share a memory with it."""
+    """The conflict and, while it is open, the open `high` ones among its memories and their direct rivals."""
     if not conflict.needs_review:
         return [conflict]
-    others = Conflict.objects.involving(conflict.sides).open().high().exclude(pk=conflict.pk)
-    return [conflict, *others.with_sides().order_by("number")[:MAX_CLUSTER]]
+    others = Conflict.objects.open().high().exclude(pk=conflict.pk).with_sides().order_by("number")
+    adjoining = list(others.involving(conflict.sides)[:MAX_ADJOINING])
+    rivals = {side for each in adjoining for side in each.sides}.difference(conflict.sides)
+    return [conflict, *adjoining, *others.filter(old__in=rivals, new__in=rivals)[:MAX_AMONG_RIVALS]]
 
 
 def recent_decisions(actor: Actor) -> QuerySet[Decision]:

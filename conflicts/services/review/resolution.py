@@ -11,8 +11,9 @@ from conflicts.models import Choice, Conflict, Ruling
 from conflicts.services.effects.decisions import apply_effects
 from conflicts.services.review import plans
 from conflicts.services.review.merging import refuse_if_it_leaves_others_out
+from conflicts.services.review.staleness import Shown, overtaken, require_as_shown
 from memories import access
-from memories.models import Action, Decision, Memory
+from memories.models import Action, Decision, Memory, Status
 from memories.period import Period
 from memories.reach import Scope
 from memories.services import decision_log, reversal, vectors
@@ -36,6 +37,7 @@ def resolve_conflict(
     not_a_conflict: bool = False,
     expire: bool = False,
     cause: Decision | None = None,
+    shown: Shown | None = None,
 ) -> Decision:
     """Decide an open conflict, or overturn what a policy decided.
 
@@ -57,8 +59,10 @@ def resolve_conflict(
     with decision_log.locked(actor.organisation):
         conflict = get_conflict(actor, conflict_id)
         _authorise(actor, conflict)
-        _require_decidable(conflict, action)
         group = plans.review_group(conflict)
+        if shown:
+            require_as_shown(actor, shown, deciding=group)
+        _require_decidable(conflict, action)
         if strangers := actions.keys() - {str(member.pk) for member in group}:
             raise Invalid.field("actions", f"{min(strangers)} is not a conflict of the same write.")
         choices = {
@@ -80,10 +84,14 @@ def resolve_conflict(
     return decision
 
 
-def keep_one(*, actor: Actor, keep: UUID | str, retire: Collection[UUID | str], note: str = "") -> Decision:
+def keep_one(
+    *, actor: Actor, keep: UUID | str, retire: Collection[UUID | str], note: str = "", shown: Shown | None = None
+) -> Decision:
     """Settle several versions of one fact at once. Naming the losers keeps out any version that arrived unseen."""
     actor.require_reviewer("decide conflicts")
     with decision_log.locked(actor.organisation):
+        if shown:
+            require_as_shown(actor, shown)
         memories = Memory.objects.visible_to(actor)
         winner = find(memories, keep)
         losers = {find(memories, pk) for pk in retire} - {winner}
@@ -94,7 +102,7 @@ def keep_one(*, actor: Actor, keep: UUID | str, retire: Collection[UUID | str], 
         conflicts = list(Conflict.objects.involving([winner, *losers]).open().with_sides())
         disputed = {side for conflict in conflicts for side in conflict.sides}
         if settled := {winner, *losers} - disputed:
-            raise _overtaken("One of these versions is no longer in dispute.", settled)
+            raise overtaken("One of these versions is no longer in dispute.", settled)
         if winner.has_lapsed:
             raise WrongState("The version to keep has expired, and an expired memory retires nothing.")
         decision = decision_log.apply(
@@ -102,6 +110,14 @@ def keep_one(*, actor: Actor, keep: UUID | str, retire: Collection[UUID | str], 
         )
         won = [c for c in conflicts if winner in c.sides and c.other_side(winner) in losers]
         _rule({conflict: conflict.choice_keeping(winner) for conflict in won}, decision)
+    return decision
+
+
+def remove_what_is_left(*, actor: Actor, conflict: Conflict, note: str, cause: Decision) -> Decision:
+    """`remove_both` for a conflict that an earlier item of the same bulk action has closed. It holds the lock."""
+    states = {side: side.state.moved_to(Status.REMOVED) if side.is_live else side.state for side in conflict.sides}
+    decision = decision_log.apply(actor=actor, action=Action.REMOVE_BOTH, states=states, note=note, cause=cause)
+    _rule({conflict: Choice.REMOVE_BOTH}, decision)
     return decision
 
 
@@ -133,11 +149,6 @@ def _require_decidable(conflict: Conflict, action: str) -> None:
     if objection and conflict.ruling:
         raise WrongState(objection, decision_id=conflict.ruling.decision_id)
     if objection:
-        raise _overtaken(objection, conflict.sides)
+        raise overtaken(objection, conflict.sides)
     if conflict.ruling and (blocker := reversal.find_blocker([conflict.ruling.decision])):
         raise reversal.blocked_by(blocker)
-
-
-def _overtaken(message: str, memories: Collection[Memory]) -> WrongState:
-    last = Decision.objects.filter(changes__memory__in=memories).latest("number")
-    return WrongState(f"{message} The last change was {last}.", decision_id=last.pk)

@@ -32,6 +32,7 @@ FIRST_RETRY = timedelta(seconds=5)
 MAX_ATTEMPTS = 5
 JUDGE_FAILED = "The judge failed, so some memories have not been compared. The worker's log has the cause."
 WORKER_FAILED = "The worker stopped at the same place several times. Its log has the cause."
+UNREADABLE_OR_READ_AT_LAST = {(CheckState.SKIPPED, CheckState.UNSUPPORTED), (CheckState.UNSUPPORTED, CheckState.DONE)}
 
 # One turn at a time in each worker leaves its other threads to the checks that writes are waiting for.
 _taking_turn = threading.Lock()
@@ -129,10 +130,18 @@ def _record(scan: Scan, comparisons: list[Comparison]) -> None:
             conflicts = record_judgements(memory, comparison.judgements())
             scan.found += len(conflicts)
             scan.opened += sum(conflict.needs_review for conflict in conflicts)
+            _note_whether_readable(memory, comparison.state)
         scan.unsupported += comparison.state == CheckState.UNSUPPORTED
         scan.degraded += comparison.state == CheckState.DEGRADED
     scan.done += sum(not comparison.has_failed for comparison in comparisons)
     scan.total = max(scan.total, scan.done + len(scan.unjudged))
+
+
+def _note_whether_readable(memory: Memory, found: CheckState) -> None:
+    """An import is not checked on arrival, so only a scan learns that the judge cannot read it, or now can."""
+    if (memory.check_state, found) in UNREADABLE_OR_READ_AT_LAST:
+        memory.check_state = found
+        memory.save(update_fields=["check_state"])
 
 
 def _end_turn(scan: Scan, *, got_nowhere: bool) -> None:

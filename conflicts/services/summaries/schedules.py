@@ -1,8 +1,6 @@
 """The schedule of the daily summary."""
 
 import datetime
-from functools import cache
-from zoneinfo import available_timezones
 
 from django.db import transaction
 from django.utils import timezone
@@ -10,15 +8,11 @@ from django.utils import timezone
 from accounts.actors import Actor
 from accounts.services.audit import audit
 from common.errors import Invalid
+from common.zones import time_zones
 from conflicts.models import Scan, Schedule
 from conflicts.services.scans.control import arrived_since, extend_to_now
 from conflicts.services.summaries.daily import request_summary, summarise_after
 from memories.services import decision_log
-
-
-@cache
-def time_zones() -> list[str]:
-    return sorted(available_timezones() - {"localtime", "Factory"})
 
 
 def get_schedule(actor: Actor) -> Schedule:

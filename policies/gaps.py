@@ -1,0 +1,33 @@
+"""Whether the writes that really arrive are being checked."""
+
+from dataclasses import dataclass
+
+from accounts.models import Organisation
+from policies.behaviours import PolicyName
+from policies.models import Policy
+
+RECENT_WRITES = 200
+
+
+@dataclass(frozen=True)
+class Gap:
+    workflows: list[str]
+    """Where recent writes went unchecked. The empty name is for those with no workflow."""
+    is_total: bool
+    ignoring_default: Policy | None
+    """The organisation's policy, if changing it would narrow the gap."""
+
+
+def gap_in_checks(organisation: Organisation) -> Gap | None:
+    """A workflow that was set to `ignore` is no gap, unless every write goes to such a one."""
+    own = {policy.workflow: policy for policy in organisation.policies.all()}
+    default = own.pop("", Policy(organisation=organisation, name=PolicyName.IGNORE))
+    if all(policy.behaviour.checks_writes for policy in (default, *own.values())):
+        return None
+    recent = set(organisation.memories.order_by("-created_at").values_list("workflow", flat=True)[:RECENT_WRITES])
+    recent = recent or {""}
+    unchecked = {workflow for workflow in recent if not own.get(workflow, default).behaviour.checks_writes}
+    overlooked = unchecked - own.keys()
+    if unchecked != recent and not overlooked:
+        return None
+    return Gap(sorted(overlooked or unchecked), unchecked == recent, default if overlooked else None)
