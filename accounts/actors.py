@@ -12,7 +12,12 @@ class ActorKind(TextChoices):
     PERSON = "person"
     KEY = "key"
     POLICY = "policy"
+    RULE = "rule"
     SYSTEM = "system"
+
+
+# What these decide, a reviewer can overturn.
+AUTOMATIC = (ActorKind.POLICY, ActorKind.RULE)
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,9 @@ class Actor:
 
     def as_policy(self, policy: str) -> "Actor":
         return replace(self, kind=ActorKind.POLICY, name=policy)
+
+    def as_rule(self, rule: str) -> "Actor":
+        return replace(self, kind=ActorKind.RULE, name=rule)
 
     @property
     def is_admin(self) -> bool:

@@ -51,7 +51,7 @@ def follows_link_to(model: type[Model]) -> Callable[[View], View]:
 
     def decorate(view: View) -> View:
         @wraps(view)
-        def following(request: PageRequest, pk: UUID, **arguments: Any) -> HttpResponse:
+        def following(request: PageRequest, pk: UUID | None = None, **arguments: Any) -> HttpResponse:
             if request.method == "GET" and len(request.memberships) > 1 and not organisation_named_by(request):
                 owner = model._default_manager.filter(pk=pk).values_list("organisation", flat=True).first()
                 for member in request.memberships:

@@ -11,6 +11,7 @@ from common.filters import DayFilter, SinceFilter
 from conflicts.judges.base import Kind, Severity
 from conflicts.models import Conflict, ConflictStatus, Ruling
 from conflicts.services.review.log import about_conflict
+from conflicts.services.triage.spot_checks import AWAITING_AN_ANSWER
 from memories.filters import UserFilter
 from memories.models import Action, Change, Decision
 
@@ -46,6 +47,10 @@ class ConflictFilter(django_filters.FilterSet):
     )
     opened_since = SinceFilter("created_at", help_text="A UTC day.")
     decided_since = SinceFilter("ruling__decision__created_at", help_text="A UTC day.")
+    rule = django_filters.UUIDFilter("ruling__rule", widget=forms.HiddenInput, help_text="Settled by this triage rule.")
+    spot_check = django_filters.ChoiceFilter(
+        method="awaiting_spot_check", choices=[("waiting", "Waiting")], widget=forms.HiddenInput
+    )
 
     class Meta:
         model = Conflict
@@ -56,6 +61,9 @@ class ConflictFilter(django_filters.FilterSet):
 
     def involving(self, conflicts: QuerySet[Conflict], name: str, memory_id: UUID) -> QuerySet[Conflict]:
         return conflicts.filter(Q(old=memory_id) | Q(new=memory_id))
+
+    def awaiting_spot_check(self, conflicts: QuerySet[Conflict], name: str, value: str) -> QuerySet[Conflict]:
+        return conflicts.filter(AWAITING_AN_ANSWER)
 
     def on_either_side(self, conflicts: QuerySet[Conflict], name: str, value: str) -> QuerySet[Conflict]:
         return conflicts.filter(Q(**{f"old__{name}": value}) | Q(**{f"new__{name}": value}))

@@ -64,6 +64,15 @@ class KeepOneForm(DecisionForm):
     retire = IdsField(required=False)
 
 
+class SplitOffForm(DecisionForm):
+    split_off = IdsField()
+
+
+class SpotCheckForm(Form):
+    shown = ShownField(required=False)
+    agreed = forms.TypedChoiceField(choices=[("yes", "Yes"), ("no", "No")], coerce=lambda answer: answer == "yes")
+
+
 class BulkForm(NoteForm):
     """Conflicts go by number, so that a hundred of them fit in the preview's address."""
 

@@ -11,6 +11,7 @@ from conflicts.judges.base import Kind, Recommendation, Severity
 from conflicts.models import Choice, Conflict, Ruling
 from conflicts.services.disputes import disputed_ids
 from conflicts.services.review.bulk import BULK_ACTIONS, MAX_ITEMS
+from conflicts.services.review.cases import Case
 from memories.models import CheckState, Decision, Memory, MemoryType
 from memories.models.memory import MAX_BATCH
 from memories.period import Period
@@ -41,6 +42,7 @@ class ResolutionSerializer(serializers.Serializer):
     not_a_conflict = serializers.BooleanField()
     decision_id = serializers.UUIDField()
     actor = ActorSerializer(source="decision")
+    rule = serializers.CharField(source="rule.name", allow_null=True, help_text="The triage rule that settled it.")
     created_at = serializers.DateTimeField(source="decision.created_at")
     note = serializers.SerializerMethodField()
 
@@ -64,6 +66,12 @@ class ConflictSerializer(serializers.ModelSerializer):
     new_span = serializers.CharField(read_only=True, help_text=SPAN_HELP)
     old = MemorySerializer()
     new = MemorySerializer()
+    rule = serializers.CharField(
+        source="rule.name",
+        allow_null=True,
+        read_only=True,
+        help_text="The triage rule that dealt with it when it arose.",
+    )
     resolution = ResolutionSerializer(source="ruling", allow_null=True)
     review_url = serializers.SerializerMethodField()
 
@@ -72,7 +80,7 @@ class ConflictSerializer(serializers.ModelSerializer):
         fields = [
             "id", "number", "status", "kind", "severity", "probability", "title", "description", "recommendation",
             "reason", "merge_text", "merge_needs_editing", "partial", "old_span", "new_span", "judge", "judge_version",
-            "old", "new", "resolution", "review_url", "created_at",
+            "old", "new", "rule", "resolution", "review_url", "created_at",
         ]  # fmt: skip
         read_only_fields = fields
 
@@ -85,6 +93,29 @@ class ListedConflictSerializer(ConflictSerializer):
 
     class Meta(ConflictSerializer.Meta):
         fields = [*ConflictSerializer.Meta.fields, "readers"]
+
+
+class CaseSerializer(serializers.Serializer):
+    id = serializers.UUIDField(source="first.pk", help_text="That of its first open conflict.")
+    number = serializers.IntegerField(source="first.number")
+    holds_write = serializers.BooleanField()
+    memories = MemorySerializer(many=True, help_text="In the order in which they were last said.")
+    conflicts = ConflictSerializer(many=True)
+    review_url = serializers.SerializerMethodField()
+
+    def get_review_url(self, case: Case) -> str:
+        return public_url("review", case.first.pk)
+
+
+class RecordSerializer(serializers.Serializer):
+    agreed = serializers.IntegerField()
+    disagreed = serializers.IntegerField()
+
+
+class SpotCheckSerializer(Input):
+    agreed = serializers.BooleanField()
+    answered_by = serializers.CharField(read_only=True)
+    answered_at = serializers.DateTimeField(read_only=True)
 
 
 class ResolvedConflictSerializer(ConflictSerializer):
@@ -157,11 +188,17 @@ class HistorySerializer(serializers.Serializer):
     repeats_left_out = serializers.IntegerField(help_text="Earlier repeats, which only the decision log lists.")
 
 
+class DeciderSerializer(serializers.Serializer):
+    kind = serializers.ChoiceField(["policy", "rule"])
+    name = serializers.CharField()
+
+
 class WriteReplySerializer(serializers.Serializer):
     memory = MemorySerializer()
     conflicts = ConflictSerializer(many=True)
     check = serializers.ChoiceField(CheckState.choices, source="memory.check_state")
     decision_id = serializers.UUIDField(source="decision.pk")
+    decided_by = DeciderSerializer()
 
 
 class StoredSerializer(WriteReplySerializer):
@@ -207,6 +244,7 @@ class CheckResultSerializer(serializers.Serializer):
     policy = serializers.ChoiceField(PolicyName.choices, source="policy.name")
     would_be = serializers.CharField(source="plan.fate.status", help_text="The status that the write would have.")
     duplicate = serializers.BooleanField(source="plan.is_duplicate", help_text="It repeats an active memory.")
+    decided_by = DeciderSerializer()
 
 
 class ResolveSerializer(NoteSerializer):
@@ -231,6 +269,16 @@ class ResolveSerializer(NoteSerializer):
 class KeepOneSerializer(NoteSerializer):
     keep = serializers.UUIDField(help_text="The memory that stays.")
     retire = serializers.ListField(child=serializers.UUIDField(), min_length=1, max_length=MAX_ITEMS)
+
+
+class SplitOffSerializer(NoteSerializer):
+    memories = serializers.ListField(
+        child=serializers.UUIDField(),
+        min_length=1,
+        max_length=MAX_ITEMS,
+        source="memory_ids",
+        help_text="The claims that are about something else.",
+    )
 
 
 class BulkSerializer(NoteSerializer):

@@ -3,6 +3,7 @@ from conflicts.services import lifecycle
 from conflicts.services.detection import background_checks
 from conflicts.services.scans import worker
 from conflicts.services.summaries import daily, schedules
+from conflicts.services.triage import timed
 
 
 @sweep(seconds=10)
@@ -13,6 +14,11 @@ def run_due_checks() -> None:
 @sweep(seconds=30)
 def expire_due_memories() -> None:
     lifecycle.expire_due_memories()
+
+
+@sweep(seconds=60)
+def settle_due_reviews() -> None:
+    timed.settle_due_reviews()
 
 
 @sweep(seconds=10)

@@ -9,8 +9,9 @@ from common.zones import in_viewer_zone, spelled_out
 from insights.services.selection import Selection, import_decisions
 from memories.models import MAX_NOTE_LENGTH
 from policies.behaviours import BEHAVIOURS
+from policies.models import TriageRule
 
-SUBJECTS = ("agent", "policy", "reviewer", "import")
+SUBJECTS = ("agent", "policy", "rule", "reviewer", "import")
 REST_OF_THE_MINUTE = timedelta(minutes=1, microseconds=-1)
 
 
@@ -20,7 +21,7 @@ class SelectionForm(Form):
     def __init__(self, data: Any, *, subject: str, actor: Actor) -> None:
         super().__init__(data)
         self.fields[subject] = self._field_for(subject, actor)
-        if subject in ("agent", "policy"):
+        if subject in ("agent", "policy", "rule"):
             widget = forms.TextInput({"placeholder": "Any"})
             self.fields["workflow"] = forms.CharField(max_length=200, required=False, widget=widget)
             self.fields["user_id"] = forms.CharField(label="User", max_length=200, required=False, widget=widget)
@@ -40,6 +41,10 @@ class SelectionForm(Form):
         if subject == "policy":
             names = [name for name, behaviour in BEHAVIOURS.items() if behaviour.picks_winners]
             return forms.ChoiceField(choices=[(name, name.label) for name in names])
+        if subject == "rule":
+            settling = TriageRule.objects.filter(organisation=actor.organisation, rulings__isnull=False)
+            rules = [(name, name) for name in settling.order_by("name").values_list("name", flat=True).distinct()]
+            return forms.CharField(widget=forms.Select(choices=rules or [("", "No rule has settled anything")]))
         if subject == "import":
             imports = import_decisions(actor).select_related("note").order_by("-number")
             choices = [

@@ -161,6 +161,7 @@ class DecisionSerializer(serializers.ModelSerializer):
 
     actor = ActorSerializer(source="*")
     policy = Label(required=True)
+    rule = Label(required=True, help_text="The triage rule that decided in the policy's place.")
     note = serializers.SerializerMethodField()
     changes = serializers.SerializerMethodField()
     undoes = serializers.SerializerMethodField()
@@ -169,7 +170,8 @@ class DecisionSerializer(serializers.ModelSerializer):
     class Meta:
         model = Decision
         fields = [
-            "id", "number", "action", "actor", "policy", "created_at", "note", "changes", "cause", "undoes", "undone_by"
+            "id", "number", "action", "actor", "policy", "rule", "created_at", "note", "changes", "cause", "undoes",
+            "undone_by",
         ]  # fmt: skip
         read_only_fields = fields
 

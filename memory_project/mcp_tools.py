@@ -76,6 +76,8 @@ class Tools:
             outcome = {"outcome": "blocked", "policy": reply["policy"]}
         else:
             outcome = {"outcome": "duplicate" if reply["duplicate"] else "stored"}
+        if rule := vocabulary.rule_behind(reply):
+            outcome["rule"] = rule
         superseded = [_brief(memory) for memory in reply.get("superseded", [])]
         return outcome | _state(reply["memory"], reply["conflicts"]) | {"superseded": superseded}
 

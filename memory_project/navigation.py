@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from conflicts.judges import current_judge
 from conflicts.models import Conflict
+from conflicts.services.review.cases import count_cases
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         "nav_sections": sections,
         "nav_current": current[0] if current else None,
         # Callables, so that a fragment without the sidebar pays for neither.
-        "waiting_count": Conflict.objects.visible_to(actor).open().high().count,
+        "waiting_count": lambda: count_cases(Conflict.objects.visible_to(actor)),
         "judge_label": lambda: current_judge().label,
         "public_url": settings.PUBLIC_URL,
     }

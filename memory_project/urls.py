@@ -9,7 +9,7 @@ api: list[URLPattern | URLResolver] = [
     path("docs", views.api_docs, name="api-docs"),
     path("", include("accounts.api")),
     path("", include("memories.api.urls")),
-    path("", include("policies.api")),
+    path("", include("policies.api.urls")),
     path("", include("conflicts.api.urls")),
     path("", include("webhooks.api.urls")),
     path("", include("notices.api.urls")),

@@ -34,6 +34,12 @@ def is_blocked(write_reply: dict[str, Any]) -> bool:
     return "policy" in write_reply
 
 
+def rule_behind(write_reply: dict[str, Any]) -> str:
+    """The triage rule that decided in the policy's place, if any. An older server names none."""
+    decider = write_reply.get("decided_by", {})
+    return decider["name"] if decider.get("kind") == "rule" else ""
+
+
 def standing_of(memory: dict[str, Any]) -> str:
     if memory["status"] == "held" and memory["check"] == "pending":
         return "Its check failed, so it is held out of recall until a retry clears it or a reviewer decides."

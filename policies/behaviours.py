@@ -1,13 +1,17 @@
 """What each policy does. `decide` is pure: it reads the clock and the memories that it is given, and nothing else."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from django.db.models import TextChoices
 
 from accounts.models import AgentRole
 from memories.models import Memory, Status
+
+if TYPE_CHECKING:
+    from policies.models import TriageRule
 
 
 class PolicyName(TextChoices):
@@ -25,6 +29,12 @@ class Clash:
     rival: Memory
     rival_says_more: bool
     write_says_more: bool
+    kind: str = ""
+    recommendation: str = ""
+    """With the write as the new memory."""
+    partial: bool = False
+    is_judged: bool = True
+    """False if the rival is only the nearest memory to a write that could not be checked."""
 
 
 @dataclass(frozen=True)
@@ -37,14 +47,24 @@ class Fate:
     """Strongest first."""
     by_request: bool = False
     """One replaces the other because an author asked for it, and not by a verdict of the policy's."""
+    stands_beside: Sequence[Memory] = ()
+    """The rivals of which a rule has said to keep both."""
+    rule: "TriageRule | None" = None
+    """The one that the outcome is credited to, in the policy's place."""
+    rules: "Mapping[Memory, TriageRule]" = field(default_factory=dict)
+    """For each rival that a rule dealt with, which one."""
+
+    @property
+    def rule_name(self) -> str:
+        return self.rule.name if self.rule else ""
 
     @property
     def is_blocked(self) -> bool:
         return self.status in (Status.HELD, Status.REMOVED)
 
     @property
-    def has_winner(self) -> bool:
-        return bool(self.beats or self.loses_to) and not self.by_request
+    def settles_a_conflict(self) -> bool:
+        return bool(self.beats or self.loses_to or self.stands_beside) and not self.by_request
 
 
 class Behaviour:
@@ -109,7 +129,7 @@ class TimestampWins(Behaviour):
     picks_winners = True
 
     def against(self, write: Memory, clashes: Sequence[Clash]) -> Fate:
-        later = [clash for clash in clashes if _recency(clash.rival) > _recency(write)]
+        later = [clash for clash in clashes if was_said_later(clash.rival, than=write)]
         stronger = [c.rival for c in later if may_retire(c.rival, write, loser_says_more=c.write_says_more)]
         if winners := [rival for rival in stronger if not rival.is_yet_to_begin]:
             return Fate(Status.SUPERSEDED, loses_to=sorted(winners, key=_recency, reverse=True))
@@ -149,6 +169,10 @@ def may_retire(winner: Memory, loser: Memory, *, loser_says_more: bool) -> bool:
         and winner.speaks_for_all_of(loser)
         and not winner.is_another_days_event(loser)
     )
+
+
+def was_said_later(memory: Memory, *, than: Memory) -> bool:
+    return _recency(memory) > _recency(than)
 
 
 def _recency(memory: Memory) -> tuple[datetime, bool, datetime]:

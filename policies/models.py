@@ -1,11 +1,25 @@
+from typing import Any, Self
+
 from django.db import models
+from django.db.models import Q
+from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import Organisation
 from common.credentials import mask_credentials
 from common.db import UUIDModel, one_of
+from memories.findings import Kind, Recommendation
+from memories.models import MemoryType, Provenance
 from policies.behaviours import BEHAVIOURS, Behaviour, PolicyName
 from webhooks.models import MAX_URL_LENGTH
+
+MAX_RULE_NAME = 100
+MAX_POSITION = 1_000_000
+MAX_AFTER_HOURS = 365 * 24
+CONDITIONS = (
+    "workflow", "agent", "type", "provenance", "same_agent", "kind", "recommendation", "partial", "weaker",
+    "unsupported",
+)  # fmt: skip
 
 
 class Policy(UUIDModel):
@@ -47,3 +61,106 @@ class Policy(UUIDModel):
     @property
     def masked_webhook_url(self) -> str:
         return mask_credentials(self.webhook_url)
+
+
+class Then(models.TextChoices):
+    KEEP_NEW = "keep_new", "keep the new one"
+    KEEP_OLD = "keep_old", "keep the old one"
+    KEEP_BOTH = "keep_both", "keep both"
+    HOLD = "hold", "hold the write for a reviewer"
+    REVIEW = "review", "store the write and open a review"
+
+
+SETTLING = (Then.KEEP_NEW, Then.KEEP_OLD, Then.KEEP_BOTH)
+
+
+class TriageRuleQuerySet(models.QuerySet["TriageRule"]):
+    def listed(self) -> Self:
+        return self.filter(deleted_at=None).order_by("position", "created_at")
+
+    def in_force(self) -> Self:
+        return self.listed().filter(active=True)
+
+
+class TriageRule(UUIDModel):
+    """Decides the `high` conflicts that meet all of its conditions. An empty condition is always met."""
+
+    organisation = models.ForeignKey(Organisation, models.CASCADE, related_name="triage_rules")
+    name = models.CharField(max_length=MAX_RULE_NAME)
+    position = models.PositiveIntegerField(help_text="The lowest is tried first.")
+    active = models.BooleanField(default=True)
+
+    workflow = models.CharField(max_length=200, blank=True, help_text="A pattern, in which * stands for any text.")
+    agent = models.CharField(max_length=200, blank=True, help_text="A pattern for the new memory's author.")
+    type = models.CharField(choices=MemoryType, blank=True)
+    provenance = models.CharField(choices=Provenance, blank=True)
+    same_agent = models.BooleanField(null=True)
+    kind = models.CharField(choices=Kind, blank=True)
+    recommendation = models.CharField(choices=Recommendation, blank=True)
+    partial = models.BooleanField(null=True)
+    weaker = models.BooleanField(null=True)
+    unsupported = models.BooleanField(default=False)
+
+    then = models.CharField(choices=Then)
+    after_hours = models.FloatField(null=True, help_text="If set, it settles reviews that have waited this long.")
+    spot_check_share = models.FloatField(default=0.05)
+
+    on_record_since = models.DateTimeField(default=timezone.now, help_text="Earlier decisions no longer count for it.")
+    paused_at = models.DateTimeField(null=True, help_text="When it paused itself, until an admin sees to it.")
+    deleted_at = models.DateTimeField(null=True, help_text="It is kept, because rulings name it.")
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    objects = TriageRuleQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["organisation", "name"], condition=Q(deleted_at=None), name="one_triage_rule_per_name"
+            ),
+            one_of("then", Then.values, name="triage_action_is_known"),
+            models.CheckConstraint(
+                condition=Q(after_hours=None) | Q(after_hours__range=(0, MAX_AFTER_HOURS), then__in=SETTLING),
+                name="a_timed_rule_settles",
+            ),
+            models.CheckConstraint(condition=Q(unsupported=False) | Q(then=Then.HOLD), name="the_unread_is_only_held"),
+        ]
+
+    def __str__(self) -> str:
+        return f"the rule “{self.name}”"
+
+    def get_absolute_url(self) -> str:
+        return reverse("edit-rule", args=[self.pk])
+
+    @property
+    def when(self) -> dict[str, Any]:
+        """The conditions that are set."""
+        values = {name: getattr(self, name) for name in CONDITIONS} | {"unsupported": self.unsupported or None}
+        return {name: value for name, value in values.items() if value not in ("", None)}
+
+    @when.setter
+    def when(self, conditions: dict[str, Any]) -> None:
+        for name in CONDITIONS:
+            setattr(self, name, conditions.get(name, getattr(TriageRule, name).field.get_default()))
+
+    @property
+    def meaning(self) -> tuple[Any, ...]:
+        """Two rules with the same one decide alike."""
+        return self.when, self.then, self.after_hours
+
+    @property
+    def is_timed(self) -> bool:
+        return self.after_hours is not None
+
+    @property
+    def settles(self) -> bool:
+        return self.then in SETTLING
+
+    @property
+    def blocks(self) -> bool:
+        """The write's author has to wait for the judge, since the answer may be 409."""
+        return self.then in (Then.HOLD, Then.KEEP_OLD) and not self.is_timed
+
+    @property
+    def version(self) -> str:
+        return self.updated_at.isoformat()

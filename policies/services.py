@@ -1,3 +1,4 @@
+from collections.abc import Callable, Sequence
 from uuid import UUID
 
 from django.db import transaction
@@ -12,7 +13,8 @@ from common.links import require_http_url
 from common.lookups import find
 from memories.services import decision_log
 from policies.behaviours import PolicyName
-from policies.models import Policy
+from policies.models import Policy, TriageRule
+from policies.triage import Triage
 from webhooks.models import MAX_URL_LENGTH
 
 # Some teams start a workflow for every run.
@@ -23,6 +25,19 @@ def policy_for(organisation: Organisation, workflow: str) -> Policy:
     """The workflow's policy, else the organisation's, else an unsaved `ignore`."""
     policy = organisation.policies.filter(workflow__in={workflow, ""}).order_by("-workflow").first()
     return policy or Policy(organisation=organisation, name=PolicyName.IGNORE)
+
+
+def triage_for(organisation: Organisation, workflow: str) -> Triage:
+    return Triage.of(
+        policy_for(organisation, workflow), TriageRule.objects.filter(organisation=organisation).in_force()
+    )
+
+
+def triage_by_workflow(organisation: Organisation, rules: Sequence[TriageRule]) -> Callable[[str], Triage]:
+    """As `triage_for`, with these rules, for replaying the writes of many workflows."""
+    own = {policy.workflow: policy for policy in organisation.policies.all()}
+    default = own.get("") or policy_for(organisation, "")
+    return lambda workflow: Triage.of(own.get(workflow, default), rules)
 
 
 def list_policies(actor: Actor) -> QuerySet[Policy]:

@@ -28,12 +28,13 @@ class Event(models.TextChoices):
     REVIEW_OVERDUE = "memory.review_overdue", "A review is overdue"
     CONFLICT_RESOLVED = "memory.conflict_resolved", "A conflict was resolved"
     CONFLICT_DETECTED = "memory.conflict_detected", "A write is held for review"
-    CONFLICT_BLOCKED = "memory.conflict_blocked", "A policy blocked a write"
+    CONFLICT_BLOCKED = "memory.conflict_blocked", "A policy or a rule blocked a write"
     WRITTEN = "memory.written", "A memory was stored"
     SUPERSEDED = "memory.superseded", "A memory was superseded"
     DELETED = "memory.deleted", "A memory was removed"
     EXPIRED = "memory.expired", "A memory expired"
     CORRECTED = "memory.corrected", "A recalled memory was corrected"
+    RULE_PAUSED = "memory.rule_paused", "A triage rule paused itself"
 
 
 class Format(models.TextChoices):

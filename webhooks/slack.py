@@ -51,6 +51,12 @@ def _details(event: str, payload: Payload) -> Iterator[Block]:
             yield from _conflict(payload, sides)
         case Event.CORRECTED:
             yield _memories({f"Recalled by {payload['agentId']}": payload["memory"], "Now": payload["replacement"]})
+        case Event.RULE_PAUSED:
+            checked = payload["agreed"] + payload["disagreed"]
+            yield _text(
+                f"Reviewers went against “{payload['rule']}” in {payload['disagreed']} of its last {checked} checks."
+            )
+            yield _link(payload["policiesUrl"], "Open the rules")
         case _ if "memoryUrl" in payload:
             yield _text(f"Agent: {payload['agentId']}")
             yield _link(payload["memoryUrl"], "Open the memory")

@@ -43,15 +43,17 @@ class UserId(Text):
         return super().to_internal_value(str(data) if type(data) is int else data)
 
 
-class Fraction(serializers.FloatField):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(min_value=0, max_value=1, **options)
-
+class Number(serializers.FloatField):
     def to_internal_value(self, data: Any) -> float:
         number = super().to_internal_value(data)
         if isinstance(data, bool) or math.isnan(number):
             self.fail("invalid")
         return number
+
+
+class Fraction(Number):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=0, max_value=1, **options)
 
 
 YEARS = range(1000, 9999)

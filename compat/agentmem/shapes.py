@@ -9,7 +9,7 @@ from conflicts.serializers import BLOCKED_ERROR
 from conflicts.services.detection.results import CheckResult, Outcome, WriteResult
 from conflicts.services.effects import payloads
 from memories.models import Change, CheckState, Memory
-from policies.api import PolicySerializer
+from policies.api.policies import PolicySerializer
 from webhooks.models import Webhook
 
 Shape = dict[str, Any]
@@ -42,6 +42,7 @@ def write_reply(result: WriteResult) -> Shape:
         return {
             "error": BLOCKED_ERROR,
             "policy": result.policy,
+            **({"rule": result.decision.rule} if result.decision.rule else {}),
             "conflicts": payloads.rivals_of(result.memory, result.conflicts),
             "webhookFired": result.webhook_fired,
         }

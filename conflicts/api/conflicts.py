@@ -12,6 +12,7 @@ from conflicts.serializers import ConflictSerializer, context_for
 from conflicts.services.review.bulk import resolve_in_bulk
 from conflicts.services.review.queue import MOST_READ, with_readers
 from conflicts.services.review.resolution import get_conflict, keep_one, resolve_conflict
+from conflicts.services.triage.spot_checks import answer_spot_check
 from memories import access
 
 
@@ -47,12 +48,21 @@ class ConflictView(ActorAPIView):
 class ResolveView(ActorAPIView):
     @extend_schema(request=serializers.ResolveSerializer, responses=serializers.ResolvedConflictSerializer)
     def post(self, request: Request, pk: UUID) -> Response:
-        """Decide an open conflict, or overturn what a policy decided."""
+        """Decide an open conflict, or overturn what a policy or a rule decided."""
         fields = serializers.ResolveSerializer.read(request.data)
         decision = resolve_conflict(actor=self.actor, conflict_id=pk, **fields)
         conflict = get_conflict(self.actor, pk)
         context = context_for(self.actor, conflicts=[conflict]) | {"decision": decision}
         return Response(serializers.ResolvedConflictSerializer(conflict, context=context).data)
+
+
+class SpotCheckView(ActorAPIView):
+    serializer_class = serializers.SpotCheckSerializer
+
+    def post(self, request: Request, pk: UUID) -> Response:
+        """Say whether a rule settled this conflict rightly. It changes no memory."""
+        fields = serializers.SpotCheckSerializer.read(request.data)
+        return Response(self.get_serializer(answer_spot_check(actor=self.actor, conflict_id=pk, **fields)).data)
 
 
 class KeepOneView(ActorAPIView):

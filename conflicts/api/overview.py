@@ -4,6 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.api_view import ActorAPIView
+from conflicts.serializers import RecordSerializer
 from conflicts.services.review.overview import Overview, overview_of
 
 
@@ -15,13 +16,16 @@ class DaySerializer(serializers.Serializer):
 
 class OverviewSerializer(serializers.Serializer):
     open = serializers.IntegerField()
+    open_cases = serializers.IntegerField()
     held_writes = serializers.IntegerField()
     oldest_open_at = serializers.DateTimeField(allow_null=True)
     days = DaySerializer(many=True)
     backlog_ages = serializers.DictField(child=serializers.IntegerField())
     decision_times = serializers.DictField(child=serializers.IntegerField())
     median_decision_seconds = serializers.SerializerMethodField()
-    settled_by_policy = serializers.IntegerField()
+    settled_by_policy = serializers.IntegerField(help_text="Or by a triage rule.")
+    share_settled_alone = serializers.FloatField(allow_null=True, help_text="Of those that were resolved.")
+    rules_record = RecordSerializer(help_text="Spot checks and overturns of rules' decisions.")
     agents = serializers.SerializerMethodField()
     workflows = serializers.SerializerMethodField()
     unchecked_writes = serializers.IntegerField()

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from conflicts.api import conflicts, decisions, documents, overview, scans, summaries
+from conflicts.api import cases, conflicts, decisions, documents, overview, scans, summaries
 
 urlpatterns = [
     path("conflicts", conflicts.ConflictListView.as_view()),
@@ -8,6 +8,9 @@ urlpatterns = [
     path("conflicts/keep-one", conflicts.KeepOneView.as_view()),
     path("conflicts/<uuid:pk>", conflicts.ConflictView.as_view()),
     path("conflicts/<uuid:pk>/resolve", conflicts.ResolveView.as_view()),
+    path("conflicts/<uuid:pk>/split-off", cases.SplitOffView.as_view()),
+    path("conflicts/<uuid:pk>/spot-check", conflicts.SpotCheckView.as_view()),
+    path("cases", cases.CaseListView.as_view()),
     path("decisions", decisions.DecisionListView.as_view()),
     path("decisions/<uuid:pk>", decisions.DecisionView.as_view()),
     path("decisions/<uuid:pk>/undo", decisions.UndoView.as_view()),

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from conflicts.judges.base import Claim, Kind, Recommendation
+from memories.findings import CONFIDENCE_GAP
 
-CONFIDENCE_GAP = 0.25
 SPANS = (("year", 365 * 86_400), ("month", 30 * 86_400), ("day", 86_400), ("hour", 3600), ("minute", 60))
 
 

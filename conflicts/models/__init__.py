@@ -1,4 +1,4 @@
-from conflicts.models.conflict import Choice, Conflict, ConflictQuerySet, ConflictStatus, Ruling
+from conflicts.models.conflict import Choice, Conflict, ConflictQuerySet, ConflictStatus, Ruling, SpotCheck
 from conflicts.models.pending import PendingCheck, Receipt
 from conflicts.models.scan import Scan, ScanStatus
 from conflicts.models.summary import Schedule, Summary
@@ -14,5 +14,6 @@ __all__ = [
     "Scan",
     "ScanStatus",
     "Schedule",
+    "SpotCheck",
     "Summary",
 ]

@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce, Greatest, Least, NullIf
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.actors import Actor, ActorKind
+from accounts.actors import AUTOMATIC, Actor
 from accounts.models import Organisation, User
 from common.db import UUIDModel, one_of
 from conflicts.judges.advice import Advice, after_reordering, one_after_another, sparing_undisputed
@@ -17,9 +17,14 @@ from conflicts.judges.base import Claim, Kind, Recommendation, Severity
 from memories import access
 from memories.models import Decision, Memory
 from policies.behaviours import Clash
+from policies.models import TriageRule
 
 # `Conflict.workflow`, for queries.
 WORKFLOW = Coalesce(NullIf("new__workflow", Value("")), "old__workflow")
+# `Conflict.case_number`, for queries.
+CASE = Coalesce("case", "number")
+# In a judge's place, for a held write that is put beside its nearest memory so that a reviewer sees it.
+UNCHECKED = "unchecked"
 
 
 class ConflictStatus(models.TextChoices):
@@ -36,6 +41,9 @@ class Choice(models.TextChoices):
     KEEP_BOTH = "keep_both", "Keep both"
     REMOVE_BOTH = "remove_both", "Remove both"
     MANUAL = "manual"
+
+
+MIRRORED: dict[str, str] = {Choice.KEEP_OLD: Choice.KEEP_NEW, Choice.KEEP_NEW: Choice.KEEP_OLD}
 
 
 def choice_following(recommendation: str) -> Choice:
@@ -70,7 +78,7 @@ class ConflictQuerySet(models.QuerySet["Conflict"]):
         return self.filter(severity=Severity.HIGH)
 
     def with_sides(self) -> Self:
-        return self.select_related("old", "new", "ruling__decision__note", "claimed_by")
+        return self.select_related("old", "new", "ruling__decision__note", "ruling__rule", "rule", "claimed_by")
 
 
 class Conflict(UUIDModel):
@@ -101,6 +109,10 @@ class Conflict(UUIDModel):
     status = models.CharField(choices=ConflictStatus, default=ConflictStatus.OPEN)
     ruling = models.OneToOneField("Ruling", models.PROTECT, null=True, related_name="+")
     holds_write = models.BooleanField(default=False, help_text="A held write waits on it, so it heads the queue.")
+    case = models.PositiveBigIntegerField(null=True, help_text="The lowest number in its case, if that has several.")
+    rule = models.ForeignKey(
+        TriageRule, models.PROTECT, null=True, related_name="+", help_text="The one that dealt with it when it arose."
+    )
     claimed_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     claimed_until = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -129,6 +141,7 @@ class Conflict(UUIDModel):
                 name="conflicts_in_queue_order",
             ),
             models.Index(fields=["organisation", "-created_at"], name="conflicts_by_time"),
+            models.Index(fields=["organisation", "case"], condition=Q(case__isnull=False), name="conflicts_by_case"),
         ]
 
     def __str__(self) -> str:
@@ -167,7 +180,18 @@ class Conflict(UUIDModel):
 
     def clash_for(self, write: Memory) -> Clash:
         rival = self.other_side(write)
-        return Clash(rival, rival_says_more=self.says_more(rival), write_says_more=self.says_more(write))
+        given = Advice(self.recommendation, reason="", partial=self.partial)
+        advice = sparing_undisputed(given, old_says_more=self.old_says_more, new_says_more=self.new_says_more)
+        advised = advice.recommendation
+        return Clash(
+            rival,
+            rival_says_more=self.says_more(rival),
+            write_says_more=self.says_more(write),
+            kind=self.kind,
+            recommendation=advised if write.pk == self.new_id else MIRRORED.get(advised, advised),
+            partial=advice.partial,
+            is_judged=self.judge != UNCHECKED,
+        )
 
     def choice_keeping(self, memory: Memory) -> Choice:
         return Choice.KEEP_OLD if memory.pk == self.old_id else Choice.KEEP_NEW
@@ -189,6 +213,10 @@ class Conflict(UUIDModel):
         return self.new.workflow or self.old.workflow
 
     @property
+    def case_number(self) -> int:
+        return self.case or self.number
+
+    @property
     def is_open(self) -> bool:
         return self.status == ConflictStatus.OPEN
 
@@ -202,7 +230,8 @@ class Conflict(UUIDModel):
 
     @property
     def settled_by_policy(self) -> bool:
-        return self.ruling is not None and self.ruling.decision.actor_kind == ActorKind.POLICY
+        """Or by a rule, in the policy's place."""
+        return self.ruling is not None and self.ruling.decision.actor_kind in AUTOMATIC
 
     @property
     def claimant(self) -> User | None:
@@ -256,6 +285,7 @@ class Ruling(models.Model):
     decision = models.ForeignKey(Decision, models.PROTECT, related_name="rulings")
     choice = models.CharField(choices=Choice, blank=True, help_text="Empty if it set the earlier ruling aside.")
     not_a_conflict = models.BooleanField(default=False, help_text="The reviewer says that the judge was wrong.")
+    rule = models.ForeignKey(TriageRule, models.PROTECT, null=True, related_name="rulings")
 
     class Meta:
         constraints = [
@@ -267,3 +297,20 @@ class Ruling(models.Model):
 
     def __str__(self) -> str:
         return f"{self.choice or 'set aside'} on {self.conflict_id}"
+
+    @property
+    def decider(self) -> str:
+        """Several rules and the policy may each settle a conflict of one write, and its decision names only one."""
+        return self.rule.name if self.rule else self.decision.actor_name
+
+
+class SpotCheck(models.Model):
+    """Asks a reviewer whether a rule settled this conflict rightly. It blocks nothing."""
+
+    conflict = models.OneToOneField(Conflict, models.CASCADE, primary_key=True, related_name="spot_check")
+    agreed = models.BooleanField(null=True, help_text="Null until it is answered.")
+    answered_by = models.CharField(blank=True)
+    answered_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"spot check of {self.conflict_id}"

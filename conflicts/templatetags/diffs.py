@@ -2,12 +2,14 @@ from django import template
 
 from conflicts.diff import Span, disputed_excerpts
 from conflicts.models import Conflict
+from conflicts.services.review.cases import Case
 
 register = template.Library()
 
 
 @register.simple_tag
-def excerpts(conflict: Conflict) -> tuple[list[Span], list[Span]]:
-    return disputed_excerpts(
-        conflict.old.content, conflict.new.content, old_span=conflict.old_span, new_span=conflict.new_span
-    )
+def excerpts(conflict: Conflict, case: Case | None) -> tuple[list[Span], list[Span]]:
+    """Of a case, the earliest claim and the latest."""
+    old, *_, new = case.memories if case else conflict.sides
+    source = case or conflict
+    return disputed_excerpts(old.content, new.content, old_span=source.span_of(old), new_span=source.span_of(new))

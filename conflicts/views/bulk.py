@@ -1,5 +1,6 @@
 """A bulk action's preview and its result. Each has an address, so that Back and reload lose neither."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -9,11 +10,19 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from accounts.sessions import PageRequest, follows_link_to
-from common.errors import NotFound, WrongState
+from common.errors import Invalid, NotFound, WrongState
 from common.lookups import find
 from conflicts.forms import BulkForm
 from conflicts.models import Choice, Conflict
-from conflicts.services.review.bulk import BULK_ACTIONS, BulkItem, BulkReport, items_decided_in, resolve_in_bulk
+from conflicts.services.review.bulk import (
+    BULK_ACTIONS,
+    MAX_ITEMS,
+    BulkItem,
+    BulkReport,
+    items_decided_in,
+    resolve_in_bulk,
+)
+from conflicts.services.review.cases import cases_of
 from conflicts.services.review.staleness import who_decided
 from conflicts.views.options import expiry_warning
 from conflicts.views.selection import Selection
@@ -29,7 +38,8 @@ def preview(request: PageRequest) -> HttpResponse:
     """Posting confirms the preview, if its conflicts are still as it showed them."""
     form = BulkForm(request.POST or request.GET)
     fields = dict(form.valid_data())
-    stamp, ids = fields.pop("stamp"), _ids_of(request, fields.pop("numbers"))
+    stamp, numbers = fields.pop("stamp"), fields.pop("numbers")
+    ids = _ids_in_cases_of(request, numbers)
     resolve = partial(resolve_in_bulk, actor=request.actor, conflict_ids=ids, **fields)
     selection, refusal = Selection(request), ""
     if request.method == "POST":
@@ -39,11 +49,13 @@ def preview(request: PageRequest) -> HttpResponse:
             refusal = error.message
         else:
             if report.decision:
-                left_alone = {str(item.conflict_id): item.error for item in report.items if item.error}
+                left_alone = {str(item.conflict_id): item.error for item in _worth_listing(report) if item.error}
                 request.session[LEFT_ALONE] = {str(report.decision.pk): left_alone}
                 return redirect(selection.url("bulk-result", report.decision.pk))
     report = resolve(preview=True)
+    report = replace(report, items=_worth_listing(report))
     context = {"form": form, "refusal": refusal, "title": dict(BULK_ACTIONS)[fields["action"]]}
+    context |= {"closing": len(ids) - len(report.items), "has_cases": len(ids) > len(numbers)}
     return render(request, "conflicts/bulk.html", context | _listing(report, selection))
 
 
@@ -58,11 +70,23 @@ def result(request: PageRequest, pk: UUID) -> HttpResponse:
     return render(request, "conflicts/bulk.html", context | {"title": decision.get_action_display()})
 
 
-def _ids_of(request: PageRequest, numbers: list[int]) -> list[UUID]:
-    ids = dict(Conflict.objects.visible_to(request.actor).filter(number__in=numbers).values_list("number", "pk"))
-    if missing := set(numbers) - ids.keys():
+def _ids_in_cases_of(request: PageRequest, numbers: list[int]) -> list[UUID]:
+    """A row of the queue stands for its whole case."""
+    visible = Conflict.objects.visible_to(request.actor)
+    ticked = {conflict.number: conflict for conflict in visible.filter(number__in=numbers)}
+    if missing := set(numbers) - ticked.keys():
         raise NotFound(f"There is no conflict #{min(missing)}.")
-    return [ids[number] for number in numbers]
+    cases = cases_of([ticked[number] for number in numbers], among=visible)
+    ids = list(dict.fromkeys(conflict.pk for case in cases for conflict in case.conflicts))
+    if len(ids) > MAX_ITEMS:
+        raise Invalid(f"The ticked rows hold {len(ids):,} conflicts, and a bulk action takes up to {MAX_ITEMS}.")
+    return ids
+
+
+def _worth_listing(report: BulkReport) -> list[BulkItem]:
+    """Most conflicts of a large case close by themselves. Those are listed only if nothing else of it is."""
+    decided = {item.case for item in report.items if item.case and not item.error}
+    return [item for item in report.items if not (item.closes_by_itself and item.case in decided)]
 
 
 def _listing(report: BulkReport, selection: Selection) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-from django.db.models import Max, Q
+from django.db.models import F, Max, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
@@ -6,9 +6,10 @@ from django.views.decorators.http import require_safe
 from accounts.sessions import PageRequest
 from common.paging import PAGE_SIZE, requested_page
 from conflicts.models import Conflict, ConflictStatus
+from conflicts.models.conflict import CASE
 from conflicts.services.review.bulk import BULK_ACTIONS
 from conflicts.services.review.queue import recent_decisions, with_readers
-from conflicts.views.selection import Selection
+from conflicts.views.selection import REVIEW, Selection
 from conflicts.views.shortcuts import named_by
 from policies.gaps import gap_in_checks
 
@@ -22,9 +23,11 @@ def queue(request: PageRequest) -> HttpResponse:
     organisation = request.actor.organisation
     # Read before the page, so that an arrival in between is shown twice rather than never.
     newest = _newest_number(request)
+    page = requested_page(request, selection.conflicts.with_sides())
     context = {
         "selection": selection,
-        "page": requested_page(request, selection.conflicts.with_sides()),
+        "page": page,
+        "rows": selection.rows(page),
         "loaded": newest,
         "seen": newest,
         "named": named,
@@ -38,18 +41,22 @@ def queue(request: PageRequest) -> HttpResponse:
 
 @require_safe
 def arrivals(request: PageRequest) -> HttpResponse:
-    """Polled by the queue for fresh counts, new rows to add below, and rows on screen that have closed or reopened."""
+    """Polled by the queue for fresh counts, new rows to add below, and rows on screen that have changed."""
     selection = Selection(request)
     newest = _newest_number(request)
     loaded, seen = (_number(request.GET.get(name, ""), newest) for name in ("loaded", "seen"))
     were_open, were_closed = (_numbers(request.GET.get(name, "")) for name in ("open", "closed"))
     is_open = Q(status=ConflictStatus.OPEN)
-    changed = Q(number__in=were_open) & ~is_open | Q(number__in=were_closed) & is_open
+    visible = Conflict.objects.visible_to(request.actor)
+    has_grown = Q(case__in=visible.filter(number__gt=seen).exclude(case=None).values("case"))
+    changed = Q(number__in=were_open) & (~is_open | has_grown) | Q(number__in=were_closed) & is_open
+    # A conflict that joins a case adds no row.
+    rows = selection.conflicts.alias(row=CASE if selection.tab == REVIEW else F("number"))
     context = {
         "selection": selection,
-        "changed": with_readers(Conflict.objects.visible_to(request.actor).filter(changed)).with_sides(),
-        "conflicts": selection.conflicts.filter(number__gt=seen, number__lte=newest).with_sides()[:PAGE_SIZE],
-        "arrived": selection.conflicts.filter(number__gt=loaded).count(),
+        "changed": selection.rows(with_readers(visible.filter(changed)).with_sides()),
+        "rows": selection.rows(rows.filter(row__gt=seen, row__lte=newest).with_sides()[:PAGE_SIZE]),
+        "arrived": rows.filter(row__gt=loaded).count(),
         "loaded": loaded,
         "seen": newest,
     }

@@ -12,17 +12,20 @@ from django.views.decorators.http import require_http_methods, require_safe
 from accounts.sessions import PageRequest, follows_link_to
 from common.toasts import announce
 from conflicts.diff import MarkedText, diff_disputed
-from conflicts.forms import KeepOneForm, ResolveForm
+from conflicts.forms import KeepOneForm, ResolveForm, SplitOffForm, SpotCheckForm
 from conflicts.models import Choice, Conflict
 from conflicts.services.disputes import held_against
 from conflicts.services.review import plans, queue, resolution
+from conflicts.services.review.cases import QUEUE_ORDER, Case
 from conflicts.services.review.merging import MergeDraft, merge_draft
 from conflicts.services.review.staleness import stamp_of
+from conflicts.services.triage.spot_checks import answer_spot_check, spot_check_of
 from conflicts.views.options import options_for, shared_reach
 from conflicts.views.selection import Selection
-from conflicts.views.versions import Version, versions_in
+from conflicts.views.versions import Version, recommended_among, versions_in
 from memories.models import Memory
 from memories.services.recall import related_to
+from policies.behaviours import PolicyName
 
 SKIPPED = "skipped"
 MAX_SKIPPED = 200
@@ -53,6 +56,10 @@ def review(request: PageRequest, pk: UUID) -> HttpResponse:
             with form.catching_refusals():
                 if "keep" in request.POST:
                     _keep_one(request)
+                elif "agreed" in request.POST:
+                    _answer_spot_check(request, conflict)
+                elif "split_off" in request.POST:
+                    return _split_off(request, conflict, selection)
                 else:
                     _resolve(request, conflict, form)
                 if "stay" in request.POST:
@@ -105,6 +112,27 @@ def _keep_one(request: PageRequest) -> None:
     announce(request, decision, f"Kept one of {decision.changes.count()} versions.")
 
 
+def _split_off(request: PageRequest, conflict: Conflict, selection: Selection) -> HttpResponse:
+    """The reviewer stays with what is left of the case."""
+    fields = dict(SplitOffForm(request.POST).valid_data())
+    case = [member.pk for member in queue.case_of(conflict)]
+    decision = resolution.split_off(
+        actor=request.actor, conflict_id=conflict.pk, memory_ids=fields.pop("split_off"), **fields
+    )
+    announce(request, decision, "Split off a claim, as about something else.")
+    if rest := Conflict.objects.filter(pk__in=case).open().order_by(*QUEUE_ORDER).first():
+        return redirect(selection.url("review", rest.pk))
+    return _advance(request, selection, after=conflict)
+
+
+def _answer_spot_check(request: PageRequest, conflict: Conflict) -> None:
+    fields = SpotCheckForm(request.POST).valid_data()
+    answer_spot_check(actor=request.actor, conflict_id=conflict.pk, **fields)
+    messages.success(
+        request, f"You {'agreed' if fields['agreed'] else 'disagreed'} with the rule on #{conflict.number}."
+    )
+
+
 def _advance(request: PageRequest, selection: Selection, *, after: Conflict | None) -> HttpResponse:
     skipped = request.session.get(SKIPPED, [])
     if following := queue.take_next(selection.conflicts, actor=request.actor, after=after, skipped=skipped):
@@ -124,7 +152,7 @@ def _bound_form(request: PageRequest) -> ResolveForm:
     if "not_a_conflict" in data or "is_a_change" in data:
         data["action"] = Choice.KEEP_BOTH
     form = ResolveForm(data)
-    form.fields["action"].required = "keep" not in data
+    form.fields["action"].required = data.keys().isdisjoint({"keep", "split_off", "agreed"})
     return form
 
 
@@ -151,6 +179,15 @@ def _active_sides(group: list[Conflict]) -> list[Memory]:
     return [side for conflict in group for side in conflict.sides if side.is_active]
 
 
+def _holder_of(conflict: Conflict) -> str:
+    """The policy that held the write, if no rule did."""
+    if not (held := conflict.held_side) or not conflict.holds_write or conflict.rule_id:
+        return ""
+    written = held.changes.filter(status_before="", decision__rule="")
+    policy = written.values_list("decision__policy", flat=True).first()
+    return PolicyName(policy).label if policy in PolicyName.values else ""
+
+
 def _defaults(conflict: Conflict, replacement: Memory, draft: MergeDraft) -> dict[str, Any]:
     return {
         "manual_content": draft.text,
@@ -162,13 +199,13 @@ def _defaults(conflict: Conflict, replacement: Memory, draft: MergeDraft) -> dic
 
 
 def _page(request: PageRequest, conflict: Conflict, form: ResolveForm | None) -> dict[str, Any]:
-    cluster = queue.cluster_of(conflict)
-    queue.claim(cluster, actor=request.actor)
+    case = Case(queue.case_of(conflict))
+    queue.claim(case.conflicts, actor=request.actor)
     group = plans.review_group(conflict)
-    shown = list(dict.fromkeys([*cluster, *group]))
+    shown = list(dict.fromkeys([*case.conflicts, *group]))
     replacement = plans.replacement_for(group)
     draft = merge_draft(group)
-    versions = versions_in(cluster) if len(cluster) > 1 else []
+    versions = versions_in(case) if len(case.conflicts) > 1 else []
     options = options_for(conflict, group, replacement) if request.actor.can_review else []
     earlier, later = conflict.sides_in_time
     texts = diff_disputed(
@@ -185,6 +222,9 @@ def _page(request: PageRequest, conflict: Conflict, form: ResolveForm | None) ->
         "shown": shown,
         "waiting": held_against(_active_sides(group), except_in=group) if options else [],
         "ticked": _ticked(request, versions, shown),
+        "recommended_version": recommended_among(versions, case) if request.method != "POST" else None,
+        "spot_check": spot_check_of(conflict),
+        "holder": _holder_of(conflict),
         "some_expire_sooner": len({version.memory.expires_at for version in versions}) > 1,
         "group": group,
         "others_that_say_more": plans.others_that_say_more(group),

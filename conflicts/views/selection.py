@@ -1,5 +1,6 @@
 """The part of the queue that a page's query string selects. It travels from the queue through every review."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,12 +8,15 @@ from django.db.models import Count, Q
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from accounts.actors import ActorKind
+from accounts.actors import AUTOMATIC
 from accounts.sessions import PageRequest
 from conflicts.filters import ConflictFilter
 from conflicts.judges.base import Severity
 from conflicts.models import Conflict, ConflictQuerySet, ConflictStatus
-from conflicts.services.review.queue import MOST_READ, QUEUE_ORDER, with_readers
+from conflicts.models.conflict import CASE
+from conflicts.services.review.cases import QUEUE_ORDER, Case, cases_of, one_for_each_case
+from conflicts.services.review.queue import MOST_READ, with_readers
+from conflicts.services.triage.spot_checks import AWAITING_AN_ANSWER
 
 
 @dataclass(frozen=True)
@@ -22,11 +26,14 @@ class Tab:
     status: str = ""
     severities: tuple[str, ...] = tuple(Severity.values)
     by_policy: bool = False
+    spot_checks: bool = False
 
     @property
     def condition(self) -> Q:
         condition = Q(severity__in=self.severities) & (Q(status=self.status) if self.status else Q())
-        return condition & Q(ruling__decision__actor_kind=ActorKind.POLICY) if self.by_policy else condition
+        if self.spot_checks:
+            return condition & AWAITING_AN_ANSWER
+        return condition & Q(ruling__decision__actor_kind__in=AUTOMATIC) if self.by_policy else condition
 
     @property
     def is_work(self) -> bool:
@@ -38,9 +45,10 @@ class Tab:
 
 REVIEW = Tab("review", "Needs review", ConflictStatus.OPEN, (Severity.HIGH,))
 DOUBTFUL = Tab("doubtful", "Medium and low", ConflictStatus.OPEN, (Severity.MEDIUM, Severity.LOW))
-BY_POLICY = Tab("policy", "Decided by policy", ConflictStatus.RESOLVED, by_policy=True)
+BY_POLICY = Tab("policy", "By policy or rule", ConflictStatus.RESOLVED, by_policy=True)
+SPOT_CHECKS = Tab("checks", "Spot checks", ConflictStatus.RESOLVED, spot_checks=True)
 EVERYTHING = Tab("all", "All")
-TABS = [REVIEW, DOUBTFUL, BY_POLICY, EVERYTHING]
+TABS = [REVIEW, SPOT_CHECKS, DOUBTFUL, BY_POLICY, EVERYTHING]
 # A tab implies a status and a severity, so these two filters give way when the tab changes.
 IMPLIED_BY_TAB = ("status", "severity")
 BY_READERS = {"sort": "readers"}
@@ -57,7 +65,9 @@ class Selection:
 
     @cached_property
     def conflicts(self) -> ConflictQuerySet:
-        conflicts = with_readers(self.filter.qs.filter(self.tab.condition))
+        """One for each row. On the tab of those that need review, a row is a case."""
+        conflicts = self.filter.qs.filter(self.tab.condition)
+        conflicts = with_readers(one_for_each_case(conflicts) if self.tab == REVIEW else conflicts)
         order = QUEUE_ORDER if self.tab.is_work else ("-number",)
         return conflicts.order_by(MOST_READ, *order) if self.by_readers else conflicts.order_by(*order)
 
@@ -76,8 +86,18 @@ class Selection:
         kept = {name: value for name, value in self.filters.items() if name not in IMPLIED_BY_TAB}
         counts = ConflictFilter(kept, self._visible).qs.aggregate(
             **{tab.key: Count("pk", filter=tab.condition) for tab in TABS}
+            | {REVIEW.key: Count(CASE, filter=REVIEW.condition, distinct=True)}
         )
-        return [(tab, reverse("queue") + self._query_string(tab, kept), counts[tab.key]) for tab in TABS]
+        shown = [tab for tab in TABS if not tab.spot_checks or counts[tab.key] or tab == self.tab]
+        return [(tab, reverse("queue") + self._query_string(tab, kept), counts[tab.key]) for tab in shown]
+
+    def rows(self, conflicts: Iterable[Conflict]) -> list[tuple[Conflict, Case | None]]:
+        """Each with its case, if the row stands for more than the one conflict."""
+        conflicts = list(conflicts)
+        if self.tab != REVIEW:
+            return [(conflict, None) for conflict in conflicts]
+        cases = cases_of(conflicts, among=self._visible)
+        return [(conflict, case if conflict.case else None) for conflict, case in zip(conflicts, cases, strict=True)]
 
     def url(self, route: str, *args: object) -> str:
         return reverse(route, args=args) + self.query

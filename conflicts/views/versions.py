@@ -1,33 +1,74 @@
-"""The claims that "Keep this one" chooses among, and which of them start out ticked."""
+"""A case's timeline: the claims that "Keep this one" chooses among, and which of them start out ticked."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from uuid import UUID
 
+from conflicts.diff import Span, disputed_excerpts
 from conflicts.models import Choice, Conflict
-from memories.models import Memory
+from conflicts.services.review.cases import Case
+from memories.models import Memory, Repeat
+from memories.models.decision import stands
 
 
 @dataclass(frozen=True)
 class Version:
     memory: Memory
+    words: list[Span]
+    """Marked where it differs from the claim before it, or the first from the second."""
+    also_said_by: list[str]
     spared_because: str
     """Empty if it starts out ticked."""
 
 
-def versions_in(cluster: list[Conflict]) -> list[Version]:
-    memories = sorted({side for member in cluster for side in member.sides}, key=lambda memory: memory.effective_at)
+def versions_in(case: Case) -> list[Version]:
+    memories = case.memories
     kept = Conflict.objects.filter(old__in=memories, new__in=memories, ruling__choice=Choice.KEEP_BOTH)
     vouched = {
         pk: f"kept beside another by {name}"
         for *sides, name in kept.values_list("old", "new", "ruling__decision__actor_name")
         for pk in sides
     }
-    return [Version(each, vouched.get(each.pk) or _reason_to_spare(each, memories, cluster)) for each in memories]
+    repeaters = _repeaters_of(memories)
+    return [
+        Version(
+            memory,
+            disputed_excerpts(
+                other.content, memory.content, old_span=case.span_of(other), new_span=case.span_of(memory)
+            )[1],
+            [agent for agent in repeaters[memory.pk] if agent != memory.agent],
+            vouched.get(memory.pk) or _reason_to_spare(memory, case),
+        )
+        for memory, other in zip(memories, [memories[1], *memories], strict=False)
+    ]
 
 
-def _reason_to_spare(memory: Memory, memories: list[Memory], cluster: list[Conflict]) -> str:
+def recommended_among(versions: list[Version], case: Case) -> Version | None:
+    """The claim that the advice keeps against each of the others, if none of those is to be spared."""
+    for version in versions:
+        memory, others = version.memory, [other for other in versions if other is not version]
+        won = [
+            each
+            for each in case.conflicts
+            if memory in each.sides and each.recommended_choice == each.choice_keeping(memory)
+        ]
+        if len(won) == len(others) and not any(other.spared_because for other in others):
+            return version
+    return None
+
+
+def _repeaters_of(memories: list[Memory]) -> defaultdict[UUID, list[str]]:
+    repeats = Repeat.objects.filter(stands("decision"), memory__in=memories).order_by("agent").distinct()
+    repeaters = defaultdict(list)
+    for memory, agent in repeats.values_list("memory", "agent"):
+        repeaters[memory].append(agent)
+    return repeaters
+
+
+def _reason_to_spare(memory: Memory, case: Case) -> str:
     """The ticks are set before the winner is known, so they have to be safe whichever it is."""
-    conflicts = [conflict for conflict in cluster if memory in conflict.sides]
-    if any(memory.is_another_days_event(other) for other in memories):
+    conflicts = [conflict for conflict in case.conflicts if memory in conflict.sides]
+    if any(memory.is_another_days_event(other) for other in case.memories):
         return "may have happened too"
     if any(conflict.says_more(memory) for conflict in conflicts):
         return "states other facts too"

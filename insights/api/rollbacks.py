@@ -18,9 +18,10 @@ class RollBackSerializer(NoteSerializer):
     policy = serializers.ChoiceField(
         PolicyName.choices, required=False, help_text="The writes in which it picked a winner."
     )
+    rule = Label(help_text="The name of a triage rule, for the decisions in which it settled a conflict.")
     reviewer = Label(max_length=254, help_text="A member's email address or a key's name.")
-    workflow = Label(help_text="Narrows an agent or a policy to one workflow.")
-    user_id = UserId(help_text="Narrows an agent or a policy to one end user.")
+    workflow = Label(help_text="Narrows an agent, a policy or a rule to one workflow.")
+    user_id = UserId(help_text="Narrows an agent, a policy or a rule to one end user.")
     since = Moment(required=False)
     until = Moment(required=False)
     preview = serializers.BooleanField(default=False, help_text="Report what would happen, and change nothing.")

@@ -1,4 +1,4 @@
-"""Which decisions an admin means by an agent, a policy, a reviewer or an import."""
+"""Which decisions an admin means by an agent, a policy, a rule, a reviewer or an import."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from django.db.models import Exists, Max, OuterRef, Q
 from accounts.actors import Actor, ActorKind
 from common.errors import Invalid
 from common.lookups import find
+from conflicts.models import Ruling
 from insights.services.reviews import reviewers_decisions
 from memories.models import Action, Change, Decision, Reversal
 from memories.models.decision import REVERSING_ACTIONS, DecisionQuerySet
@@ -20,7 +21,7 @@ SUGGESTIONS = 50
 
 @dataclass(frozen=True)
 class Selection:
-    """Exactly one of the first four. The window includes both of its ends."""
+    """Exactly one of the first four, or a rule's name. The window includes both of its ends."""
 
     agent: str = ""
     policy: str = ""
@@ -30,18 +31,19 @@ class Selection:
     user_id: str = ""
     since: datetime | None = None
     until: datetime | None = None
+    rule: str = ""
 
     def __post_init__(self) -> None:
-        if sum(map(bool, [self.agent, self.policy, self.reviewer, self.import_id])) != 1:
-            raise Invalid("Name exactly one agent, policy, reviewer or import.")
+        if sum(map(bool, [self.agent, self.policy, self.rule, self.reviewer, self.import_id])) != 1:
+            raise Invalid("Name exactly one agent, policy, rule, reviewer or import.")
         if self.since and self.until and self.since > self.until:
             raise Invalid.field("until", "The window ends before it starts.")
         for name, narrowing in (("workflow", self.workflow), ("user_id", self.user_id)):
-            if narrowing and not (self.agent or self.policy):
-                raise Invalid.field(name, "This goes only with an agent or a policy.")
+            if narrowing and not (self.agent or self.policy or self.rule):
+                raise Invalid.field(name, "This goes only with an agent, a policy or a rule.")
 
     def __str__(self) -> str:
-        names = {"agent": self.agent, "policy": self.policy, "reviewer": self.reviewer}
+        names = {"agent": self.agent, "policy": self.policy, "rule": self.rule, "reviewer": self.reviewer}
         subject = next((f"the {kind} {name}" for kind, name in names.items() if name), "an import")
         subject += f" in the workflow {self.workflow}" if self.workflow else ""
         # The admin log outlasts a user's erasure, so this does not name them.
@@ -105,6 +107,12 @@ def _made_by(selection: Selection, actor: Actor) -> DecisionQuerySet:
         return decisions.filter(Q(pk=parent.pk) | Q(cause=parent))
     if selection.policy:
         return decisions.filter(actor_kind=ActorKind.POLICY, actor_name=selection.policy)
+    if selection.rule:
+        # It may since have been renamed, and may have had a part in a decision that is credited to another.
+        by_name = Q(rule__name=selection.rule) | Q(
+            decision__actor_kind=ActorKind.RULE, decision__actor_name=selection.rule
+        )
+        return decisions.filter(Exists(Ruling.objects.filter(by_name, decision=OuterRef("pk"))))
     if selection.reviewer:
         return reviewers_decisions(actor).filter(actor_name__iexact=selection.reviewer)
     # The log credits the policy with a write that it settled, but still names the agent.

@@ -83,6 +83,7 @@ class Decision(UUIDModel):
     by_agent_key = models.BooleanField(default=False, help_text="Kept here, since an export holds no keys.")
     agent = models.CharField(blank=True, help_text="The agent on whose behalf it was made.")
     policy = models.CharField(blank=True, help_text="The policy in force, for a write or a check.")
+    rule = models.CharField(blank=True, default="", help_text="The triage rule that decided in the policy's place.")
     cause = models.ForeignKey(
         "self", models.PROTECT, null=True, related_name="follow_ups", help_text="Undoing the cause undoes this too."
     )

@@ -15,6 +15,7 @@ from accounts.actors import Actor
 from accounts.models import AgentRole, Organisation
 from common.db import UUIDModel, one_of
 from memories import access
+from memories.findings import CONFIDENCE_GAP
 from memories.models.state import LIVE, State, Status, Times
 from memories.period import Period, valid_at
 from memories.reach import Reach, Scope
@@ -57,6 +58,9 @@ class Provenance(models.TextChoices):
     VALIDATED = "validated"
     OBSERVED = "observed"
     IMPORTED = "imported"
+
+
+STATED = (Provenance.EXPLICIT_STATEMENT, Provenance.CORRECTED, Provenance.VALIDATED)
 
 
 class MemoryQuerySet(models.QuerySet["Memory"]):
@@ -173,6 +177,10 @@ class Memory(UUIDModel):
 
     def is_another_days_event(self, other: "Memory") -> bool:
         return bool(self.event_day and other.event_day) and self.event_day != other.event_day
+
+    def is_weaker_than(self, other: "Memory") -> bool:
+        is_a_guess = self.provenance == Provenance.INFERRED and other.provenance in STATED
+        return is_a_guess or other.confidence - self.confidence >= CONFIDENCE_GAP
 
     def speaks_for_all_of(self, other: "Memory") -> bool:
         """Whether nothing of `other` lies after this one's end, or ahead of the time that this one is about."""

@@ -41,6 +41,7 @@ def apply(
     states: Mapping[Memory, State],
     note: str = "",
     policy: str = "",
+    rule: str = "",
     cause: Decision | None = None,
 ) -> Decision:
     """Put each memory in its new state, saving those that are new, and log it. The caller holds `locked`."""
@@ -60,6 +61,7 @@ def apply(
         by_agent_key=actor.is_agent,
         agent=actor.agent,
         policy=policy,
+        rule=rule,
         cause=cause,
     )
     changes = [

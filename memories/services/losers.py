@@ -1,4 +1,4 @@
-"""Finds the writes that a policy turned away only for something that is now being reverted."""
+"""Finds the writes that a policy or a rule turned away only for something that is now being reverted."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef
 
-from accounts.actors import ActorKind
+from accounts.actors import AUTOMATIC
 from memories import access
 from memories.models import Action, Change, Memory, State, Status
 from memories.models.decision import REVERSING_ACTIONS, stands
@@ -37,7 +37,7 @@ def _verdicts_won_by(memory_ids: Collection[UUID]) -> Iterator[tuple[Memory, lis
 
     The log shows a winner as a memory that a policy's decision names and leaves active.
     """
-    by_policy = Change.objects.filter(stands("decision"), decision__actor_kind=ActorKind.POLICY)
+    by_policy = Change.objects.filter(stands("decision"), decision__actor_kind__in=AUTOMATIC)
     wins = by_policy.filter(status_before=Status.ACTIVE, status_after=Status.ACTIVE)
     verdicts = wins.filter(memory__in=memory_ids).values("decision")
     wins_in = defaultdict(list)
@@ -47,7 +47,9 @@ def _verdicts_won_by(memory_ids: Collection[UUID]) -> Iterator[tuple[Memory, lis
     decided_since = later.exclude(decision__action__in=[*REVERSING_ACTIONS, Action.REPEAT])
     losses = by_policy.filter(decision__in=wins_in, status_after__in=[Status.SUPERSEDED, Status.REMOVED])
     for loss in losses.exclude(Exists(decided_since)).select_related("memory"):
-        if loss.memory.state.standing == loss.after.standing and not loss.memory.has_lapsed:
+        # A rule's decision also names the memories that it kept beside a write, and these beat nothing.
+        lost_to_them = loss.superseded_by_after_id in (None, *(win.memory_id for win in wins_in[loss.decision_id]))
+        if lost_to_them and loss.memory.state.standing == loss.after.standing and not loss.memory.has_lapsed:
             yield loss.memory, wins_in[loss.decision_id]
 
 

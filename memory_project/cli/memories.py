@@ -134,7 +134,9 @@ def _send_as(agent: str | None, send: Callable[[dict[str, Any]], Any], body: dic
 def _show_write(reply: dict[str, Any]) -> None:
     memory = reply["memory"]
     if vocabulary.is_blocked(reply):
-        say(f"Blocked by the policy {reply['policy']}: {memory['id']}", "bold red")
+        rule = vocabulary.rule_behind(reply)
+        blocker = f"rule “{rule}”" if rule else f"policy {reply['policy']}"
+        say(f"Blocked by the {blocker}: {memory['id']}", "bold red")
     else:
         say(f"{'Already known' if reply['duplicate'] else 'Remembered'}: {memory['id']}", "bold green")
     say(vocabulary.standing_of(memory))

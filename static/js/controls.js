@@ -8,6 +8,16 @@ function moveAmongRows(step) {
   rows[here < 0 ? 0 : here + step]?.focus();
 }
 
+// Past the last claim, the arrows scroll as usual.
+function moveAmongClaims(event) {
+  const claims = [...document.querySelectorAll("[data-claim]")];
+  const here = claims.findIndex((claim) => claim.closest("li").contains(document.activeElement));
+  const next = event.key === "ArrowDown" ? claims[here + 1] : claims[here - 1];
+  if (!next || (here < 0 && document.activeElement.closest("#decision"))) return;
+  event.preventDefault();
+  next.focus();
+}
+
 function handleKeyInField(event, field) {
   if (event.key === "Escape") document.getElementById("main").focus({ preventScroll: true });
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey || field.matches("#change input")) && !event.repeat) {
@@ -15,14 +25,18 @@ function handleKeyInField(event, field) {
   }
 }
 
-// A key presses the control that has it as its data-key.
+// A key presses the control that has it as its data-key, or as its data-row-key in the row that has the focus.
 document.addEventListener("keydown", (event) => {
   const field = event.target.closest(FIELDS);
   if (field) return handleKeyInField(event, field);
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "Escape") closeMenus();
 
-  const control = [...document.querySelectorAll("[data-key]")].find(({ dataset }) => dataset.key === event.key);
+  if (event.key === "ArrowDown" || event.key === "ArrowUp") return moveAmongClaims(event);
+
+  const control = [...document.querySelectorAll("[data-key], li:focus-within [data-row-key]")].find(
+    ({ dataset }) => (dataset.key ?? dataset.rowKey) === event.key,
+  );
   if (!control) {
     if (event.key === "j" || event.key === "k") moveAmongRows(event.key === "j" ? 1 : -1);
     return;

@@ -56,7 +56,7 @@ document.addEventListener("htmx:confirm", (event) => {
 let changing = false;
 document.addEventListener("htmx:beforeRequest", (event) => {
   if (isPoll(event) ? document.hidden || changing : changing) return event.preventDefault();
-  if (event.detail.requestConfig.verb === "post") {
+  if (event.detail.requestConfig.verb === "post" && !event.detail.elt.hasAttribute("data-previews")) {
     changing = true;
     event.detail.xhr.addEventListener("loadend", () => (changing = false));
   }

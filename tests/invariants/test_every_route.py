@@ -91,8 +91,14 @@ def body_for(route, ids, receiver):
         "time": "07:00",
         "time_zone": "UTC",
     }
+    if route.endswith(("spot-check", "split-off")):
+        return {"agreed": True, "memories": [ids["memories"]]}
     if names_a_user(route):
         return {"user_id": HIDDEN_USER}
+    if "rules" in route:
+        return {"name": "something new", "then": "keep_both"} | (
+            {"when": {}} if is_api(route) else {"spot_check_percent": 5}
+        )
     if "keys" in route:
         return {"name": "something new", "role": "admin"}
     if any(word in route for word in ("members", "invitations")):

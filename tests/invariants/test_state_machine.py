@@ -241,7 +241,7 @@ class Story(RuleBasedStateMachine):
     @rule(number=picks, then_undo=st.booleans())
     def keep_one_version(self, number, then_undo):
         if conflict := pick(Conflict.objects.open().order_by("number"), number):
-            versions = [side.pk for member in queue.cluster_of(conflict) for side in member.sides]
+            versions = [side.pk for member in queue.case_of(conflict) for side in member.sides]
             self._decide(keep_one, then_undo, keep=pick(versions, number), retire=versions)
 
     @rule(number=picks, then_undo=st.booleans())

@@ -12,7 +12,7 @@ from webhooks.models import Event
 
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(1)>"
 # Which kind of thing the id after each path segment names.
-KINDS = {"memory": "memories", "transfer": "imports", "switch": "members"}
+KINDS = {"memory": "memories", "transfer": "imports", "switch": "members", "triage-rules": "rules"}
 # The end user and the workflow that `furnish_behind_walls` fills, and the word in all their texts.
 HIDDEN_USER, HIDDEN_WORKFLOW, HIDDEN_WORD = "hidden-customer", "returns", "Walledish"
 
@@ -65,6 +65,9 @@ def furnish(team, receiver, word="Acmeish"):
     upload = f'{{"content": "{word} was imported"}}\n{{"content": ""}}\n'
     api.flag(f"{word} van is red", f"{word} van is blue")
     bulk = create("conflicts/bulk", ids=[api.open_conflicts()[-1]["id"]], action="keep_new")
+    api.flag(f"{word} gate is 1", f"{word} gate is 2", f"{word} gate is 3")
+    rule = api.add_rule("keep_new", name=f"{word} {MARKUP}", agent=word, spot_check_share=1)
+    api.flag(f"{word} shelf is top", f"{word} shelf is low", agent=word)
     imported = expect(api.generic("POST", f"/api/imports?filename={word}.jsonl", upload), 202)
     scan, summary = create("scans", all=True), create("summaries")
     for _ in range(4):
@@ -78,6 +81,7 @@ def furnish(team, receiver, word="Acmeish"):
         "decisions": superseding["decision_id"],
         "bulk": bulk["decision_id"],
         "policies": policy["id"],
+        "rules": rule["id"],
         "keys": create("keys", name=word, role="agent")["id"],
         "members": str(team.member("reviewer", word.lower()).pk),
         "invitations": api.list("invitations")[0]["id"],

@@ -40,6 +40,11 @@ class Api(APIClient):
     def set_policy(self, policy, **fields):
         return expect(self.put("/api/policies", {"policy": policy, **fields}), 200)
 
+    def add_rule(self, then, *, name=None, status=201, after_hours=None, spot_check_share=0, position=None, **when):
+        rule = {"name": name or f"{then} {sorted(when)}", "when": when, "then": then, "after_hours": after_hours}
+        more = {"spot_check_share": spot_check_share, "position": position}
+        return expect(self.post("/api/triage-rules", rule | more), status)
+
     def write(self, content, agent="bot", *, status=201, **fields):
         return expect(self.post("/api/memories", {"content": content, "agent": agent, **fields}), status)
 

@@ -13,10 +13,11 @@ from django.utils import timezone
 from accounts.services.audit import audit
 from common.broker import nudge
 from common.errors import Invalid, WrongState
+from conflicts.cases import assign_cases
 from conflicts.models import Conflict, PendingCheck, Ruling
 from memories.models import Embedding, Status
 from memories.services import decision_log, vectors
-from policies.models import Policy
+from policies.models import Policy, TriageRule
 from transfer.archive import upgrades
 from transfer.archive.integrity import require_sound_history
 from transfer.archive.tables import END, TABLES, Table
@@ -104,6 +105,7 @@ class _Restoration:
                 for rows in staging.in_batches(staged, lambda row: len(row.body)):
                     self._insert(table, {row: json.loads(row.body) for row in rows})
             staging.refresh_statistics(*(table.model for table in TABLES.values()))
+            assign_cases(self.job.organisation.conflicts.all())
             connection.check_constraints()  # Now, because a dry run never reaches its commit.
         except (IntegrityError, DataError) as error:
             # The error's own text would quote the row.
@@ -122,6 +124,9 @@ class _Restoration:
             self._find_rulings(values)
         elif table.model is Policy:
             table.rows_of(self.job.organisation).filter(workflow__in=[row["workflow"] for row in values]).delete()
+        elif table.model is TriageRule:
+            names = [row["name"] for row in values if not row["deleted_at"]]
+            table.rows_of(self.job.organisation).filter(name__in=names, deleted_at=None).delete()
         table.model._default_manager.bulk_create(table.model(**row) for row in values)
         if table.model is Policy:
             for row in values:  # Saving has just set it to now.

@@ -7,9 +7,9 @@ from typing import Any
 from django.db.models import ForeignKey, Model, QuerySet
 
 from accounts.models import Organisation
-from conflicts.models import Conflict, PendingCheck, Ruling
+from conflicts.models import Conflict, PendingCheck, Ruling, SpotCheck
 from memories.models import Change, Decision, Memory, Note, Repeat, Reversal
-from policies.models import Policy
+from policies.models import CONDITIONS, Policy, TriageRule
 
 VERSION = 2
 HEADER, END = "header", "end"
@@ -57,7 +57,7 @@ TABLES = {
             Decision,
             "organisation",
             "number",
-            "id number action actor_kind actor_name by_agent_key agent policy cause created_at",
+            "id number action actor_kind actor_name by_agent_key agent policy rule cause created_at",
         ),
         Table(
             "change",
@@ -71,7 +71,15 @@ TABLES = {
         Table("repeat", Repeat, "decision__organisation", "pk", "decision memory agent stated_at expires_at fact_key"),
         Table("reversal", Reversal, "undo__organisation", "pk", "undo target in_force"),
         Table("note", Note, "decision__organisation", "decision__number", "decision text"),
-        Table("ruling", Ruling, "decision__organisation", "pk", "conflict decision choice not_a_conflict"),
+        Table(
+            "triage_rule",
+            TriageRule,
+            "organisation",
+            "created_at",
+            f"id name position active {' '.join(CONDITIONS)} then after_hours spot_check_share "
+            "on_record_since paused_at deleted_at created_at updated_at",
+        ),
+        Table("ruling", Ruling, "decision__organisation", "pk", "conflict decision choice not_a_conflict rule"),
         Table(
             "conflict",
             Conflict,
@@ -79,7 +87,14 @@ TABLES = {
             "number",
             "id number old new kind severity probability title description recommendation reason merge_text "
             "partial old_says_more new_says_more old_span new_span "
-            "judge judge_version new_was_later status holds_write created_at",
+            "judge judge_version new_was_later status holds_write rule created_at",
+        ),
+        Table(
+            "spot_check",
+            SpotCheck,
+            "conflict__organisation",
+            "conflict__number",
+            "conflict agreed answered_by answered_at",
         ),
         Table("policy", Policy, "organisation", "created_at", "id workflow name created_at updated_at"),
         Table("pending_check", PendingCheck, "memory__organisation", "due_at", "memory reason cause"),

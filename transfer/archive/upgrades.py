@@ -10,6 +10,7 @@ from transfer.archive.tables import END, Table
 
 Cells = dict[str, Any]
 
+ADDED_TABLES = ("repeat", "triage_rule", "spot_check")
 ADDED_CELLS: dict[str, Cells] = {
     "memory": {"fact_key": "", "user_id": "", "had_user": False, "metadata": {}, "valid_from": None, "valid_to": None},
     "change": {
@@ -22,7 +23,9 @@ ADDED_CELLS: dict[str, Cells] = {
         "new_says_more": False,
         "old_span": "",
         "new_span": "",
+        "rule": None,
     },
+    "ruling": {"rule": None},
 }
 
 
@@ -32,9 +35,10 @@ def upgraded_cells(table: str, cells: Cells) -> Cells:
         return cells | {"name": cells.get("rule")}
     if table == "decision":
         # Version 1 does not give a key's role. A key that was pinned to an agent shows by that agent's name.
-        return cells | {"by_agent_key": cells.get("actor_kind") == ActorKind.KEY and bool(cells.get("agent"))}
+        by_agent_key = cells.get("actor_kind") == ActorKind.KEY and bool(cells.get("agent"))
+        return cells | {"by_agent_key": by_agent_key, "rule": ""}
     if table == END and isinstance(cells.get("counts"), dict):
-        return cells | {"counts": {"repeat": 0} | cells["counts"]}
+        return cells | {"counts": dict.fromkeys(ADDED_TABLES, 0) | cells["counts"]}
     return cells | ADDED_CELLS.get(table, {})
 
 

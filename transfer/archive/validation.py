@@ -9,7 +9,7 @@ from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
 from common.api.errors import as_refusal
-from common.api.fields import Fraction, Moment, Text
+from common.api.fields import Fraction, Moment, Number, Text
 from common.errors import Invalid
 from conflicts.models import Conflict
 from memories.serializers import Metadata
@@ -87,11 +87,13 @@ def _field_for(column: Any) -> serializers.Field:
         case models.DateTimeField():
             return Moment(allow_null=column.null)
         case models.BooleanField():
-            return serializers.BooleanField()
+            return serializers.BooleanField(allow_null=column.null)
+        case models.FloatField() if column.name == "after_hours":
+            return Number(min_value=0, allow_null=True)
         case models.FloatField():
             return Fraction()
         case models.IntegerField():
-            return serializers.IntegerField(min_value=1, max_value=MAX_NUMBER)
+            return serializers.IntegerField(min_value=0 if column.name == "position" else 1, max_value=MAX_NUMBER)
         case models.JSONField():
             return Metadata()
         case ArrayField():

@@ -18,7 +18,8 @@ from memories.reach import Scope
 
 
 def _why_blocked(result: WriteResult) -> str:
-    return f"The {result.policy} policy blocked this write, which is now {result.memory.status}."
+    blocker = f"rule “{result.decision.rule}”" if result.decision.rule else f"{result.policy} policy"
+    return f"The {blocker} blocked this write, which is now {result.memory.status}."
 
 
 class WriteView(SessionView):

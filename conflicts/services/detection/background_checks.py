@@ -1,6 +1,7 @@
 """Background checks: deferred by a policy, repeated after a failure, or called for by a decision."""
 
 import time
+from dataclasses import replace
 from datetime import timedelta
 
 from django.db.models import F, QuerySet
@@ -8,25 +9,25 @@ from django.db.models import F, QuerySet
 from accounts.actors import Actor
 from common.broker import nudge
 from common.leases import lease_next
-from conflicts.judges.base import Finding, Kind, Recommendation, Severity
 from conflicts.models import Conflict, PendingCheck
-from conflicts.services.detection import enforcement
+from conflicts.models.conflict import UNCHECKED
+from conflicts.services.detection import enforcement, unchecked
 from conflicts.services.detection.comparison import Comparison, Judgement, Rivals, rivals_of
 from conflicts.services.detection.pairs import in_high_conflict_with, record_judgements, still_to_review
 from conflicts.services.detection.replacing import later_holder
 from conflicts.services.effects import events
 from conflicts.services.effects.decisions import apply_effects
-from memories.models import Action, Decision, Memory, Status
+from memories.models import Action, Memory, Status
 from memories.services import decision_log, vectors
-from policies.behaviours import Fate
+from policies.behaviours import Fate, PolicyName
 from policies.models import Policy
-from policies.services import policy_for
+from policies.services import triage_for
+from policies.triage import Triage
 
 FIRST_RETRY = timedelta(seconds=5)
 LONGEST_RETRY = timedelta(minutes=15)
 ATTEMPTS_BEFORE_REVIEW = 5
 TURN_SECONDS = 20
-UNCHECKED = "unchecked"
 
 
 def run_due_checks() -> None:
@@ -43,9 +44,9 @@ def _run_next() -> bool:
     with lease_next(PendingCheck.objects.select_related("memory__organisation"), attempts=F("attempts") + 1) as pending:
         if not pending:
             return False
-        policy = policy_for(pending.memory.organisation, pending.memory.workflow)
-        comparison = Comparison(pending.memory, _rivals_for(pending, policy))
-        comparison.run_and_commit(lambda: _commit(pending, comparison, policy))
+        triage = triage_for(pending.memory.organisation, pending.memory.workflow)
+        comparison = Comparison(pending.memory, _rivals_for(pending, triage.policy))
+        comparison.run_and_commit(lambda: _commit(pending, comparison, triage))
         return True
 
 
@@ -56,14 +57,14 @@ def _rivals_for(pending: PendingCheck, policy: Policy) -> Rivals | None:
     return None if only_lacks_vectors else _unknown_rivals
 
 
-def _commit(pending: PendingCheck, comparison: Comparison, policy: Policy) -> None:
+def _commit(pending: PendingCheck, comparison: Comparison, triage: Triage) -> None:
     if not pending.if_still_leased().exists():
         return  # A decision has since cancelled this check or asked for a fresh one.
     memory = pending.memory
     memory.refresh_from_db()
     if comparison.vectors is not None and not memory.embeddings.exists():
         vectors.store({memory: comparison.vectors})
-    found = record_judgements(memory, comparison.judgements() or _hand_to_reviewer(pending, comparison))
+    found = record_judgements(memory, comparison.judgements() or _hand_to_reviewer(pending, comparison, triage))
     was_held = memory.is_held
 
     if not comparison.has_failed:
@@ -73,13 +74,11 @@ def _commit(pending: PendingCheck, comparison: Comparison, policy: Policy) -> No
         pending.release(delay=min(FIRST_RETRY * 2 ** min(pending.attempts - 1, 10), LONGEST_RETRY))
     else:
         pending.if_still_leased().delete()
-    # A policy judges writes. It does not overrule the decision that made a memory active.
-    if not comparison.has_failed and (was_held or pending.reason == PendingCheck.Reason.RETRY):
-        _apply_policy(memory, policy, cause=pending.cause)
+    fate = Fate() if comparison.has_failed else _apply_triage(pending, triage)
 
     events.reviews_opened(still_to_review(found))
     if was_held and not memory.is_active and any(conflict.is_high for conflict in found):
-        events.write_blocked(memory, policy)
+        events.write_blocked(memory, triage.policy, rule=fate.rule_name)
 
 
 def _unknown_rivals(memory: Memory) -> QuerySet[Memory]:
@@ -91,53 +90,42 @@ def _earlier_rivals(memory: Memory) -> QuerySet[Memory]:
     return _unknown_rivals(memory).filter(created_at__lte=memory.created_at)
 
 
-def _apply_policy(memory: Memory, policy: Policy, *, cause: Decision) -> None:
-    conflicts = list(Conflict.objects.involving([memory]).open().high().with_sides())
+def _apply_triage(pending: PendingCheck, triage: Triage) -> Fate:
+    memory, cause = pending.memory, pending.cause
+    conflicts = Conflict.objects.involving([memory]).open().high().with_sides()
+    if not memory.is_held:
+        # Policies and rules judge writes. They do not overrule the decision that made a memory active.
+        if pending.reason == PendingCheck.Reason.CHANGED:
+            return Fate()
+        if pending.reason == PendingCheck.Reason.DEFERRED:
+            triage = replace(triage, policy=Policy(name=PolicyName.FLAG_FOR_REVIEW))
+            conflicts = conflicts.filter(new=memory) if triage.rules else conflicts.none()
     clashes = [conflict.clash_for(memory) for conflict in conflicts]
     clashes = [clash for clash in clashes if clash.rival.is_active and not clash.rival.has_lapsed]
     newer = later_holder(memory) if memory.is_held else None
-    fate = (
-        Fate(Status.SUPERSEDED, loses_to=[newer], by_request=True)
-        if newer
-        else policy.behaviour.decide(memory, clashes)
-    )
+    fate = Fate(Status.SUPERSEDED, loses_to=[newer], by_request=True) if newer else triage.decide(memory, clashes)
     # A write that was acknowledged as stored is never taken back; its conflicts wait for a reviewer.
-    if (fate.is_blocked and memory.is_active) or (fate.status == memory.status and not fate.beats):
-        return
-    if memory.has_lapsed:
-        return  # The sweep records that.
-    decision = decision_log.apply(
-        actor=enforcement.actor_behind(fate, Actor.system(memory.organisation), policy),
-        action=Action.CHECK,
-        states=enforcement.states_under(fate, memory),
-        policy=policy.name,
-        cause=None if cause.undone_by else cause,
-    )
-    enforcement.record_rulings(conflicts, fate=fate, memory=memory, decision=decision)
-    apply_effects(decision, already_checked=[memory])
+    # If it has expired, the sweep records that.
+    if (fate.is_blocked and memory.is_active) or memory.has_lapsed:
+        return Fate()
+    enforcement.name_rules(conflicts, fate=fate, memory=memory)
+    if fate.status != memory.status or fate.settles_a_conflict:
+        decision = decision_log.apply(
+            actor=enforcement.actor_behind(fate, Actor.system(memory.organisation), triage.policy),
+            action=Action.CHECK,
+            states=enforcement.states_under(fate, memory),
+            policy=triage.policy.name,
+            rule=fate.rule_name,
+            cause=None if cause.undone_by else cause,
+        )
+        enforcement.record_rulings(conflicts, fate=fate, memory=memory, decision=decision)
+        apply_effects(decision, already_checked=[memory])
+    return fate
 
 
-def _hand_to_reviewer(pending: PendingCheck, comparison: Comparison) -> list[Judgement]:
-    """Put a held write that cannot be checked in the queue, beside the memory that it most resembles."""
-    memory = comparison.memory
-    failed_for_good = comparison.has_failed and pending.attempts >= ATTEMPTS_BEFORE_REVIEW
-    conflicts = Conflict.objects.involving([memory])
-    if not (failed_for_good and memory.is_held) or conflicts.filter(holds_write=True).exists():
+def _hand_to_reviewer(pending: PendingCheck, comparison: Comparison, triage: Triage) -> list[Judgement]:
+    if not comparison.memory.is_held:
         return []
-    unpaired = rivals_of(memory).exclude(pk__in=conflicts.values("old")).exclude(pk__in=conflicts.values("new"))
-    similar = unpaired.in_bulk([neighbour.memory.pk for neighbour in comparison.candidates])
-    nearest = next((similar[n.memory.pk] for n in comparison.candidates if n.memory.pk in similar), None)
-    other = nearest or unpaired.order_by("-created_at").first()
-    if not other:
-        return []
-    finding = Finding(
-        index=0,
-        kind=Kind.CONFLICT,
-        severity=Severity.HIGH,
-        probability=0.0,
-        title="A held write could not be checked",
-        description=f"The check failed {pending.attempts} times, so no judge has compared these two memories.",
-        recommendation=Recommendation.MERGE,
-        reason="Read them yourself. If they agree, keep both, which releases the write.",
-    )
-    return [Judgement.between(memory, other, finding, judge=UNCHECKED)]
+    if comparison.has_failed and pending.attempts >= ATTEMPTS_BEFORE_REVIEW:
+        return unchecked.beside_its_nearest(comparison, because=f"The check failed {pending.attempts} times")
+    return unchecked.held_as_unreadable(comparison, triage)

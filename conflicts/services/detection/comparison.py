@@ -13,7 +13,7 @@ from conflicts.extents import Extent, extents_of
 from conflicts.judges import current_judge
 from conflicts.judges.advice import Advice, sparing_undisputed
 from conflicts.judges.base import Candidate, Finding, JudgeError, Kind, Severity, UnsupportedLanguage
-from conflicts.models.conflict import claim_of
+from conflicts.models.conflict import UNCHECKED, claim_of
 from conflicts.services.detection.candidates import CANDIDATES, find_candidates
 from conflicts.services.detection.replacing import without_own_targets
 from memories import access
@@ -60,7 +60,16 @@ class Judgement:
 
     @property
     def clash(self) -> Clash:
-        return Clash(self.other, rival_says_more=self.other_extent.says_more, write_says_more=self.own_extent.says_more)
+        """For a write that is being made, which is the new memory."""
+        return Clash(
+            self.other,
+            rival_says_more=self.other_extent.says_more,
+            write_says_more=self.own_extent.says_more,
+            kind=self.finding.kind,
+            recommendation=self.advice.recommendation,
+            partial=self.advice.partial,
+            is_judged=self.judge != UNCHECKED,
+        )
 
     @property
     def advice(self) -> Advice:

@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from conflicts.models import Conflict, ConflictStatus
 from conflicts.services.detection.comparison import Judgement
+from conflicts.services.review.cases import regroup
 from memories.models import Memory
 
 JUDGED_FIELDS = [
@@ -31,6 +32,7 @@ def record_judgements(memory: Memory, judgements: Sequence[Judgement]) -> list[C
             continue
         _describe(conflict, judgement)
         conflicts.append(conflict)
+    regroup([conflict for conflict in conflicts if conflict.needs_review])
     return conflicts
 
 

@@ -6,9 +6,10 @@ from conflicts.judges.base import Finding, Kind, Recommendation, Severity
 from conflicts.services.detection.comparison import Comparison, Judgement
 from conflicts.services.detection.repeats import Twin, find_twin
 from conflicts.services.detection.replacing import end_before_later_holder, require_target
+from conflicts.services.detection.unchecked import held_as_unreadable
 from memories.models import Memory, Status
 from policies.behaviours import Fate
-from policies.models import Policy
+from policies.triage import Triage
 
 
 @dataclass(frozen=True)
@@ -25,24 +26,25 @@ class Plan:
         return self.twin is not None and not self.twin.blocked_by
 
 
-def plan_repeat(write: Memory, policy: Policy) -> Plan | None:
+def plan_repeat(write: Memory, triage: Triage) -> Plan | None:
     """The plan for a write that needs no model. It holds for as long as the lock does."""
     end_before_later_holder(write)
-    twin = find_twin(write, policy)
+    twin = find_twin(write, triage)
     return Plan(Fate(Status(twin.memory.status)), twin=twin) if twin else None
 
 
-def plan_write(comparison: Comparison, policy: Policy) -> Plan:
+def plan_write(comparison: Comparison, triage: Triage) -> Plan:
     """The caller holds the lock, and the comparison is up to date."""
     write = comparison.memory
-    if plan := plan_repeat(write, policy):
+    if plan := plan_repeat(write, triage):
         return plan
     target = require_target(write)
     judgements = comparison.judgements()
     if target and target.agent != write.agent and target.period.overlaps(write.period):
         judgements = _with_explicit_clash(judgements, write, target)
+    judgements = judgements or held_as_unreadable(comparison, triage)
     clashes = [judgement.clash for judgement in judgements if judgement.is_high]
-    fate = policy.behaviour.decide(write, clashes, named=target, checked=not comparison.has_failed)
+    fate = triage.decide(write, clashes, named=target, checked=not comparison.has_failed)
     return Plan(fate, judgements, target)
 
 

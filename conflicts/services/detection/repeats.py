@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from conflicts.models import Conflict
 from conflicts.services.detection.replacing import find_target, may_share_key
 from memories import access
-from memories.models import Decision, Memory, Status
-from policies.models import Policy
+from memories.models import CheckState, Decision, Memory, Status
+from policies.triage import Triage
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Twin:
     blocked_by: Decision | None = None
 
 
-def find_twin(write: Memory, policy: Policy) -> Twin | None:
+def find_twin(write: Memory, triage: Triage) -> Twin | None:
     if write.has_lapsed:  # It must not make another memory seem more recent.
         return None
     twins = Memory.objects.saying(write.content).filter(access.in_place_of(write))
@@ -28,7 +28,9 @@ def find_twin(write: Memory, policy: Policy) -> Twin | None:
         if twin.is_active:
             return Twin(twin)
         # A write that the policy would let through is not stopped by someone else's failed attempt.
-        if policy.behaviour.may_block(write) and (decision := _write_of(twin) if twin.is_held else _rejection_of(twin)):
+        is_unreadable = twin.check_state == CheckState.UNSUPPORTED
+        may_block = triage.may_block(write) or (is_unreadable and triage.rule_for_unreadable(write))
+        if may_block and (decision := _write_of(twin) if twin.is_held else _rejection_of(twin)):
             return Twin(twin, blocked_by=decision)
     return None
 

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from django.db.models import Q
 
-from accounts.actors import Actor
+from accounts.actors import Actor, ActorKind
 from common.db import Differs
 from conflicts.models import Conflict
 from conflicts.services.detection.comparison import Judgement
@@ -17,6 +17,16 @@ class Outcome(StrEnum):
     STORED = "stored"
     DUPLICATE = "duplicate"
     BLOCKED = "blocked"
+
+
+@dataclass(frozen=True)
+class Decider:
+    kind: str
+    name: str
+
+    @classmethod
+    def of(cls, *, policy: str, rule: str) -> "Decider":
+        return cls(ActorKind.RULE, rule) if rule else cls(ActorKind.POLICY, policy)
 
 
 @dataclass
@@ -33,6 +43,10 @@ class WriteResult:
     @property
     def is_duplicate(self) -> bool:
         return self.outcome == Outcome.DUPLICATE
+
+    @property
+    def decided_by(self) -> Decider:
+        return Decider.of(policy=self.policy, rule=self.decision.rule)
 
     @cached_property
     def conflicts(self) -> list[Conflict]:
@@ -59,6 +73,11 @@ class CheckResult:
     conflicts: list[Judgement]
     policy: Policy
     plan: Plan
+
+    @property
+    def decided_by(self) -> Decider:
+        blocked_by = self.plan.twin and self.plan.twin.blocked_by
+        return Decider.of(policy=self.policy.name, rule=blocked_by.rule if blocked_by else self.plan.fate.rule_name)
 
     @property
     def has_high_conflict(self) -> bool:

@@ -20,40 +20,40 @@ from conflicts.services.effects.decisions import apply_effects, request_checks
 from memories.models import Action, CheckState, Memory, Status
 from memories.services import decision_log, vectors
 from memories.services.restating import restate
-from policies.models import Policy
-from policies.services import policy_for
+from policies.services import triage_for
+from policies.triage import Triage
 
 
 def write_memory(*, actor: Actor, idempotency_key: IdempotencyKey | None = None, **fields: Any) -> WriteResult:
     """`fields` are Memory fields, with `supersedes` as an id."""
     actor.require_writer("write memories")
     author, memory = draft_memory(actor, **fields)
-    policy = policy_for(author.organisation, memory.workflow)
-    comparison = Comparison(memory, rivals_of if policy.behaviour.checks_at_once and not memory.has_lapsed else None)
-    write = _Write(author, policy, comparison, idempotency_key, fields)
+    triage = triage_for(author.organisation, memory.workflow)
+    comparison = Comparison(memory, rivals_of if triage.checks_at_once(memory) and not memory.has_lapsed else None)
+    write = _Write(author, triage, comparison, idempotency_key, fields)
 
     if result := write.replay():
         return result
     # A repeat is spared the models. It is looked for again under the lock, where the answer cannot change.
-    if plan_repeat(memory, policy):
+    if plan_repeat(memory, triage):
         with decision_log.locked(author.organisation):
             if result := write.replay():
                 return result
-            if plan := plan_repeat(memory, policy):
+            if plan := plan_repeat(memory, triage):
                 return write.commit(plan)
-    return comparison.run_and_commit(lambda: write.replay() or write.commit(plan_write(comparison, policy)))
+    return comparison.run_and_commit(lambda: write.replay() or write.commit(plan_write(comparison, triage)))
 
 
 def check_memory(*, actor: Actor, **fields: Any) -> CheckResult:
     """What a write would come to, and what it would run into if the policy looked. Stores nothing."""
     _, memory = draft_memory(actor, **fields)
-    policy = policy_for(memory.organisation, memory.workflow)
+    triage = triage_for(memory.organisation, memory.workflow)
     end_before_later_holder(memory)
     comparison = Comparison(memory, rivals_of)
 
     def report() -> CheckResult:
-        plan = plan_write(comparison, policy)
-        return CheckResult(comparison.state, plan.judgements or comparison.judgements(), policy, plan)
+        plan = plan_write(comparison, triage)
+        return CheckResult(comparison.state, plan.judgements or comparison.judgements(), triage.policy, plan)
 
     result = comparison.run_and_commit(report)
     if comparison.has_failed and not (comparison.is_cut_short or result.plan.twin):
@@ -65,7 +65,7 @@ def check_memory(*, actor: Actor, **fields: Any) -> CheckResult:
 @dataclass(frozen=True)
 class _Write:
     author: Actor
-    policy: Policy
+    triage: Triage
     comparison: Comparison
     key: IdempotencyKey | None
     fields: dict[str, Any]
@@ -88,12 +88,12 @@ class _Write:
         decision = twin.blocked_by or logged
         assert decision
         outcome = Outcome.BLOCKED if twin.blocked_by else Outcome.DUPLICATE
-        return WriteResult(outcome, twin.memory, decision, self.author, self.policy.name)
+        return WriteResult(outcome, twin.memory, decision, self.author, self.triage.policy.name)
 
     def _store(self, plan: Plan) -> WriteResult:
-        memory, comparison, policy, fate = self.memory, self.comparison, self.policy, plan.fate
+        memory, comparison, policy, fate = self.memory, self.comparison, self.triage.policy, plan.fate
         has_expired = fate.status == Status.EXPIRED
-        deferred = policy.behaviour.checks_in_background and not has_expired
+        deferred = policy.behaviour.checks_in_background and not (has_expired or self.triage.checks_at_once(memory))
         memory.supersedes = plan.target
         memory.check_state = CheckState.PENDING if deferred else comparison.state
         decision = decision_log.apply(
@@ -101,10 +101,12 @@ class _Write:
             action=Action.WRITE,
             states=enforcement.states_under(fate, memory),
             policy=policy.name,
+            rule=fate.rule_name,
         )
         if comparison.vectors is not None:
             vectors.store({memory: comparison.vectors})
         conflicts = record_judgements(memory, [] if fate.by_request or has_expired else plan.judgements)
+        enforcement.name_rules(conflicts, fate=fate, memory=memory)
         enforcement.record_rulings(conflicts, fate=fate, memory=memory, decision=decision)
         apply_effects(decision, already_checked=[memory])
         events.reviews_opened(still_to_review(conflicts))
@@ -112,6 +114,6 @@ class _Write:
             reason = PendingCheck.Reason.RETRY if comparison.needs_retry else PendingCheck.Reason.DEFERRED
             request_checks([memory], reason=reason, cause=decision)
         if fate.is_blocked:
-            told = events.write_blocked(memory, policy)
+            told = events.write_blocked(memory, policy, rule=fate.rule_name)
             return WriteResult(Outcome.BLOCKED, memory, decision, self.author, policy.name, webhook_fired=told)
         return WriteResult(Outcome.STORED, memory, decision, self.author, policy.name)

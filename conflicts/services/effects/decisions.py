@@ -8,6 +8,7 @@ from common.broker import nudge
 from conflicts.models import Choice, Conflict, PendingCheck, Ruling
 from conflicts.services.detection.pairs import derive_status, is_in_play
 from conflicts.services.effects import events, notices
+from conflicts.services.review.cases import regroup
 from memories.models import Change, CheckState, Decision, Memory
 from memories.models.decision import stands
 
@@ -20,6 +21,8 @@ def apply_effects(
     conflicts = list(Conflict.objects.involving(change.memory for change in changes).select_related("old", "new"))
     were_open = {conflict for conflict in conflicts if conflict.is_open}
     _bring_in_step(conflicts, decision)
+    reopened = [conflict for conflict in conflicts if conflict.needs_review and conflict not in were_open]
+    regroup([*reopened, *(conflict for conflict in conflicts if conflict.case and not conflict.is_open)])
 
     changed = [change for change in changes if change.is_effective]
     affected = _newly_unchecked(changed, conflicts) | _left_behind(were_open) | set(also_check)
@@ -27,7 +30,7 @@ def apply_effects(
     _cancel_checks([change.memory for change in changed if not change.memory.is_live])
 
     events.decision_made(decision, changes)
-    events.reviews_opened([conflict for conflict in conflicts if conflict.needs_review and conflict not in were_open])
+    events.reviews_opened(reopened)
     notices.send_notices(decision, changes)
 
 

@@ -12,7 +12,7 @@ from conflicts.models import Conflict, ConflictStatus, Ruling
 from conflicts.services.effects import payloads
 from memories.models import Action, Change, Decision, Memory, Reversal, Status
 from memories.models.decision import REVERSING_ACTIONS
-from policies.models import Policy
+from policies.models import Policy, TriageRule
 from webhooks.models import Event
 from webhooks.services import outbox
 from webhooks.services.outbox import Message
@@ -35,20 +35,20 @@ def decision_made(decision: Decision, changes: Sequence[Change]) -> None:
     outbox.emit_all(decision.organisation, messages)
 
 
-def write_blocked(memory: Memory, policy: Policy) -> bool:
-    """Announce a write that the policy held or refused. True if anyone is told."""
+def write_blocked(memory: Memory, policy: Policy, *, rule: str) -> bool:
+    """Announce a write that the policy or a rule held or refused. True if anyone is told."""
     organisation = memory.organisation
     if not (policy.webhook_url or outbox.events_listened_for(organisation)):
         return False
     in_the_way = Conflict.objects.involving([memory]).high().exclude(status=ConflictStatus.OBSOLETE)
     conflicts = list(in_the_way.with_sides().order_by("number"))
-    messages = [payloads.blocked(Event.CONFLICT_BLOCKED, memory, conflicts, policy=policy.name)]
+    messages = [payloads.blocked(Event.CONFLICT_BLOCKED, memory, conflicts, policy=policy.name, rule=rule)]
     told = False
     # A write that is held only because its check failed has no conflict to report yet.
-    if policy.behaviour.posts_to_policy_url and conflicts:
-        detected = payloads.blocked(Event.CONFLICT_DETECTED, memory, conflicts, policy=policy.name)
+    if memory.is_held and conflicts:
+        detected = payloads.blocked(Event.CONFLICT_DETECTED, memory, conflicts, policy=policy.name, rule=rule)
         messages.insert(0, detected)
-        told = bool(policy.webhook_url) and outbox.send_to_policy_url(organisation, policy.webhook_url, detected)
+        told = policy.notifies and outbox.send_to_policy_url(organisation, policy.webhook_url, detected)
     return outbox.emit_all(organisation, messages) or told
 
 
@@ -66,6 +66,10 @@ def scan_finished(organisation: Organisation, *, scan_id: UUID, opened: int) -> 
             Event.CONFLICT_OPENED, [], count=opened, scanId=scan_id, reviewUrl=public_url("queue")
         )
         outbox.emit_all(organisation, [message])
+
+
+def rule_paused(rule: TriageRule, *, agreed: int, disagreed: int) -> None:
+    outbox.emit_all(rule.organisation, [payloads.rule_paused(rule, agreed=agreed, disagreed=disagreed)])
 
 
 def _imports_reverted_by(decision: Decision) -> set[UUID]:
@@ -104,5 +108,5 @@ def _resolutions(decision: Decision) -> Iterator[Message]:
     if decision.action == Action.UNDO:  # Undoing an undo brings the first decision's rulings back.
         made |= Q(decision__in=Reversal.objects.filter(undo__reversals__undo=decision).values("target"))
     in_force = Ruling.objects.filter(made, conflict__ruling=F("pk"))
-    for ruling in in_force.select_related("conflict__old", "conflict__new").order_by("conflict__number"):
+    for ruling in in_force.select_related("conflict__old", "conflict__new", "rule").order_by("conflict__number"):
         yield payloads.resolved(ruling, decision)

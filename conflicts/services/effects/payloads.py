@@ -7,6 +7,7 @@ from uuid import UUID
 from common.links import public_url
 from conflicts.models import Choice, Conflict, Ruling
 from memories.models import Decision, Memory
+from policies.models import TriageRule
 from webhooks.models import Event
 from webhooks.services.outbox import Message
 
@@ -35,11 +36,12 @@ def review_link(conflict: Conflict | None) -> Payload:
     return {"conflictId": conflict.pk, "reviewUrl": public_url("review", conflict.pk)}
 
 
-def blocked(event: Event, write: Memory, conflicts: Sequence[Conflict], *, policy: str) -> Message:
+def blocked(event: Event, write: Memory, conflicts: Sequence[Conflict], *, policy: str, rule: str) -> Message:
     payload = {
         "conflicts": rivals_of(write, conflicts),
         "agentId": write.agent,
         "policy": policy,
+        "rule": rule or None,
         "workflowId": write.workflow or None,
         "userId": write.user_id or None,
         "writeId": write.pk,
@@ -71,6 +73,7 @@ def resolved(ruling: Ruling, decision: Decision) -> Message:
         "decisionId": decision.pk,
         "changedAt": conflict.changed_at,
         "decidedBy": {"kind": decision.actor_kind, "name": decision.actor_name},
+        "rule": ruling.rule.name if ruling.rule else None,
     }
     return Message(Event.CONFLICT_RESOLVED, payload, [*_sides([conflict]), *([replacement.pk] if replacement else [])])
 
@@ -87,6 +90,11 @@ def superseded(memory_ids: list[UUID], successor: Memory, decision: Decision) ->
 
 def retired(event: Event, memory: Memory, decision: Decision) -> Message:
     return Message(event, {"memoryId": memory.pk} | _change(memory, decision), _if_about_a_user(memory))
+
+
+def rule_paused(rule: TriageRule, *, agreed: int, disagreed: int) -> Message:
+    payload = {"ruleId": rule.pk, "rule": rule.name, "agreed": agreed, "disagreed": disagreed}
+    return Message(Event.RULE_PAUSED, payload | {"policiesUrl": public_url("policies")})
 
 
 def _extents(write: Memory, conflict: Conflict) -> Payload:

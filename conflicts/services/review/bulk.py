@@ -29,6 +29,9 @@ class BulkItem:
     action: str = ""
     changes: list[Change] = field(default_factory=list)
     error: str = ""
+    closes_by_itself: bool = False
+    case: int | None = None
+    """As it was before the bulk action."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ def items_decided_in(bulk: Decision) -> list[BulkItem]:
 def _resolve_item(
     actor: Actor, conflict_id: UUID, before: Conflict | None, action: str, note: str, parent: Decision
 ) -> BulkItem:
-    item = BulkItem(conflict_id)
+    item = BulkItem(conflict_id, case=before.case if before else None)
     try:
         item.conflict = conflict = get_conflict(actor, conflict_id)
         if conflict.ruling and conflict.ruling.decision.cause_id == parent.pk:
@@ -100,7 +103,7 @@ def _resolve_item(
         item.action = conflict.recommended_choice if action == RECOMMENDED else action
         if before and before.is_open and not conflict.is_open:
             if action != Choice.REMOVE_BOTH:
-                item.action = ""
+                item.action, item.closes_by_itself = "", True
                 raise WrongState("An earlier item retires one of its memories, so it closes by itself.")
             decision = remove_what_is_left(actor=actor, conflict=conflict, note=note, cause=parent)
         else:

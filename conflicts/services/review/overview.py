@@ -10,11 +10,13 @@ from django.db.models import Count, F, Q, QuerySet
 from django.db.models.functions import Greatest, Least, TruncDate
 from django.utils import timezone
 
-from accounts.actors import Actor, ActorKind
+from accounts.actors import AUTOMATIC, Actor
 from common.broker import last_heartbeat
 from common.filters import day_bounds
 from conflicts.models import Conflict, PendingCheck
 from conflicts.models.conflict import WORKFLOW
+from conflicts.services.review.cases import count_cases
+from conflicts.services.triage.trust import Record, record_of_all_rules
 from memories.models import CheckState, Status
 
 DAYS = 30
@@ -42,6 +44,7 @@ class Overview:
     """All counts are of `high` conflicts, and all but the backlog's cover the last `DAYS` days."""
 
     open: int
+    open_cases: int
     held_writes: int
     oldest_open_at: datetime | None
     days: list[Day]
@@ -49,11 +52,18 @@ class Overview:
     decision_times: dict[str, int]
     median_decision_time: timedelta | None
     settled_by_policy: int
+    """Or by a rule."""
+    rules_record: Record
     agents: list[tuple[str, str, int]]
     workflows: list[tuple[str, int]]
     unchecked_writes: int
     unsupported_writes: int
     worker_seen_at: datetime | None
+
+    @property
+    def share_settled_alone(self) -> float | None:
+        resolved = sum(day.resolved for day in self.days)
+        return self.settled_by_policy / resolved if resolved else None
 
     @property
     def worker_is_silent(self) -> bool:
@@ -69,7 +79,7 @@ def overview_of(actor: Actor) -> Overview:
     backlog = conflicts.open()
     opened = conflicts.filter(created_at__gte=since)
     resolved = conflicts.filter(ruling__decision__created_at__gte=since)
-    by_policy = Q(ruling__decision__actor_kind=ActorKind.POLICY)
+    by_policy = Q(ruling__decision__actor_kind__in=AUTOMATIC)
     waits = list(
         resolved.exclude(by_policy).values_list(F("ruling__decision__created_at") - F("created_at"), flat=True)
     )
@@ -79,6 +89,7 @@ def overview_of(actor: Actor) -> Overview:
     backlog_times = list(backlog.values_list("created_at", flat=True))
     return Overview(
         open=len(backlog_times),
+        open_cases=count_cases(conflicts),
         held_writes=memories.filter(status=Status.HELD).count(),
         oldest_open_at=min(backlog_times, default=None),
         days=[Day(day, opened_on.get(day, 0), resolved_on.get(day, 0)) for day in days],
@@ -86,6 +97,7 @@ def overview_of(actor: Actor) -> Overview:
         decision_times=_by_age(waits),
         median_decision_time=median(waits) if waits else None,
         settled_by_policy=resolved.filter(by_policy).count(),
+        rules_record=record_of_all_rules(actor, since=since),
         agents=_most(opened, one=Least("old__agent", "new__agent"), other=Greatest("old__agent", "new__agent")),
         workflows=_most(opened, name=WORKFLOW),
         unchecked_writes=pending.filter(cause__created_at__lt=now - OVERDUE_AFTER).count(),

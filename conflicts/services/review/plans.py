@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from common.errors import Invalid
 from conflicts.models import Choice, Conflict, ConflictStatus
+from conflicts.models.conflict import MIRRORED
 from conflicts.services.detection.replacing import explicit_update
 from memories.metadata import MAX_METADATA_BYTES, size_of
 from memories.models import Memory, Provenance, State, Status
@@ -16,8 +17,6 @@ from memories.models.memory import MAX_TAGS
 from memories.models.state import LIVE
 from memories.period import Period
 from memories.reach import Reach
-
-MIRRORED: dict[str, str] = {Choice.KEEP_OLD: Choice.KEEP_NEW, Choice.KEEP_NEW: Choice.KEEP_OLD}
 
 
 def review_group(conflict: Conflict) -> list[Conflict]:
@@ -35,8 +34,7 @@ def review_group(conflict: Conflict) -> list[Conflict]:
 def objection_to(conflict: Conflict, choice: str) -> str:
     """Why this choice is not on offer, or nothing. A policy's ruling, unlike a person's, can be overturned."""
     if (ruling := conflict.ruling) and (not conflict.settled_by_policy or ruling.choice == choice):
-        decision = ruling.decision
-        return f"{decision.actor_name} already chose {ruling.choice} at {decision.created_at:%Y-%m-%d %H:%M} UTC."
+        return f"{ruling.decider} already chose {ruling.choice} at {ruling.decision.created_at:%Y-%m-%d %H:%M} UTC."
     if conflict.status == ConflictStatus.OBSOLETE:
         return "This conflict is obsolete: one of its memories is no longer in use."
     if any(side.has_lapsed for side in _needed_for(conflict, choice)):
@@ -155,6 +153,12 @@ def plan_keep_one(winner: Memory, losers: Iterable[Memory]) -> dict[Memory, Stat
         is_earlier = loser.arrival < winner.arrival
         states[loser] = loser.state.replaced_by(winner) if is_earlier else loser.state.moved_to(Status.REMOVED)
     return explicit_update(winner, successor=winner) | states
+
+
+def releasing(held: Memory) -> dict[Memory, State]:
+    if held.has_lapsed:
+        return {}
+    return explicit_update(held, successor=held) | {held: held.state.moved_to(Status.ACTIVE)}
 
 
 def expiring_losers(states: Mapping[Memory, State]) -> dict[Memory, State]:

@@ -1,4 +1,4 @@
-"""The order in which conflicts reach reviewers, and the claims that keep two reviewers off the same one."""
+"""The order in which cases reach reviewers, and the claims that keep two reviewers off the same one."""
 
 from collections.abc import Collection
 from datetime import timedelta
@@ -11,14 +11,13 @@ from django.utils import timezone
 from accounts.actors import Actor
 from common import keyset
 from conflicts.models import Conflict, ConflictQuerySet, ConflictStatus
+from conflicts.services.review.cases import in_case_of
 from memories.models import Action, Decision, Reading
 from memories.models.decision import REVERSING_ACTIONS
 
-QUEUE_ORDER = ("-holds_write", "-probability", "number")
 MOST_READ = "-readers"
 CLAIM_TIME = timedelta(minutes=5)
-MAX_ADJOINING = 50
-MAX_AMONG_RIVALS = 500
+MAX_SHOWN = 500
 RECENT_DECISIONS = 10
 
 
@@ -32,11 +31,11 @@ def with_readers(conflicts: ConflictQuerySet) -> ConflictQuerySet:
 
 def following(conflicts: QuerySet[Conflict], conflict: Conflict) -> QuerySet[Conflict]:
     """Those that come after `conflict` in the queryset's own order, whether or not it is still among them."""
-    return conflicts.filter(keyset.after(*_place_among(conflicts, conflict)))
+    return conflicts.filter(keyset.after(*_place_among(conflicts, conflict))).exclude(in_case_of(conflict))
 
 
 def preceding(conflicts: QuerySet[Conflict], conflict: Conflict) -> QuerySet[Conflict]:
-    return conflicts.filter(keyset.before(*_place_among(conflicts, conflict))).reverse()
+    return conflicts.filter(keyset.before(*_place_among(conflicts, conflict))).exclude(in_case_of(conflict)).reverse()
 
 
 def _place_among(conflicts: QuerySet[Conflict], conflict: Conflict) -> tuple[list[Any], list[str]]:
@@ -49,12 +48,14 @@ def _place_among(conflicts: QuerySet[Conflict], conflict: Conflict) -> tuple[lis
 def take_next(
     conflicts: QuerySet[Conflict], *, actor: Actor, after: Conflict | None = None, skipped: Collection[str] = ()
 ) -> Conflict | None:
-    """Claim the next dispute that no one else has any part of, going round to the start if need be."""
+    """Claim the next case that no one else has any part of, going round to the start if need be."""
     taken = actor.organisation.conflicts.open().exclude(_free_for(actor))
     memories = {memory for sides in taken.values_list("old", "new") for memory in sides}
+    passed_over = actor.organisation.conflicts.filter(pk__in=skipped)
     free = conflicts.filter(_free_for(actor)).exclude(pk__in=skipped)
+    free = free.exclude(case__in=(taken | passed_over).exclude(case=None).values("case"))
     free = free.exclude(Q(old__in=memories) | Q(new__in=memories), status=ConflictStatus.OPEN)
-    for stretch in (following(free, after), free.exclude(pk=after.pk)) if after else (free,):
+    for stretch in (following(free, after), free.exclude(in_case_of(after))) if after else (free,):
         while conflict := stretch.first():
             if not (conflict.is_open and actor.can_review) or _try_claim(conflict, actor):
                 return conflict
@@ -62,11 +63,11 @@ def take_next(
 
 
 @transaction.atomic
-def claim(cluster: list[Conflict], *, actor: Actor) -> None:
+def claim(case: list[Conflict], *, actor: Actor) -> None:
     """Hold these conflicts for a few minutes, and let go of any others. A claim steers "next"; it forbids nothing."""
     if not actor.can_review:
         return
-    ids = [conflict.pk for conflict in cluster]
+    ids = [conflict.pk for conflict in case]
     rows = Conflict.objects.filter(Q(claimed_by=actor.user) | Q(_free_for(actor), pk__in=ids))
     # Waiting for a row that a decision is updating could deadlock, and its claim is about to end anyway.
     unlocked = rows.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)
@@ -75,14 +76,10 @@ def claim(cluster: list[Conflict], *, actor: Actor) -> None:
     ours.filter(pk__in=ids).open().update(claimed_by=actor.user, claimed_until=timezone.now() + CLAIM_TIME)
 
 
-def cluster_of(conflict: Conflict) -> list[Conflict]:
-    """The conflict and, while it is open, the open `high` ones among its memories and their direct rivals."""
-    if not conflict.needs_review:
-        return [conflict]
-    others = Conflict.objects.open().high().exclude(pk=conflict.pk).with_sides().order_by("number")
-    adjoining = list(others.involving(conflict.sides)[:MAX_ADJOINING])
-    rivals = {side for each in adjoining for side in each.sides}.difference(conflict.sides)
-    return [conflict, *adjoining, *others.filter(old__in=rivals, new__in=rivals)[:MAX_AMONG_RIVALS]]
+def case_of(conflict: Conflict) -> list[Conflict]:
+    """The conflict, and then the others of its case."""
+    others = Conflict.objects.filter(in_case_of(conflict)).exclude(pk=conflict.pk).with_sides().order_by("number")
+    return [conflict, *others[:MAX_SHOWN]] if conflict.case else [conflict]
 
 
 def recent_decisions(actor: Actor) -> QuerySet[Decision]:

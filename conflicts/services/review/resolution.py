@@ -10,8 +10,10 @@ from common.lookups import find
 from conflicts.models import Choice, Conflict, Ruling
 from conflicts.services.effects.decisions import apply_effects
 from conflicts.services.review import plans
+from conflicts.services.review.cases import in_case_of
 from conflicts.services.review.merging import refuse_if_it_leaves_others_out
 from conflicts.services.review.staleness import Shown, overtaken, require_as_shown
+from conflicts.services.triage.trust import pause_distrusted_rules
 from memories import access
 from memories.models import Action, Decision, Memory, Status
 from memories.period import Period
@@ -39,7 +41,7 @@ def resolve_conflict(
     cause: Decision | None = None,
     shown: Shown | None = None,
 ) -> Decision:
-    """Decide an open conflict, or overturn what a policy decided.
+    """Decide an open conflict, or overturn what a policy or a rule decided.
 
     `actions` gives other conflicts of the same write an action of their own, by id. With `expire`, the losers expire.
     With `changed_at`, keeping both ends the old memory there and begins the new.
@@ -113,6 +115,34 @@ def keep_one(
     return decision
 
 
+def split_off(
+    *,
+    actor: Actor,
+    memory_ids: Collection[UUID | str],
+    conflict_id: UUID | str,
+    note: str = "",
+    shown: Shown | None = None,
+) -> Decision:
+    """These claims are about something else: their conflicts with the rest of this conflict's case are none."""
+    actor.require_reviewer("decide conflicts")
+    with decision_log.locked(actor.organisation):
+        conflict = get_conflict(actor, conflict_id)
+        case = Conflict.objects.filter(in_case_of(conflict)).open().high().with_sides()
+        leaving = {find(Memory.objects.visible_to(actor), pk) for pk in memory_ids}
+        across = [member for member in case if len(leaving.intersection(member.sides)) == 1]
+        if shown:
+            require_as_shown(actor, shown, deciding=across)
+        if leaving - {side for member in case for side in member.sides} or not across:
+            raise WrongState("Name some of the claims that are now in dispute in this case, and not all of them.")
+        holding = Conflict.objects.filter(holds_write=True).exclude(pk__in=[member.pk for member in across])
+        states = {side: side.state for member in across for side in member.sides}
+        for held in [side for side in states if side.is_held and not holding.involving([side]).exists()]:
+            states |= plans.releasing(held)
+        decision = decision_log.apply(actor=actor, action=Action.KEEP_BOTH, states=states, note=note)
+        _rule(dict.fromkeys(across, Choice.KEEP_BOTH), decision, not_a_conflict=True)
+    return decision
+
+
 def remove_what_is_left(*, actor: Actor, conflict: Conflict, note: str, cause: Decision) -> Decision:
     """`remove_both` for a conflict that an earlier item of the same bulk action has closed. It holds the lock."""
     states = {side: side.state.moved_to(Status.REMOVED) if side.is_live else side.state for side in conflict.sides}
@@ -132,6 +162,7 @@ def _rule(choices: Mapping[Conflict, str], decision: Decision, *, not_a_conflict
         for conflict, choice in choices.items()
     )
     apply_effects(decision)
+    pause_distrusted_rules(choices)
 
 
 def _authorise(actor: Actor, conflict: Conflict) -> None:

@@ -39,7 +39,7 @@ def require_as_shown(actor: Actor, shown: Shown, *, deciding: Iterable[Conflict]
 
 def who_decided(ruling: Ruling) -> str:
     choice = ruling.get_choice_display().lower()
-    return f"{ruling.decision.actor_name} has chosen “{choice}” on #{ruling.conflict.number}."
+    return f"{ruling.decider} has chosen “{choice}” on #{ruling.conflict.number}."
 
 
 def overtaken(message: str, memories: Collection[Memory]) -> WrongState:

@@ -1,7 +1,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -63,6 +62,3 @@ class PolicyView(ActorAPIView):
         """A workflow falls back to the organisation's policy, and the organisation to `ignore`."""
         delete_policy(actor=self.actor, policy_id=pk)
         return Response(status=204)
-
-
-urlpatterns = [path("policies", PolicyListView.as_view()), path("policies/<uuid:pk>", PolicyView.as_view())]

@@ -11,6 +11,7 @@ from memories.services.names import remark_on
 from policies import services
 from policies.behaviours import BEHAVIOURS
 from policies.forms import PolicyForm, TrialForm
+from policies.views import rules
 
 
 @require_http_methods(["GET", "POST"])
@@ -21,9 +22,9 @@ def policy_list(request: PageRequest) -> HttpResponse:
     context = {"default": in_force.pop(""), "in_force": in_force, "form": form}
     if form.is_valid():
         with form.catching_refusals():
-            context["trial"] = check_memory(actor=request.actor, **form.cleaned_data)
+            context["trial"] = check_memory(actor=request.actor, **form.write_fields())
             context["remark"] = remark_on(request.actor, "workflow", form.cleaned_data["workflow"])
-    return render(request, "policies/list.html", context)
+    return render(request, "policies/list.html", context | rules.listing(request.actor))
 
 
 @require_http_methods(["GET", "POST"])
