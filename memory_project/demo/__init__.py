@@ -15,11 +15,10 @@ from accounts.services.keys import create_key
 from accounts.services.organisations import create_organisation
 from accounts.services.passwords import set_password
 from common.filters import day_bounds
-from conflicts.models import PendingCheck
-from conflicts.services.detection.background_checks import run_due_checks
 from conflicts.services.detection.idempotency import IdempotencyKey
 from conflicts.services.detection.writing import write_memory
 from memories.services.recall import recall
+from memory_project.demo.history import finish_checks, load_history
 from policies.services import set_policy
 
 NAME = "Tiebreak demo"
@@ -47,6 +46,8 @@ def _load_team(actor: Actor) -> None:
     team = tomllib.loads(files(__name__).joinpath("team.toml").read_text(encoding="utf-8"))
     for policy in team["policies"]:
         set_policy(actor=actor, **policy)
+    # First, while there are few memories to compare with.
+    load_history(actor)
     for number, memory in enumerate(team["memories"]):
         stated_at = actor.organisation.created_at - timedelta(hours=memory.pop("hours_ago"))
         if days := memory.pop("true_for_days", None):
@@ -56,8 +57,7 @@ def _load_team(actor: Actor) -> None:
         write_memory(actor=actor, idempotency_key=IdempotencyKey(f"demo-{number}"), stated_at=stated_at, **fields)
     for question in team["recalls"]:
         recall(actor=actor.as_agent(question.pop("agent")), limit=2, **question)
-    while PendingCheck.objects.filter(memory__organisation=actor.organisation, attempts=0).exists():
-        run_due_checks()
+    finish_checks(actor)
 
 
 @transaction.atomic

@@ -15,7 +15,9 @@ OVERFLOWS = "document.documentElement.scrollWidth > document.documentElement.cli
 VARIANTS = [
     "/conflicts?tab=all",
     "/conflicts?tab=policy",
+    "/conflicts?tab=checks",
     "/rollback?agent=bot",
+    "/rollback?by=rule",
     "/no-such-page",
     "/users/one?user_id=regular",
 ]
@@ -37,6 +39,8 @@ def test_every_page(team, receiver, open_page):
     addresses += [
         *VARIANTS,
         long["review_url"],
+        team.api.list("cases", q="gate")[0]["review_url"],
+        team.api.list("conflicts", spot_check="waiting")[0]["review_url"],
         f"/memories/{long['old']['id']}",
         links.invite(actor=team.system, email="new@acme.example"),
     ]

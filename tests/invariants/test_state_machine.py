@@ -20,7 +20,9 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from accounts.actors import AUTOMATIC
 from common.errors import Invalid, NotFound, Unavailable, WrongState
+from conflicts.cases import assign_cases
 from conflicts.judges import build_judge
 from conflicts.judges.base import JudgeError
 from conflicts.models import Choice, Conflict, Ruling
@@ -29,6 +31,7 @@ from conflicts.services.detection.writing import check_memory, write_memory
 from conflicts.services.review import queue
 from conflicts.services.review.resolution import keep_one, resolve_conflict
 from conflicts.services.review.undo import undo_decision
+from conflicts.services.triage.timed import settle_due_reviews
 from insights.services.rollback import preview_rollback, roll_back
 from insights.services.selection import Selection
 from memories.models import Change, Decision, Memory
@@ -37,6 +40,8 @@ from memories.services.past import listed_at
 from memories.services.recall import recall
 from memory_project import doctor
 from policies.behaviours import PolicyName
+from policies.models import SETTLING, Then, TriageRule
+from policies.rules import create_rule
 from policies.services import set_policy
 from tests.support.judge import claims_in
 from tests.support.team import Team, run_checks_now
@@ -73,6 +78,11 @@ def pick(rows, number):
 
 def states():
     return {memory.pk: memory.state for memory in Memory.objects.all()}
+
+
+def retiring_without_a_person():
+    rulings = Ruling.objects.filter(decision__actor_kind__in=AUTOMATIC, choice__in=[Choice.KEEP_OLD, Choice.KEEP_NEW])
+    return rulings.select_related("conflict__old", "conflict__new")
 
 
 def are_events_of_two_days(one, other):
@@ -118,6 +128,16 @@ class Story(RuleBasedStateMachine):
     @rule(policy=policies)
     def change_policy(self, policy):
         set_policy(actor=self.admin, name=policy)
+
+    @rule(
+        then=st.sampled_from(Then.values),
+        when=st.fixed_dictionaries({}, optional={"same_agent": st.booleans(), "agent": agents}),
+        waits=st.booleans(),
+    )
+    def add_rule(self, then, when, waits):
+        after_hours = 1 if waits and then in SETTLING else None
+        name = f"rule {TriageRule.objects.count()}"
+        create_rule(actor=self.admin, name=name, when=when, then=then, after_hours=after_hours, position=0)
 
     @rule(fields=writes, target_number=st.none() | st.none() | picks)
     def write(self, fields, target_number):
@@ -177,9 +197,11 @@ class Story(RuleBasedStateMachine):
         self.clock.skip(hours=hours)
         if then_sweep:
             lifecycle.expire_due_memories()
+            settle_due_reviews()
 
     @rule(
-        selection=st.builds(Selection, agent=agents) | st.just(Selection(policy="timestamp_wins")),
+        selection=st.builds(Selection, agent=agents)
+        | st.sampled_from([Selection(policy="timestamp_wins"), Selection(rule="rule 0")]),
         number=st.none() | picks,
         then_undo=st.booleans(),
     )
@@ -296,6 +318,12 @@ class Story(RuleBasedStateMachine):
         self.numbers = numbers
 
     @invariant()
+    def cases_are_as_if_grouped_afresh(self):
+        stored = dict(Conflict.objects.values_list("pk", "case"))
+        assign_cases(Conflict.objects.all())
+        assert dict(Conflict.objects.values_list("pk", "case")) == stored
+
+    @invariant()
     def nothing_joins_two_users(self):
         rows = Memory.objects.values_list("pk", "user_id", "superseded_by", "supersedes")
         assert {pk: user for pk, user, *_ in rows} == self.users
@@ -317,13 +345,13 @@ class Story(RuleBasedStateMachine):
 
     @invariant()
     def no_policy_retires_an_event_for_another_days(self):
-        rulings = Ruling.objects.filter(decision__actor_kind="policy").select_related("conflict__old", "conflict__new")
+        rulings = retiring_without_a_person()
         assert [ruling for ruling in rulings if are_events_of_two_days(*ruling.conflict.sides)] == []
 
     @invariant()
-    def timestamp_wins_retires_no_undisputed_fact(self):
-        rulings = Ruling.objects.filter(decision__actor_kind="policy", decision__policy="timestamp_wins")
-        for ruling in rulings.exclude(conflict__judge="explicit").select_related("conflict__old", "conflict__new"):
+    def neither_timestamp_wins_nor_a_rule_retires_an_undisputed_fact(self):
+        rulings = retiring_without_a_person().exclude(rule=None, decision__policy="planner_wins")
+        for ruling in rulings.exclude(conflict__judge="explicit"):
             old, new = (claims_in(side.content).keys() for side in ruling.conflict.sides)
             assert not (old and new) or (old <= new if ruling.choice == Choice.KEEP_NEW else new <= old)
 

@@ -61,9 +61,15 @@ def all_gone(processes):
 def test_the_printed_link_leads_to_a_dozen_varied_conflicts(stack, demo):
     page = httpx2.get(printed(stack.first_output, "Sign in"), follow_redirects=True, trust_env=False)
     assert page.text.count("data-row") >= 12
-    conflicts = demo.get("/api/conflicts").json()["results"]
+    conflicts = demo.get("/api/conflicts?status=open").json()["results"]
     assert {conflict["judge"] for conflict in conflicts} == {"local"}
     assert len({conflict["kind"] for conflict in conflicts}) >= 3
+
+
+def test_the_demos_history_earns_a_rule(demo):
+    (proposal,) = demo.get("/api/triage-rules/proposals").json()["results"]
+    assert (proposal["rule"]["when"]["workflow"], len(proposal["exceptions"])) == ("releases", 1)
+    assert demo.get("/api/overview").json()["rules_record"]["agreed"]
 
 
 def test_the_printed_write_is_held(stack, demo):
