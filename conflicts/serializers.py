@@ -108,8 +108,9 @@ class CaseSerializer(serializers.Serializer):
 
 
 class RecordSerializer(serializers.Serializer):
-    agreed = serializers.IntegerField()
-    disagreed = serializers.IntegerField()
+    agreed = serializers.IntegerField(help_text="In spot checks.")
+    disagreed = serializers.IntegerField(help_text="In spot checks.")
+    overturned = serializers.IntegerField(help_text="Decisions that were overturned or undone, drawn or not.")
 
 
 class SpotCheckSerializer(Input):

@@ -35,6 +35,8 @@ class Clash:
     partial: bool = False
     is_judged: bool = True
     """False if the rival is only the nearest memory to a write that could not be checked."""
+    is_only_requested: bool = False
+    """The write asks to replace the rival, and no judge has said how much of either is in dispute."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,16 @@ from common.forms import Form, LongText
 from memories.models import MAX_CONTENT_LENGTH, MemoryType, Provenance
 from policies import sentences
 from policies.behaviours import PolicyName
-from policies.models import CONDITIONS, MAX_AFTER_HOURS, MAX_POSITION, MAX_RULE_NAME, Then, TriageRule
+from policies.models import (
+    CONDITIONS,
+    KINDS,
+    MAX_AFTER_HOURS,
+    MAX_POSITION,
+    MAX_RULE_NAME,
+    RECOMMENDATIONS,
+    Then,
+    TriageRule,
+)
 
 
 class PolicyForm(Form):
@@ -73,8 +82,8 @@ class RuleForm(Form):
     type = _phrase("Type", "of any type", [(value, f"of type {value}") for value in MemoryType.values])
     provenance = _phrase("Provenance", "however known", [(value, label.lower()) for value, label in Provenance.choices])
     weaker = _either("Strength", "weaker or not", sentences.STRENGTHS)
-    kind = _phrase("Kind", "anything", sentences.KINDS.items())
-    recommendation = _phrase("Recommendation", "anything", sentences.ADVICE.items())
+    kind = _phrase("Kind", "anything", KINDS.items())
+    recommendation = _phrase("Recommendation", "anything", RECOMMENDATIONS.items())
     partial = _either("Extent", "all or part is in dispute", sentences.EXTENTS)
     then = forms.ChoiceField(label="Action", choices=Then.choices)
     after_hours = forms.FloatField(label="Hours to wait", min_value=0, max_value=MAX_AFTER_HOURS, required=False)

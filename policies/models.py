@@ -8,7 +8,6 @@ from django.utils import timezone
 from accounts.models import Organisation
 from common.credentials import mask_credentials
 from common.db import UUIDModel, one_of
-from memories.findings import Kind, Recommendation
 from memories.models import MemoryType, Provenance
 from policies.behaviours import BEHAVIOURS, Behaviour, PolicyName
 from webhooks.models import MAX_URL_LENGTH
@@ -20,6 +19,14 @@ CONDITIONS = (
     "workflow", "agent", "type", "provenance", "same_agent", "kind", "recommendation", "partial", "weaker",
     "unsupported",
 )  # fmt: skip
+# What a judge can say of a `high` conflict, as a rule's sentence puts it.
+KINDS = {"contradiction": "a contradiction", "update": "an update", "conflict": "a conflict of aims"}
+RECOMMENDATIONS = {
+    "keep_new": "keeping the new one",
+    "keep_old": "keeping the old one",
+    "merge": "a merge",
+    "remove_both": "removing both",
+}
 
 
 class Policy(UUIDModel):
@@ -95,8 +102,8 @@ class TriageRule(UUIDModel):
     type = models.CharField(choices=MemoryType, blank=True)
     provenance = models.CharField(choices=Provenance, blank=True)
     same_agent = models.BooleanField(null=True)
-    kind = models.CharField(choices=Kind, blank=True)
-    recommendation = models.CharField(choices=Recommendation, blank=True)
+    kind = models.CharField(choices=KINDS, blank=True)
+    recommendation = models.CharField(choices=RECOMMENDATIONS, blank=True)
     partial = models.BooleanField(null=True)
     weaker = models.BooleanField(null=True)
     unsupported = models.BooleanField(default=False)
@@ -107,6 +114,7 @@ class TriageRule(UUIDModel):
 
     on_record_since = models.DateTimeField(default=timezone.now, help_text="Earlier decisions no longer count for it.")
     paused_at = models.DateTimeField(null=True, help_text="When it paused itself, until an admin sees to it.")
+    pause_reason = models.CharField(blank=True, help_text="Why it last did.")
     deleted_at = models.DateTimeField(null=True, help_text="It is kept, because rulings name it.")
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)

@@ -10,7 +10,6 @@ from accounts.actors import Actor
 from accounts.services.audit import audit
 from common.errors import Invalid, WrongState
 from common.lookups import find
-from memories.findings import Kind
 from memories.services import decision_log
 from policies.models import Then, TriageRule, TriageRuleQuerySet
 from policies.sentences import sentence_for
@@ -64,7 +63,7 @@ def create_rule(*, actor: Actor, **fields: Any) -> TriageRule:
 
 
 def update_rule(*, actor: Actor, rule_id: UUID | str, version: str = "", **fields: Any) -> TriageRule:
-    """With a `version`, only in place of that one. A rule that is resumed or redefined starts a new record."""
+    """With a `version`, only in place of that one. A rule that is turned on or redefined starts a new record."""
     actor.require_admin("change triage rules")
     with decision_log.locked(actor.organisation):
         before = find(list_rules(actor), rule_id)
@@ -74,7 +73,7 @@ def update_rule(*, actor: Actor, rule_id: UUID | str, version: str = "", **field
             )
         rule = draft_rule(actor=actor, rule_id=rule_id, **fields)
         rule.updated_at = timezone.now()
-        if rule.meaning != before.meaning or (rule.active and before.paused_at):
+        if rule.meaning != before.meaning or (rule.active and not before.active):
             rule.on_record_since = rule.updated_at
         if "active" in fields or rule.meaning != before.meaning:
             rule.paused_at = None
@@ -112,8 +111,6 @@ def _require_sense(rule: TriageRule) -> None:
         raise Invalid.field("when", f"A write that the judge cannot read has no conflict, so leave out {others[0]}.")
     if rule.is_timed and not rule.settles:
         raise Invalid.field("after_hours", "A rule that waits has to settle: keep the new one, the old one or both.")
-    if rule.kind == Kind.DUPLICATE:
-        raise Invalid.field("when", "Rules decide only high conflicts, and a duplicate is never one.")
 
 
 def _save(actor: Actor, rule: TriageRule, *, was_at: int | None) -> None:

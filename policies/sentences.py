@@ -2,21 +2,13 @@
 
 from django.template.defaultfilters import pluralize
 
-from memories.findings import Kind, Recommendation
 from memories.models import Provenance
-from policies.models import Then, TriageRule
+from policies.models import KINDS, RECOMMENDATIONS, Then, TriageRule
 
 DEEDS = {None: "contradicts a memory", True: "updates its own memory", False: "contradicts another agent's memory"}
 UNREADABLE = "writes what the judge cannot read"
 STRENGTHS = {True: "weaker", False: "no weaker"}
 EXTENTS = {True: "only part of a memory is in dispute", False: "all of the memory is in dispute"}
-KINDS = {Kind.CONTRADICTION: "a contradiction", Kind.UPDATE: "an update", Kind.CONFLICT: "a conflict of aims"}
-ADVICE = {
-    Recommendation.KEEP_NEW: "keeping the new one",
-    Recommendation.KEEP_OLD: "keeping the old one",
-    Recommendation.MERGE: "a merge",
-    Recommendation.REMOVE_BOTH: "removing both",
-}
 
 
 def sentence_for(rule: TriageRule) -> str:
@@ -44,8 +36,8 @@ def _traits(rule: TriageRule) -> list[str]:
 
 def _findings(rule: TriageRule) -> list[str]:
     return [
-        rule.kind and f"calls it {KINDS.get(Kind(rule.kind), f'a {rule.kind}')}",
-        rule.recommendation and f"recommends {ADVICE[Recommendation(rule.recommendation)]}",
+        rule.kind and f"calls it {KINDS[rule.kind]}",
+        rule.recommendation and f"recommends {RECOMMENDATIONS[rule.recommendation]}",
     ]
 
 

@@ -6,9 +6,8 @@ from rest_framework import serializers
 from common.api.fields import Fraction, Input, Number, Text
 from conflicts.serializers import RecordSerializer
 from conflicts.services.triage.trust import record_of
-from memories.findings import Kind, Recommendation
 from memories.models import MemoryType, Provenance
-from policies.models import MAX_AFTER_HOURS, MAX_POSITION, MAX_RULE_NAME, Then, TriageRule
+from policies.models import KINDS, MAX_AFTER_HOURS, MAX_POSITION, MAX_RULE_NAME, RECOMMENDATIONS, Then, TriageRule
 from policies.sentences import sentence_for
 
 
@@ -22,8 +21,8 @@ class WhenSerializer(Input):
     type = serializers.ChoiceField(MemoryType.choices, required=False, help_text="The new memory's.")
     provenance = serializers.ChoiceField(Provenance.choices, required=False, help_text="The new memory's.")
     same_agent = serializers.BooleanField(required=False, help_text="Both sides have one author.")
-    kind = serializers.ChoiceField(Kind.choices, required=False)
-    recommendation = serializers.ChoiceField(Recommendation.choices, required=False)
+    kind = serializers.ChoiceField(list(KINDS), required=False)
+    recommendation = serializers.ChoiceField(list(RECOMMENDATIONS), required=False)
     partial = serializers.BooleanField(required=False)  # type: ignore[assignment]
     weaker = serializers.BooleanField(
         required=False, help_text="The new memory is inferred against a stated one, or clearly less confident."

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from memories.models import Memory, Provenance, Status
-from policies.behaviours import Clash, Fate, may_retire, was_said_later
+from policies.behaviours import Clash, Fate, PolicyName, may_retire, was_said_later
 from policies.models import Policy, Then, TriageRule
 
 PATTERNS = ("workflow", "agent")
@@ -20,7 +20,8 @@ Facts = Mapping[str, Any]
 
 def facts_of(write: Memory, clash: Clash) -> Facts:
     return _facts_of_write(write) | {
-        "same_agent": write.agent == clash.rival.agent,
+        # A reviewer's text carries an agent's name, but is neither that agent's own nor another's.
+        "same_agent": None if clash.rival.is_a_persons_correction else write.agent == clash.rival.agent,
         "kind": clash.kind,
         "recommendation": clash.recommendation,
         "partial": clash.partial,
@@ -40,6 +41,8 @@ def meets(facts: Facts, conditions: Mapping[str, Any]) -> bool:
 def is_safe(then: str, write: Memory, clash: Clash) -> bool:
     """A rule retires no more than a policy may, and never lets a backfill displace what was said after it."""
     rival = clash.rival
+    if clash.is_only_requested and then in (Then.KEEP_NEW, Then.KEEP_OLD):
+        return False
     if then == Then.KEEP_NEW:
         return may_retire(write, rival, loser_says_more=clash.rival_says_more) and was_said_later(write, than=rival)
     if then == Then.KEEP_OLD:
@@ -56,6 +59,10 @@ class Triage:
     @classmethod
     def of(cls, policy: Policy, rules: Iterable[TriageRule]) -> "Triage":
         return cls(policy, list(rules) if policy.behaviour.checks_writes else ())
+
+    def without_policy(self) -> "Triage":
+        """What no rule decides is left to a reviewer."""
+        return replace(self, policy=Policy(name=PolicyName.FLAG_FOR_REVIEW))
 
     def checks_at_once(self, write: Memory) -> bool:
         return self.policy.behaviour.checks_at_once or self.may_block(write) or bool(self.rule_for_unreadable(write))
@@ -83,14 +90,21 @@ class Triage:
         return rule if is_due else None
 
     def decide(
-        self, write: Memory, clashes: Sequence[Clash], *, named: Memory | None = None, checked: bool = True
+        self,
+        write: Memory,
+        clashes: Sequence[Clash],
+        *,
+        named: Memory | None = None,
+        checked: bool = True,
+        readable: bool = True,
     ) -> Fate:
         """As `Behaviour.decide`. Where verdicts differ, a hold comes first, and a write that loses retires nothing."""
         if write.has_lapsed:
             return Fate(Status.EXPIRED)
-        if unjudged := [clash.rival for clash in clashes if not clash.is_judged]:
-            rule = self.rule_for_unreadable(write)
-            return Fate(Status.HELD, rule=rule, rules=dict.fromkeys(unjudged, rule) if rule else {})
+        if clashes and not readable and (unread := self.rule_for_unreadable(write)):
+            return Fate(Status.HELD, rule=unread, rules={clash.rival: unread for clash in clashes})
+        if not all(clash.is_judged for clash in clashes):
+            return Fate(Status.HELD)
         if not (clashes or checked) and self.may_block(write):
             return Fate(Status.HELD)
         rules = {clash.rival: rule for clash in clashes if (rule := self.rule_for(write, clash))}

@@ -52,10 +52,7 @@ def _details(event: str, payload: Payload) -> Iterator[Block]:
         case Event.CORRECTED:
             yield _memories({f"Recalled by {payload['agentId']}": payload["memory"], "Now": payload["replacement"]})
         case Event.RULE_PAUSED:
-            checked = payload["agreed"] + payload["disagreed"]
-            yield _text(
-                f"Reviewers went against “{payload['rule']}” in {payload['disagreed']} of its last {checked} checks."
-            )
+            yield _text(f"“{payload['rule']}”: {payload['reason']}")
             yield _link(payload["policiesUrl"], "Open the rules")
         case _ if "memoryUrl" in payload:
             yield _text(f"Agent: {payload['agentId']}")

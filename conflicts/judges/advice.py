@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from conflicts.judges.base import Claim, Kind, Recommendation
-from memories.findings import CONFIDENCE_GAP
+from memories.confidence import CONFIDENCE_GAP
 
 SPANS = (("year", 365 * 86_400), ("month", 30 * 86_400), ("day", 86_400), ("hour", 3600), ("minute", 60))
 

@@ -8,15 +8,27 @@ from typing import Protocol
 
 from django.db.models import TextChoices
 
-from memories.findings import Kind, Recommendation
-
 MAX_TEXT_LENGTH = 50_000
+
+
+class Kind(TextChoices):
+    CONTRADICTION = "contradiction"
+    UPDATE = "update"
+    DUPLICATE = "duplicate"
+    CONFLICT = "conflict"
 
 
 class Severity(TextChoices):
     HIGH = "high"
     MEDIUM = "medium"
     LOW = "low"
+
+
+class Recommendation(TextChoices):
+    KEEP_OLD = "keep_old"
+    KEEP_NEW = "keep_new"
+    MERGE = "merge"
+    REMOVE_BOTH = "remove_both"
 
 
 @dataclass(frozen=True)

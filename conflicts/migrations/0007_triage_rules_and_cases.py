@@ -50,6 +50,11 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="conflict",
+            name="was_reopened",
+            field=models.BooleanField(default=False, help_text="From then on, only a person settles it."),
+        ),
+        migrations.AddField(
             model_name="ruling",
             name="rule",
             field=models.ForeignKey(

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db import migrations
 
-from conflicts.cases import WAITING, assign_cases
+from conflicts.grouping import WAITING, assign_cases
 
 
 def group_open_conflicts(apps: Any, schema_editor: Any) -> None:

@@ -21,10 +21,12 @@ from policies.models import TriageRule
 
 # `Conflict.workflow`, for queries.
 WORKFLOW = Coalesce(NullIf("new__workflow", Value("")), "old__workflow")
-# `Conflict.case_number`, for queries.
+# The number that a conflict's case goes by.
 CASE = Coalesce("case", "number")
 # In a judge's place, for a held write that is put beside its nearest memory so that a reviewer sees it.
 UNCHECKED = "unchecked"
+# Likewise, for a write that asks to replace another agent's memory although no judge found a conflict.
+EXPLICIT = "explicit"
 
 
 class ConflictStatus(models.TextChoices):
@@ -109,6 +111,7 @@ class Conflict(UUIDModel):
     status = models.CharField(choices=ConflictStatus, default=ConflictStatus.OPEN)
     ruling = models.OneToOneField("Ruling", models.PROTECT, null=True, related_name="+")
     holds_write = models.BooleanField(default=False, help_text="A held write waits on it, so it heads the queue.")
+    was_reopened = models.BooleanField(default=False, help_text="From then on, only a person settles it.")
     case = models.PositiveBigIntegerField(null=True, help_text="The lowest number in its case, if that has several.")
     rule = models.ForeignKey(
         TriageRule, models.PROTECT, null=True, related_name="+", help_text="The one that dealt with it when it arose."
@@ -191,6 +194,7 @@ class Conflict(UUIDModel):
             recommendation=advised if write.pk == self.new_id else MIRRORED.get(advised, advised),
             partial=advice.partial,
             is_judged=self.judge != UNCHECKED,
+            is_only_requested=self.judge == EXPLICIT,
         )
 
     def choice_keeping(self, memory: Memory) -> Choice:
@@ -211,10 +215,6 @@ class Conflict(UUIDModel):
     @property
     def workflow(self) -> str:
         return self.new.workflow or self.old.workflow
-
-    @property
-    def case_number(self) -> int:
-        return self.case or self.number
 
     @property
     def is_open(self) -> bool:

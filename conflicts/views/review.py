@@ -53,17 +53,20 @@ def review(request: PageRequest, pk: UUID) -> HttpResponse:
         if "edit" in request.POST:  # Without JavaScript, a panel opens by a round trip.
             form = ResolveForm(initial=request.POST.dict())
         elif form.is_valid():
+            case = Conflict.objects.filter(pk__in=[member.pk for member in queue.case_of(conflict)])
             with form.catching_refusals():
                 if "keep" in request.POST:
                     _keep_one(request)
                 elif "agreed" in request.POST:
                     _answer_spot_check(request, conflict)
                 elif "split_off" in request.POST:
-                    return _split_off(request, conflict, selection)
+                    _split_off(request, conflict)
                 else:
                     _resolve(request, conflict, form)
                 if "stay" in request.POST:
                     return redirect(selection.url("queue"))
+                if rest := case.open().order_by(*QUEUE_ORDER).first():
+                    return redirect(selection.url("review", rest.pk))
                 return _advance(request, selection, after=conflict)
             conflict = resolution.get_conflict(request.actor, pk)
     context = _page(request, conflict, form) | {"selection": selection, "panel": _open_panel(request, form)}
@@ -112,17 +115,11 @@ def _keep_one(request: PageRequest) -> None:
     announce(request, decision, f"Kept one of {decision.changes.count()} versions.")
 
 
-def _split_off(request: PageRequest, conflict: Conflict, selection: Selection) -> HttpResponse:
-    """The reviewer stays with what is left of the case."""
+def _split_off(request: PageRequest, conflict: Conflict) -> None:
     fields = dict(SplitOffForm(request.POST).valid_data())
-    case = [member.pk for member in queue.case_of(conflict)]
-    decision = resolution.split_off(
-        actor=request.actor, conflict_id=conflict.pk, memory_ids=fields.pop("split_off"), **fields
-    )
+    leaving = fields.pop("split_off")
+    decision = resolution.split_off(actor=request.actor, conflict_id=conflict.pk, memory_ids=leaving, **fields)
     announce(request, decision, "Split off a claim, as about something else.")
-    if rest := Conflict.objects.filter(pk__in=case).open().order_by(*QUEUE_ORDER).first():
-        return redirect(selection.url("review", rest.pk))
-    return _advance(request, selection, after=conflict)
 
 
 def _answer_spot_check(request: PageRequest, conflict: Conflict) -> None:

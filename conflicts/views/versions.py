@@ -17,6 +17,7 @@ class Version:
     words: list[Span]
     """Marked where it differs from the claim before it, or the first from the second."""
     also_said_by: list[str]
+    is_held_by_another_case: bool
     spared_because: str
     """Empty if it starts out ticked."""
 
@@ -30,6 +31,10 @@ def versions_in(case: Case) -> list[Version]:
         for pk in sides
     }
     repeaters = _repeaters_of(memories)
+    elsewhere = Conflict.objects.involving(memories).filter(holds_write=True).exclude(case=case.first.case)
+    held_elsewhere = (
+        {conflict.held_side for conflict in elsewhere.select_related("old", "new")} if case.holds_write else set()
+    )
     return [
         Version(
             memory,
@@ -37,6 +42,7 @@ def versions_in(case: Case) -> list[Version]:
                 other.content, memory.content, old_span=case.span_of(other), new_span=case.span_of(memory)
             )[1],
             [agent for agent in repeaters[memory.pk] if agent != memory.agent],
+            memory in held_elsewhere,
             vouched.get(memory.pk) or _reason_to_spare(memory, case),
         )
         for memory, other in zip(memories, [memories[1], *memories], strict=False)
@@ -52,7 +58,11 @@ def recommended_among(versions: list[Version], case: Case) -> Version | None:
             for each in case.conflicts
             if memory in each.sides and each.recommended_choice == each.choice_keeping(memory)
         ]
-        if len(won) == len(others) and not any(other.spared_because for other in others):
+        if (
+            len(won) == len(others)
+            and not version.is_held_by_another_case
+            and not any(other.spared_because for other in others)
+        ):
             return version
     return None
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Hashable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -12,7 +12,7 @@ from policies.models import SETTLING
 from policies.triage import PATTERNS, Facts
 
 RISK = 0.05
-"""The chance that any rule at all is proposed although reviewers agree with it less than the bound."""
+"""The chance that one look at the reviews proposes any rule with which reviewers agree less than the bound."""
 # With fewer, not even a clean record could clear the bound, so such a rule is not tried.
 FEWEST_REVIEWS = math.ceil(math.log(RISK, AGREEMENT_BOUND))
 TRIED = ("same_agent", "workflow", "agent", "weaker", "recommendation", "kind", "type", "provenance")
@@ -29,6 +29,8 @@ class Review:
     choice: str
     safe: Set[str]
     """What a rule could have done."""
+    decision: Hashable
+    """Conflicts that were decided with one click are one piece of evidence."""
     was_automatic: bool = False
     """Then it counts against a rule that would have chosen otherwise, and for none."""
 
@@ -88,17 +90,13 @@ def _groups(reviews: Sequence[Review]) -> dict[tuple[int, ...], Conditions]:
 
 
 def _can_be_written(name: str, value: Any) -> bool:
-    return name not in PATTERNS or (value != "" and "*" not in value)
+    return value not in ("", None) and not (name in PATTERNS and "*" in value)
 
 
 def _try(conditions: Conditions, places: Sequence[int], reviews: Sequence[Review], *, tried: int) -> Iterator[Earned]:
     """Reviewers can nearly always agree with only one of the three actions, so these count as one trial."""
     for then in SETTLING:
-        evidence = [
-            place
-            for place in places
-            if then in (review := reviews[place]).safe and not (review.was_automatic and review.choice == then)
-        ]
+        evidence = _evidence_on(then, places, reviews)
         opinions = [reviews[place].choice == then for place in evidence]
         if sum(opinions) <= AGREEMENT_BOUND * len(opinions) or has_lost_trust(opinions):
             continue
@@ -107,6 +105,18 @@ def _try(conditions: Conditions, places: Sequence[int], reviews: Sequence[Review
             exceptions = [place for place in evidence if reviews[place].choice != then]
             when = dict(conditions) | _alike_in([reviews[place].facts for place in evidence])
             yield Earned(when, then, agreeing, exceptions, bound, tried)
+
+
+def _evidence_on(then: str, places: Sequence[int], reviews: Sequence[Review]) -> list[int]:
+    """One place for each decision: an exception, if it has one."""
+    by_decision: dict[Hashable, int] = {}
+    for place in places:
+        review = reviews[place]
+        if then in review.safe and review.choice != then:
+            by_decision[review.decision] = place
+        elif then in review.safe and not review.was_automatic:
+            by_decision.setdefault(review.decision, place)
+    return list(by_decision.values())
 
 
 def _alike_in(facts: Sequence[Facts]) -> dict[str, Any]:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from accounts.actors import AUTOMATIC, Actor
 from conflicts.models import Choice, Conflict, Ruling
@@ -19,7 +21,8 @@ from policies.behaviours import Clash
 CHUNK = 2000
 # Besides its state, which comes from the log.
 READ_BY_POLICIES = (
-    "id", "agent", "user_id", "role", "type", "provenance", "confidence", "stated_at", "created_at", "supersedes_id",
+    "id", "agent", "user_id", "role", "type", "provenance", "source", "confidence", "stated_at", "created_at",
+    "supersedes_id",
 )  # fmt: skip
 
 
@@ -33,6 +36,8 @@ class Encounter:
     was_automatic: bool
     """A policy or a rule settled it, whatever a reviewer did afterwards."""
     decided_at: datetime | None
+    decided_in: UUID | None
+    """The decision, or the bulk action that it is part of."""
 
     @property
     def clash(self) -> Clash:
@@ -65,6 +70,7 @@ def past_conflicts(actor: Actor) -> QuerySet[Any]:
             is_reviewed=Exists(reviewed_conflicts(actor).filter(pk=OuterRef("pk"))),
             was_automatic=Exists(Ruling.objects.filter(conflict=OuterRef("pk"), decision__actor_kind__in=AUTOMATIC)),
             decided_at=F("ruling__decision__created_at"),
+            decided_in=Coalesce("ruling__decision__cause", "ruling__decision"),
         )
         .select_related("old", "new", "ruling")
         .defer("old__content", "new__content", "description", "reason", "merge_text", "old_span", "new_span")
@@ -90,7 +96,15 @@ def encounters_in(history: QuerySet[Any]) -> Iterator[Encounter]:
                 and access.meets(write, rival)
             )
             write.expires_at = None  # It had not expired then.
-            yield Encounter(row, write, rival if was_met else None, row.is_reviewed, row.was_automatic, row.decided_at)
+            yield Encounter(
+                row,
+                write,
+                rival if was_met else None,
+                row.is_reviewed,
+                row.was_automatic,
+                row.decided_at,
+                row.decided_in,
+            )
 
 
 def _as_left_by(change: Change, memory: Memory) -> Memory:

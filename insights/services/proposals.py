@@ -73,7 +73,7 @@ def proposals_for(actor: Actor) -> list[Proposal]:
 def _as_review(encounter: Encounter) -> Review:
     write, clash = encounter.write, encounter.clash
     safe = {then for then in SETTLING if is_safe(then, write, clash)}
-    return Review(facts_of(write, clash), encounter.choice or "", safe, encounter.was_automatic)
+    return Review(facts_of(write, clash), encounter.choice or "", safe, encounter.decided_in, encounter.was_automatic)
 
 
 def _free_name(then: str, rules: list[TriageRule]) -> str:

@@ -15,7 +15,7 @@ from accounts.actors import Actor
 from accounts.models import AgentRole, Organisation
 from common.db import UUIDModel, one_of
 from memories import access
-from memories.findings import CONFIDENCE_GAP
+from memories.confidence import CONFIDENCE_GAP
 from memories.models.state import LIVE, State, Status, Times
 from memories.period import Period, valid_at
 from memories.reach import Reach, Scope
@@ -177,6 +177,10 @@ class Memory(UUIDModel):
 
     def is_another_days_event(self, other: "Memory") -> bool:
         return bool(self.event_day and other.event_day) and self.event_day != other.event_day
+
+    @property
+    def is_a_persons_correction(self) -> bool:
+        return self.provenance == Provenance.CORRECTED and self.source == "user"
 
     def is_weaker_than(self, other: "Memory") -> bool:
         is_a_guess = self.provenance == Provenance.INFERRED and other.provenance in STATED

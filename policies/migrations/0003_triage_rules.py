@@ -69,10 +69,9 @@ class Migration(migrations.Migration):
                     models.CharField(
                         blank=True,
                         choices=[
-                            ("contradiction", "Contradiction"),
-                            ("update", "Update"),
-                            ("duplicate", "Duplicate"),
-                            ("conflict", "Conflict"),
+                            ("contradiction", "a contradiction"),
+                            ("update", "an update"),
+                            ("conflict", "a conflict of aims"),
                         ],
                     ),
                 ),
@@ -81,10 +80,10 @@ class Migration(migrations.Migration):
                     models.CharField(
                         blank=True,
                         choices=[
-                            ("keep_old", "Keep Old"),
-                            ("keep_new", "Keep New"),
-                            ("merge", "Merge"),
-                            ("remove_both", "Remove Both"),
+                            ("keep_new", "keeping the new one"),
+                            ("keep_old", "keeping the old one"),
+                            ("merge", "a merge"),
+                            ("remove_both", "removing both"),
                         ],
                     ),
                 ),
@@ -118,6 +117,7 @@ class Migration(migrations.Migration):
                     "paused_at",
                     models.DateTimeField(help_text="When it paused itself, until an admin sees to it.", null=True),
                 ),
+                ("pause_reason", models.CharField(blank=True, help_text="Why it last did.")),
                 ("deleted_at", models.DateTimeField(help_text="It is kept, because rulings name it.", null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),

@@ -11,6 +11,7 @@ def test_every_example_in_the_reference_works(team, api, receiver):
     removed = api.write("A mistake.", user_id="customer-17")
     api.remove(removed)
     conflict = api.read(f"conflicts/{ids['conflicts']}")
+    (spot_check,) = api.list("conflicts", spot_check="waiting")
     placeholders = {
         "NOTICE_ID": ids["notices"],
         "CONFLICT_ID": conflict["id"],
@@ -27,6 +28,7 @@ def test_every_example_in_the_reference_works(team, api, receiver):
             for placeholder, value in placeholders.items():
                 example = example.replace(placeholder, value)
             own_ids = ids | {"memories": removed["memory"]["id"]} if path.endswith("/restore") else ids
+            own_ids = ids | {"conflicts": spot_check["id"]} if path.endswith("/spot-check") else own_ids
             with transaction.atomic():
                 address = address_of(path.replace("{id}", "<pk>"), own_ids)
                 response = api.generic(method.upper(), address, example, "application/json")

@@ -24,7 +24,7 @@ def test_an_admin_previews_confirms_and_undoes_a_rollback(api, admin, overwritte
 
     done = confirm(admin, preview, note="Deploy <81>")
     assert api.statuses(*overwritten[0]) == ["active"] * 3
-    assert all(text in done.text for text in ("Rolled back 3 decisions", "Deploy &lt;81&gt;", "Nothing to roll back"))
+    assert all(text in done.text for text in ("Rolled back 3 decisions", "Deploy &lt;81&gt;", "This is rolled back"))
     assert "Rolled back the agent bad-bot" in admin.get("/audit/admin").text
 
     admin.post(f"/decisions/{done.context['earlier'][0].pk}/undo", {"stay": ""})

@@ -22,7 +22,7 @@ from hypothesis.stateful import (
 
 from accounts.actors import AUTOMATIC
 from common.errors import Invalid, NotFound, Unavailable, WrongState
-from conflicts.cases import assign_cases
+from conflicts.grouping import assign_cases
 from conflicts.judges import build_judge
 from conflicts.judges.base import JudgeError
 from conflicts.models import Choice, Conflict, Ruling

@@ -74,6 +74,9 @@ def test_a_choice_never_reaches_a_conflict_that_the_page_did_not_show(api, revie
     assert "which the page did not show" in refusal
     assert api.statuses(held) == ["held"]
 
+    press(reviewer, conflict, page_of(reviewer, conflict), action="keep_old")
+    assert api.statuses(held) == ["removed"]
+
 
 def test_keep_this_one_keeps_the_note(api, reviewer):
     *_, third = api.flag("room is 1", "room is 2", "room is 3")
@@ -109,11 +112,11 @@ def test_the_editor_shows_the_tags_that_it_keeps(api, reviewer):
 
 
 def test_pages_say_which_other_held_write_a_choice_would_release(api, reviewer):
-    otter, _, conflict = api.clash("mascot", "otter", "badger")
-    api.write("mascot is fox", status=409)
+    otter, _, conflict = api.clash("mascot", "otter; rival is owl", "badger")
+    api.write("rival is fox", status=409)
     bulk = "/conflicts/bulk?numbers=1&action=remove_both"
     for address in (f"/conflicts/{conflict['id']}", f"/memories/{otter['memory']['id']}", bulk):
-        assert "mascot is fox" in text_of(reviewer.get(address)).partition("released unless")[2][:100]
+        assert "rival is fox" in text_of(reviewer.get(address)).partition("released unless")[2][:100]
 
 
 def test_the_queues_poll_returns_the_rows_that_closed_or_reopened(api, reviewer):
@@ -121,4 +124,4 @@ def test_the_queues_poll_returns_the_rows_that_closed_or_reopened(api, reviewer)
     api.resolve(api.open_conflicts()[0], "keep_new")
     reply = reviewer.get("/conflicts/arrivals", {"seen": 3, "loaded": 3, "open": "1 2", "closed": "3 x"}).text
     assert [f'id="conflict-{number}"' in reply for number in (1, 2, 3)] == [True, False, True]
-    assert "Keep new · admin key" in reply
+    assert "Keep new · <bdi>admin key" in reply

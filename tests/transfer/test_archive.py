@@ -33,6 +33,11 @@ def history(api):
     api.write("floor is 1; desk is 2")
     api.write("desk is 3; lamp is on", status=409)
     api.write("budget is Friday", "echo", status=200)
+    api.write("budget is Sunday", status=409)
+    api.add_rule("keep_new", agent="own*", spot_check_share=1, position=0)
+    api.add_rule("keep_both", after_hours=1.5, weaker=False)
+    api.write("van is red", "owner")
+    api.write("van is blue", "owner")
     api.set_policy("flag_for_review", workflow="later")
     api.write("colour is red", workflow="later")
     api.write("colour is blue", workflow="later")
@@ -46,7 +51,7 @@ def replies(api, middle):
         "histories": [api.read(f"memories/{memory['id']}/history") for memory in memories],
         # Who has recalled what is not exported, and the recalls below add to it.
         "conflicts": [conflict | {"readers": None} for conflict in api.list("conflicts")],
-        **{name: api.list(name) for name in ("decisions", "policies")},
+        **{name: api.list(name) for name in ("decisions", "policies", "triage-rules", "cases")},
         **{moment: [hit["id"] for hit in api.hits("deadline", "ada", as_of=moment)] for moment in (None, middle)},
     }
 
@@ -166,7 +171,7 @@ def test_no_column_is_left_out_of_an_export_by_accident():
     }
     assert {name: columns for name, columns in left_out.items() if columns} == {
         "decision": {"user", "key"},
-        "conflict": {"ruling", "claimed_by", "claimed_until"},
+        "conflict": {"ruling", "case", "claimed_by", "claimed_until"},
         "policy": {"webhook_url"},
         "pending_check": {"attempts", "due_at", "lease"},
     }

@@ -121,3 +121,29 @@ def test_a_claim_that_joins_a_case_on_screen_adds_no_row(api, team):
     api.flag(*DAYS[:3], "cake is lemon", "cake is carrot")
     arrivals = team.client("reviewer").get("/conflicts/arrivals", {"loaded": 1, "seen": 1, "open": "1"}).text
     assert (arrivals.count("conflict arrival"), arrivals.count("data-row>"), "3 claims" in arrivals) == (1, 2, True)
+
+
+def test_a_case_too_large_to_list_still_shows_every_claim(api, team, monkeypatch):
+    monkeypatch.setattr("conflicts.services.review.queue.MAX_SHOWN", 4)
+    writes = api.flag(*DAYS)
+    browser = team.client("reviewer")
+    page = browser.get("/conflicts/start", follow=True)
+    assert "5 claims" in text_of(page)
+    browser.post(page.request["PATH_INFO"], fields_of(page, 'id="decision"') | {"split_off": writes[2]["memory"]["id"]})
+    assert cases(api) == [DAYS[:2] + DAYS[3:]]
+
+
+def test_after_one_pair_the_reviewer_stays_with_the_case(api, team):
+    api.flag(*DAYS[:3], "cake is lemon", "cake is carrot")
+    browser = team.client("reviewer")
+    page = browser.get("/conflicts/start", follow=True)
+    fields = fields_of(page, 'id="decision"') | {"action": "keep_new"}
+    assert "Tuesday or Wednesday" in text_of(browser.post(page.request["PATH_INFO"], fields, follow=True))
+
+
+def test_a_write_that_is_held_over_two_facts_is_not_recommended_in_either_case(api, team):
+    api.flag("port is 79", "port is 80", "database is 15")
+    api.set_policy("human_in_loop")
+    api.write("port is 81; database is 16", status=409)
+    page = team.client("reviewer").get(api.list("cases")[0]["review_url"])
+    assert ("also held over another fact" in text_of(page), 'data-key="Enter"' in page.text) == (True, False)

@@ -41,16 +41,21 @@ def test_spot_checks_and_overturns_pause_a_rule_and_tell_the_admins(api, own_upd
     assert (paused["active"], bool(paused["paused_at"]), paused["record"]) == (
         False,
         True,
-        {"agreed": 1, "disagreed": 3},
+        {"agreed": 1, "disagreed": 3, "overturned": 2},
     )
     assert own_update()["status"] == "open"
     delivery = Delivery.objects.get()
-    assert "“Own” in 3 of its last 4" in str(slack_message(delivery.event, delivery.payload))
+    assert "“Own”: Reviewers went against 3 of its last 4 spot checks" in str(
+        slack_message(delivery.event, delivery.payload)
+    )
     overview = api.read("overview")
-    assert (overview["share_settled_alone"], overview["rules_record"]) == (0.5, {"agreed": 1, "disagreed": 3})
+    assert (overview["share_settled_alone"], overview["rules_record"]) == (
+        0.5,
+        {"agreed": 1, "disagreed": 3, "overturned": 2},
+    )
 
     resumed = expect(api.patch(f"/api/triage-rules/{rule['id']}", {"active": True}), 200)
-    assert (resumed["paused_at"], resumed["record"]) == (None, {"agreed": 0, "disagreed": 0})
+    assert (resumed["paused_at"], resumed["record"]) == (None, {"agreed": 0, "disagreed": 0, "overturned": 0})
     api.resolve(own_update(), "keep_old")
     assert api.read(f"triage-rules/{rule['id']}")["active"]
 
@@ -62,7 +67,7 @@ def test_an_overturn_that_is_undone_or_only_previewed_does_not_count(api, own_up
     ids = [conflict["id"] for conflict in conflicts]
     expect(api.post("/api/conflicts/bulk", {"ids": ids, "action": "keep_old", "preview": True}), 200)
     now = api.read(f"triage-rules/{rule['id']}")
-    assert (now["active"], now["record"]["disagreed"]) == (True, 0)
+    assert (now["active"], now["record"]["overturned"]) == (True, 0)
 
 
 def test_only_its_author_changes_an_answer(api, team, own_update):
@@ -75,3 +80,11 @@ def test_only_its_author_changes_an_answer(api, team, own_update):
 
     api.patch(f"/api/triage-rules/{rule['id']}", {"spot_check_share": 0})
     assert "no spot check" in answer(api, own_update(), True, status=409)["error"]
+
+
+def test_undoing_its_decisions_pauses_a_rule_that_has_no_spot_checks(api, own_update):
+    rule = api.add_rule("keep_new")
+    for _ in range(3):
+        api.undo(own_update()["resolution"])
+    paused = api.read(f"triage-rules/{rule['id']}")
+    assert (paused["active"], paused["record"]) == (False, {"agreed": 0, "disagreed": 0, "overturned": 3})

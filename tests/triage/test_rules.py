@@ -2,8 +2,10 @@
 
 import pytest
 
-from conflicts.judges.base import JudgeError, UnsupportedLanguage
+from conflicts.judges.base import JudgeError, Kind, Recommendation, UnsupportedLanguage
 from conflicts.services.detection.background_checks import run_due_checks
+from conflicts.tasks import settle_due_reviews
+from policies.models import KINDS, RECOMMENDATIONS
 from tests.support.team import expect, run_checks_now
 
 GUESS = {"provenance": "inferred"}
@@ -68,6 +70,10 @@ def test_each_condition(api, when, matching, other):
     matched, unmatched = (api.check(**{"content": "deadline is Monday"} | fields) for fields in (matching, other))
     assert (matched["would_be"], matched["decided_by"]["name"]) == ("active", "Ours")
     assert (unmatched["would_be"], unmatched["decided_by"]) == ("held", {"kind": "policy", "name": "human_in_loop"})
+
+
+def test_a_rule_can_name_all_that_a_judge_can_say_of_a_high_conflict():
+    assert ({*KINDS, "duplicate"}, set(RECOMMENDATIONS)) == (set(Kind.values), set(Recommendation.values))
 
 
 def test_the_first_active_rule_that_matches_decides(api):
@@ -172,6 +178,41 @@ def test_a_rule_does_not_overrule_the_reviewer_who_undid_it(api):
     assert api.statuses(*writes) == ["active", "active"]
 
 
+def test_nor_does_it_when_a_fallback_judges_check_is_repeated(api, judge):
+    api.add_rule("keep_new")
+    judge.degraded = True
+    writes = api.flag("PR 7 is in draft", "PR 7 is merged")
+    api.undo(api.list("conflicts")[0]["resolution"])
+    run_checks_now()
+    assert api.statuses(*writes) == ["active", "active"]
+
+
+@pytest.mark.parametrize("after_hours", [None, 0])
+def test_no_rule_retires_a_memory_that_no_judge_has_read_against_the_write(api, after_hours):
+    api.add_rule("keep_new", after_hours=after_hours)
+    (old,) = api.flag("deadline is Friday; venue is Leeds", agent="planner")
+    api.flag("deadline is Monday", supersedes=old["memory"]["id"])
+    settle_due_reviews()
+    assert (api.statuses(old), len(api.open_conflicts())) == (["active"], 1)
+
+
+@pytest.mark.parametrize("for_others", [None, "keep_old"])
+def test_anothers_blocked_attempt_does_not_stop_an_agents_own_update(api, for_others):
+    api.add_rule("keep_new", same_agent=True)
+    if for_others:
+        api.add_rule(for_others)
+    old = api.write("PR 7 is in draft", "coder")
+    attempt, again = (api.write("PR 7 is merged", "scraper", status=409) for _ in range(2))
+    assert attempt["memory"]["id"] == again["memory"]["id"]
+    assert api.statuses(old, api.write("PR 7 is merged", "coder")) == ["superseded", "active"]
+
+
+def test_a_reviewers_text_is_no_agents_own(api):
+    api.resolve(api.clash()[2], "manual", manual_content="deadline is Tuesday")
+    api.add_rule("keep_new", same_agent=True)
+    api.write("deadline is Monday", "executor-bot", status=409)
+
+
 def test_a_rules_decision_can_be_overturned(api):
     api.add_rule("keep_both")
     old, new = api.write("deadline is Friday"), api.write("deadline is Monday")
@@ -199,6 +240,9 @@ def test_what_the_judge_cannot_read_is_held_until_a_person_decides(api, judge):
     held = api.write("Die Frist ist Montag", status=409)
     assert (held["check"], held["decided_by"]["name"]) == ("unsupported", "Unread")
     assert api.write("Die Frist ist Montag", status=409)["memory"]["id"] == held["memory"]["id"]
+    replacing = api.write("Der Ort ist York", "other", supersedes=second["memory"]["id"], status=409)
+    assert [len(case["memories"]) for case in api.list("cases")] == [2, 2]
+    api.remove(replacing)
 
     api.remove({"memory": held["conflicts"][0]["old"]})
     run_due_checks()
@@ -217,7 +261,7 @@ def test_what_the_judge_cannot_read_is_held_until_a_person_decides(api, judge):
         ({"when": {"workflow": ""}}, "blank"),
         ({"when": {"unsupported": True}}, "can only be held"),
         ({"when": {"unsupported": True, "weaker": True}, "then": "hold"}, "leave out weaker"),
-        ({"when": {"kind": "duplicate"}}, "never one"),
+        ({"when": {"kind": "duplicate"}}, "not a valid choice"),
         ({"then": "hold", "after_hours": 1}, "has to settle"),
         ({"after_hours": "nan"}, "valid number"),
         ({"afterHours": 3}, "Did you mean after_hours"),

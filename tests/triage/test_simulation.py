@@ -1,11 +1,12 @@
 """Seeded teams, through the functions that propose rules and pause them."""
 
+from dataclasses import replace
 from random import Random
 
 import pytest
 
 from conflicts.services.triage.spot_checks import is_drawn
-from conflicts.services.triage.trust import has_lost_trust
+from conflicts.services.triage.trust import RECENT_DECISIONS, has_lost_trust, is_below_bound
 from insights.services.earning import Review, lower_bound, rules_earned_by
 from policies.models import SETTLING
 
@@ -25,7 +26,7 @@ def reviews(seed, count, choose):
         "provenance": ["explicit_statement", "inferred"],
     }
     drawn = [{name: random.choice(values) for name, values in options.items()} for _ in range(count)]
-    return [Review(facts, choose(facts, random), set(SETTLING)) for facts in drawn]
+    return [Review(facts, choose(facts, random), set(SETTLING), object()) for facts in drawn]
 
 
 def at_random(facts, random):
@@ -41,14 +42,15 @@ def keeping_new(rate, *, only_own=False):
     return choose
 
 
-def decisions_until_pause(seed, agreement, *, limit=1000):
-    """A reviewer answers each spot check, and overturns nothing else."""
-    random, opinions = Random(seed), []
+def decisions_until_pause(seed, agreement, *, limit=1000, noticed=0.0):
+    """A reviewer answers each spot check, and overturns the share `noticed` of the rule's other errors."""
+    random, checks, decisions = Random(seed), [], []
     for number in range(1, limit):
-        if is_drawn(number, 0.05):
-            opinions.append(random.random() < agreement(number))
-            if has_lost_trust(opinions):
-                return number
+        is_right, is_checked = random.random() < agreement(number), is_drawn(number, 0.05)
+        checks += [is_right] * is_checked
+        decisions.append(is_right or not (is_checked or random.random() < noticed))
+        if has_lost_trust(checks) or is_below_bound(decisions[-RECENT_DECISIONS:]):
+            return number
     return None
 
 
@@ -75,14 +77,24 @@ def test_a_team_that_has_just_changed_its_mind_earns_none():
 
 def test_what_a_policy_settled_is_no_evidence_for_a_rule_but_counts_against_one():
     facts = reviews(0, 1, at_random)[0].facts
-    by_policy = [Review(facts, "keep_new", set(SETTLING), was_automatic=True)] * 200
+    by_policy = [Review(facts, "keep_new", set(SETTLING), number, was_automatic=True) for number in range(200)]
     assert not rules_earned_by(by_policy)
-    assert not rules_earned_by([*by_policy, *[Review(facts, "keep_both", set(SETTLING))] * 60])
+    assert not rules_earned_by([*by_policy, *(Review(facts, "keep_both", set(SETTLING), object()) for _ in range(60))])
+
+
+def test_one_click_is_one_review():
+    history = reviews(0, 400, keeping_new(1))
+    assert not rules_earned_by([replace(review, decision=place // 20) for place, review in enumerate(history)])
 
 
 def test_a_rule_pauses_soon_after_the_team_changes_its_mind_and_not_before():
     for seed in SEEDS:
         assert 500 < decisions_until_pause(seed, lambda number: 0.99 if number <= 500 else 0.2) <= 700
+
+
+def test_overturns_hasten_a_pause_but_do_not_bring_one_on_a_good_rule():
+    for seed in SEEDS:
+        assert 500 < decisions_until_pause(seed, lambda number: 0.99 if number <= 500 else 0.2, noticed=1) <= 525
 
 
 def test_the_share_that_is_drawn_is_the_one_asked_for_in_any_routine():

@@ -68,3 +68,25 @@ def test_it_retires_no_more_than_at_once_and_nothing_under_ignore(api):
     api.set_policy("ignore", workflow="party")
     settle_due_reviews()
     assert len(api.open_conflicts()) == 2
+
+
+def test_a_rollback_or_a_restore_is_not_reversed_through_a_conflict_that_only_came_back(api):
+    api.add_rule("keep_new", name="Now", after_hours=0)
+    writes = api.flag("room is 1", "room is 2", "room is 3")
+    settle_due_reviews()
+    api.roll_back(rule="Now")
+    cakes = api.flag("cake is lemon", "cake is carrot")
+    api.remove(cakes[0])
+    api.restore(cakes[0])
+    settle_due_reviews()
+    assert api.statuses(*writes, *cakes) == ["active"] * 5
+
+
+def test_a_held_write_that_its_author_has_taken_back_is_not_released(api):
+    api.add_rule("keep_new", after_hours=0)
+    api.set_policy("human_in_loop")
+    true = api.write("deadline is Friday", "planner")
+    held = api.write("deadline is Monday", fact_key="deadline", status=409)
+    api.write("deadline is Friday.", fact_key="deadline")
+    settle_due_reviews()
+    assert api.statuses(true, held) == ["active", "held"]

@@ -41,7 +41,7 @@ def test_a_rollback_for_one_user_leaves_the_others(api):
     assert api.recall(user_id="bob") == ["plan is None gold", "plan is bob gold"]
     with nothing_changes():
         refusal = expect(api.post("/api/rollbacks", {"reviewer": "admin key", "user_id": "bob"}), 400)
-        assert "only with an agent or a policy" in str(refusal)
+        assert "only with an agent, a policy or a rule" in str(refusal)
 
 
 def test_only_an_admin_erases_a_user_and_only_in_their_own_organisation(team, api, outsiders):

@@ -13,7 +13,7 @@ from django.utils import timezone
 from accounts.services.audit import audit
 from common.broker import nudge
 from common.errors import Invalid, WrongState
-from conflicts.cases import assign_cases
+from conflicts.grouping import assign_cases
 from conflicts.models import Conflict, PendingCheck, Ruling
 from memories.models import Embedding, Status
 from memories.services import decision_log, vectors

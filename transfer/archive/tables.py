@@ -77,7 +77,7 @@ TABLES = {
             "organisation",
             "created_at",
             f"id name position active {' '.join(CONDITIONS)} then after_hours spot_check_share "
-            "on_record_since paused_at deleted_at created_at updated_at",
+            "on_record_since paused_at pause_reason deleted_at created_at updated_at",
         ),
         Table("ruling", Ruling, "decision__organisation", "pk", "conflict decision choice not_a_conflict rule"),
         Table(
@@ -87,7 +87,7 @@ TABLES = {
             "number",
             "id number old new kind severity probability title description recommendation reason merge_text "
             "partial old_says_more new_says_more old_span new_span "
-            "judge judge_version new_was_later status holds_write rule created_at",
+            "judge judge_version new_was_later status holds_write was_reopened rule created_at",
         ),
         Table(
             "spot_check",

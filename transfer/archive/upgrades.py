@@ -23,6 +23,7 @@ ADDED_CELLS: dict[str, Cells] = {
         "new_says_more": False,
         "old_span": "",
         "new_span": "",
+        "was_reopened": False,
         "rule": None,
     },
     "ruling": {"rule": None},

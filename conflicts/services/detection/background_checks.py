@@ -1,7 +1,6 @@
 """Background checks: deferred by a policy, repeated after a failure, or called for by a decision."""
 
 import time
-from dataclasses import replace
 from datetime import timedelta
 
 from django.db.models import F, QuerySet
@@ -17,9 +16,9 @@ from conflicts.services.detection.pairs import in_high_conflict_with, record_jud
 from conflicts.services.detection.replacing import later_holder
 from conflicts.services.effects import events
 from conflicts.services.effects.decisions import apply_effects
-from memories.models import Action, Memory, Status
+from memories.models import Action, CheckState, Memory, Status
 from memories.services import decision_log, vectors
-from policies.behaviours import Fate, PolicyName
+from policies.behaviours import Fate
 from policies.models import Policy
 from policies.services import triage_for
 from policies.triage import Triage
@@ -97,13 +96,18 @@ def _apply_triage(pending: PendingCheck, triage: Triage) -> Fate:
         # Policies and rules judge writes. They do not overrule the decision that made a memory active.
         if pending.reason == PendingCheck.Reason.CHANGED:
             return Fate()
+        conflicts = conflicts.filter(was_reopened=False)
         if pending.reason == PendingCheck.Reason.DEFERRED:
-            triage = replace(triage, policy=Policy(name=PolicyName.FLAG_FOR_REVIEW))
+            triage = triage.without_policy()
             conflicts = conflicts.filter(new=memory) if triage.rules else conflicts.none()
     clashes = [conflict.clash_for(memory) for conflict in conflicts]
     clashes = [clash for clash in clashes if clash.rival.is_active and not clash.rival.has_lapsed]
     newer = later_holder(memory) if memory.is_held else None
-    fate = Fate(Status.SUPERSEDED, loses_to=[newer], by_request=True) if newer else triage.decide(memory, clashes)
+    fate = (
+        Fate(Status.SUPERSEDED, loses_to=[newer], by_request=True)
+        if newer
+        else triage.decide(memory, clashes, readable=memory.check_state != CheckState.UNSUPPORTED)
+    )
     # A write that was acknowledged as stored is never taken back; its conflicts wait for a reviewer.
     # If it has expired, the sweep records that.
     if (fate.is_blocked and memory.is_active) or memory.has_lapsed:

@@ -13,7 +13,7 @@ from conflicts.extents import Extent, extents_of
 from conflicts.judges import current_judge
 from conflicts.judges.advice import Advice, sparing_undisputed
 from conflicts.judges.base import Candidate, Finding, JudgeError, Kind, Severity, UnsupportedLanguage
-from conflicts.models.conflict import UNCHECKED, claim_of
+from conflicts.models.conflict import EXPLICIT, UNCHECKED, claim_of
 from conflicts.services.detection.candidates import CANDIDATES, find_candidates
 from conflicts.services.detection.replacing import without_own_targets
 from memories import access
@@ -69,6 +69,7 @@ class Judgement:
             recommendation=self.advice.recommendation,
             partial=self.advice.partial,
             is_judged=self.judge != UNCHECKED,
+            is_only_requested=self.judge == EXPLICIT,
         )
 
     @property

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field, replace
 
 from conflicts.judges.base import Finding, Kind, Recommendation, Severity
+from conflicts.models.conflict import EXPLICIT
 from conflicts.services.detection.comparison import Comparison, Judgement
 from conflicts.services.detection.repeats import Twin, find_twin
 from conflicts.services.detection.replacing import end_before_later_holder, require_target
 from conflicts.services.detection.unchecked import held_as_unreadable
-from memories.models import Memory, Status
+from memories.models import CheckState, Memory, Status
 from policies.behaviours import Fate
 from policies.triage import Triage
 
@@ -44,7 +45,13 @@ def plan_write(comparison: Comparison, triage: Triage) -> Plan:
         judgements = _with_explicit_clash(judgements, write, target)
     judgements = judgements or held_as_unreadable(comparison, triage)
     clashes = [judgement.clash for judgement in judgements if judgement.is_high]
-    fate = triage.decide(write, clashes, named=target, checked=not comparison.has_failed)
+    fate = triage.decide(
+        write,
+        clashes,
+        named=target,
+        checked=not comparison.has_failed,
+        readable=comparison.state != CheckState.UNSUPPORTED,
+    )
     return Plan(fate, judgements, target)
 
 
@@ -63,7 +70,7 @@ def _with_explicit_clash(judgements: list[Judgement], memory: Memory, target: Me
         recommendation=Recommendation.KEEP_NEW,
         reason="Its author had seen the old memory and meant to correct it.",
     )
-    explicit = Judgement.between(memory, target, finding, judge="explicit")
+    explicit = Judgement.between(memory, target, finding, judge=EXPLICIT)
     if judged:  # What the judge saw to be undisputed still is.
         explicit = replace(explicit, own_extent=judged.own_extent, other_extent=judged.other_extent)
     return [explicit, *(j for j in judgements if j.other != target)]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from accounts.actors import AUTOMATIC
 from conflicts.models import Conflict
 from conflicts.services.detection.replacing import find_target, may_share_key
 from memories import access
@@ -27,12 +28,22 @@ def find_twin(write: Memory, triage: Triage) -> Twin | None:
             continue
         if twin.is_active:
             return Twin(twin)
-        # A write that the policy would let through is not stopped by someone else's failed attempt.
-        is_unreadable = twin.check_state == CheckState.UNSUPPORTED
-        may_block = triage.may_block(write) or (is_unreadable and triage.rule_for_unreadable(write))
-        if may_block and (decision := _write_of(twin) if twin.is_held else _rejection_of(twin)):
-            return Twin(twin, blocked_by=decision)
+        # A write that would be let through is not stopped by someone else's failed attempt.
+        is_unreadable = twin.check_state == CheckState.UNSUPPORTED and triage.rule_for_unreadable(write)
+        if is_unreadable or triage.may_block(write):
+            decision = _write_of(twin) if twin.is_held else _rejection_of(twin)
+            if decision and (is_unreadable or not _rules_let_through(write, twin, decision, triage)):
+                return Twin(twin, blocked_by=decision)
     return None
+
+
+def _rules_let_through(write: Memory, twin: Memory, blocked_by: Decision, triage: Triage) -> bool:
+    """Rules go by who writes, so what stopped the twin need not stop the write. A reviewer's word does."""
+    if not triage.rules or not (twin.is_held or blocked_by.actor_kind in AUTOMATIC):
+        return False
+    clashes = [conflict.clash_for(twin) for conflict in Conflict.objects.involving([twin]).high().with_sides()]
+    clashes = [clash for clash in clashes if clash.rival.is_active and not clash.rival.has_lapsed]
+    return bool(clashes) and not triage.decide(write, clashes).is_blocked
 
 
 def _is_about_another_time(write: Memory, twin: Memory) -> bool:

@@ -58,7 +58,10 @@ def _bring_in_step(conflicts: list[Conflict], decision: Decision) -> None:
         derive_status(conflict)
         if (conflict.status, conflict.ruling_id, conflict.holds_write) != before:
             conflict.claimed_by = conflict.claimed_until = None
-            conflict.save(update_fields=["status", "ruling", "holds_write", "claimed_by", "claimed_until"])
+            conflict.was_reopened |= conflict.is_open and before[0] != conflict.status
+            conflict.save(
+                update_fields=["status", "ruling", "holds_write", "was_reopened", "claimed_by", "claimed_until"]
+            )
 
 
 def _newly_unchecked(changes: list[Change], conflicts: list[Conflict]) -> set[Memory]:

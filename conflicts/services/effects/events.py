@@ -68,8 +68,8 @@ def scan_finished(organisation: Organisation, *, scan_id: UUID, opened: int) -> 
         outbox.emit_all(organisation, [message])
 
 
-def rule_paused(rule: TriageRule, *, agreed: int, disagreed: int) -> None:
-    outbox.emit_all(rule.organisation, [payloads.rule_paused(rule, agreed=agreed, disagreed=disagreed)])
+def rule_paused(rule: TriageRule) -> None:
+    outbox.emit_all(rule.organisation, [payloads.rule_paused(rule)])
 
 
 def _imports_reverted_by(decision: Decision) -> set[UUID]:

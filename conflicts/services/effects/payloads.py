@@ -92,8 +92,8 @@ def retired(event: Event, memory: Memory, decision: Decision) -> Message:
     return Message(event, {"memoryId": memory.pk} | _change(memory, decision), _if_about_a_user(memory))
 
 
-def rule_paused(rule: TriageRule, *, agreed: int, disagreed: int) -> Message:
-    payload = {"ruleId": rule.pk, "rule": rule.name, "agreed": agreed, "disagreed": disagreed}
+def rule_paused(rule: TriageRule) -> Message:
+    payload = {"ruleId": rule.pk, "rule": rule.name, "reason": rule.pause_reason}
     return Message(Event.RULE_PAUSED, payload | {"policiesUrl": public_url("policies")})
 
 

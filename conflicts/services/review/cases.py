@@ -7,7 +7,7 @@ from functools import cached_property
 
 from django.db.models import Count, Q
 
-from conflicts.cases import WAITING, assign_cases
+from conflicts.grouping import WAITING, assign_cases
 from conflicts.models import Conflict, ConflictQuerySet
 from conflicts.models.conflict import CASE
 from memories.models import Memory

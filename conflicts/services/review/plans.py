@@ -132,16 +132,19 @@ def plan_choices(choices: Mapping[Conflict, str], replacement: Memory) -> dict[M
     states: dict[Memory, State] = {}
     beaten: dict[Memory, list[Memory]] = {}
     for conflict, choice in choices.items():
+        losers = {loser for some in beaten.values() for loser in some if states[loser].status not in LIVE}
         for memory, state in _outcome(conflict, choice, replacement).items():
-            if states.setdefault(memory, state) != state:
+            # A write that loses to an earlier memory and to a later one is retired as the first conflict has it.
+            loses_twice = memory in losers and choice in MIRRORED and state.status not in LIVE
+            if states.setdefault(memory, state) != state and not loses_twice:
                 raise Invalid.field(
                     "actions", "These actions disagree about what becomes of the write that they share."
                 )
         if choice in MIRRORED:
             winner = conflict.old if choice == Choice.KEEP_OLD else conflict.new
             beaten.setdefault(winner, []).append(conflict.other_side(winner))
-    for winner, losers in beaten.items():
-        states[winner] = _widened(states[winner], losers)
+    for winner, its_losers in beaten.items():
+        states[winner] = _widened(states[winner], its_losers)
     return _with_explicit_updates(states, replacement)
 
 

@@ -77,9 +77,9 @@ def claim(case: list[Conflict], *, actor: Actor) -> None:
 
 
 def case_of(conflict: Conflict) -> list[Conflict]:
-    """The conflict, and then the others of its case."""
-    others = Conflict.objects.filter(in_case_of(conflict)).exclude(pk=conflict.pk).with_sides().order_by("number")
-    return [conflict, *others[:MAX_SHOWN]] if conflict.case else [conflict]
+    """The conflict, and then the others of its case. In a huge one, the newest conflicts still name every claim."""
+    others = Conflict.objects.filter(in_case_of(conflict)).exclude(pk=conflict.pk).with_sides().order_by("-number")
+    return [conflict, *reversed(others[:MAX_SHOWN])] if conflict.case else [conflict]
 
 
 def recent_decisions(actor: Actor) -> QuerySet[Decision]:

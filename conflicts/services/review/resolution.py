@@ -12,6 +12,7 @@ from conflicts.services.effects.decisions import apply_effects
 from conflicts.services.review import plans
 from conflicts.services.review.cases import in_case_of
 from conflicts.services.review.merging import refuse_if_it_leaves_others_out
+from conflicts.services.review.queue import case_of
 from conflicts.services.review.staleness import Shown, overtaken, require_as_shown
 from conflicts.services.triage.trust import pause_distrusted_rules
 from memories import access
@@ -131,7 +132,7 @@ def split_off(
         leaving = {find(Memory.objects.visible_to(actor), pk) for pk in memory_ids}
         across = [member for member in case if len(leaving.intersection(member.sides)) == 1]
         if shown:
-            require_as_shown(actor, shown, deciding=across)
+            require_as_shown(actor, shown, deciding=[member for member in case_of(conflict) if member in across])
         if leaving - {side for member in case for side in member.sides} or not across:
             raise WrongState("Name some of the claims that are now in dispute in this case, and not all of them.")
         holding = Conflict.objects.filter(holds_write=True).exclude(pk__in=[member.pk for member in across])
@@ -162,7 +163,7 @@ def _rule(choices: Mapping[Conflict, str], decision: Decision, *, not_a_conflict
         for conflict, choice in choices.items()
     )
     apply_effects(decision)
-    pause_distrusted_rules(choices)
+    pause_distrusted_rules(list(choices))
 
 
 def _authorise(actor: Actor, conflict: Conflict) -> None:

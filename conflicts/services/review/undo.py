@@ -3,7 +3,9 @@ from uuid import UUID
 from accounts.actors import Actor
 from common.errors import WrongState
 from common.lookups import find
+from conflicts.models import Conflict
 from conflicts.services.effects.decisions import apply_effects
+from conflicts.services.triage.trust import pause_distrusted_rules
 from memories.models import Action, Decision
 from memories.services import decision_log, reversal
 
@@ -20,4 +22,5 @@ def undo_decision(*, actor: Actor, decision_id: UUID | str, note: str = "") -> D
         reversion = reversal.plan_whole(reversal.with_follow_ups(decision))
         undo = reversal.apply(reversion, actor=actor, action=Action.UNDO, note=note)
         apply_effects(undo, also_check=reversion.to_judge_again)
+        pause_distrusted_rules(Conflict.objects.filter(rulings__decision__in=reversion.decisions))
     return undo

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import timedelta
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -11,6 +12,7 @@ from accounts.actors import Actor
 from accounts.models import Organisation
 from common.errors import Invalid
 from conflicts.models import Conflict, Ruling
+from conflicts.services.detection.replacing import later_holder
 from conflicts.services.effects.decisions import apply_effects
 from conflicts.services.review import plans
 from conflicts.services.triage.spot_checks import draw_spot_checks
@@ -21,7 +23,7 @@ from policies.services import triage_by_workflow
 from policies.triage import Triage
 
 TURN_SECONDS = 10
-TEXTS = ("old__content", "new__content", "description", "reason", "merge_text")
+TEXTS = ("old__content", "new__content", "description")
 
 
 def settle_due_reviews() -> None:
@@ -44,7 +46,8 @@ def _present_triage(organisation: Organisation) -> Callable[[str], Triage]:
 
 def _untouched(organisation: Organisation) -> QuerySet[Conflict]:
     """A review that someone has open, or has reopened, is theirs."""
-    waiting = Conflict.objects.filter(organisation=organisation).open().high()
+    waiting = Conflict.objects.filter(organisation=organisation).open().high().filter(was_reopened=False)
+    # A conflict that was reopened before that was recorded shows it by its rulings.
     return waiting.filter(~Exists(Ruling.objects.filter(conflict=OuterRef("pk")))).exclude(
         claimed_until__gt=timezone.now()
     )
@@ -54,9 +57,9 @@ def _rule_for(conflict: Conflict, triage_in: Callable[[str], Triage]) -> TriageR
     if conflict.old.has_lapsed or conflict.new.has_lapsed:
         return None
     waited = timezone.now() - conflict.created_at
-    return triage_in(conflict.new.workflow).rule_to_settle(
-        conflict.new, conflict.clash_for(conflict.new), waited=waited
-    )
+    # Repeats since it arose may have turned the advice round.
+    clash = replace(conflict.clash_for(conflict.new), recommendation=conflict.advice.recommendation)
+    return triage_in(conflict.new.workflow).rule_to_settle(conflict.new, clash, waited=waited)
 
 
 def _settle(conflict: Conflict, organisation: Organisation) -> None:
@@ -70,8 +73,10 @@ def _settle(conflict: Conflict, organisation: Organisation) -> None:
             for member in untouched.select_related("old", "new").filter(pk__in=[each.pk for each in group])
             if (rule := _rule_for(member, triage_in))
         }
-        if not group or len(rules) < len(group):
+        if not fresh or len(rules) < len(group):
             return
+        if fresh.held_side and later_holder(fresh.held_side):
+            return  # Its author has since said something else.
         try:
             states = plans.plan_choices({member: rules[member].then for member in group}, plans.replacement_for(group))
         except Invalid:

@@ -1,33 +1,37 @@
 """How often reviewers agree with a rule, and pausing one that they no longer agree with."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Case, F, Q, QuerySet, When
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from accounts.actors import AUTOMATIC, Actor
 from accounts.services.audit import audit
 from conflicts.models import Conflict, Ruling
 from conflicts.services.effects import events
+from memories.models import Action, Reversal
 from policies.models import TriageRule
 
 AGREEMENT_BOUND = 0.9
-RECENT_OPINIONS = 20
-# The fewest that take the recent opinions below the bound. A young rule is allowed as many slips as an old one.
-DISAGREEMENTS_TO_PAUSE = 3
+RECENT_CHECKS = 20
+RECENT_DECISIONS = 100
+# A young rule is allowed as many slips as would leave its recent checks at the bound.
+FEWEST_TO_PAUSE = 3
 
 
 @dataclass(frozen=True)
 class Record:
-    agreed: int = 0
-    disagreed: int = 0
+    """Only spot checks are a fair sample: of any other decision, reviewers speak only to overturn it."""
 
-    @classmethod
-    def of(cls, opinions: Sequence[bool]) -> "Record":
-        return cls(sum(opinions), len(opinions) - sum(opinions))
+    agreed: int
+    disagreed: int
+    overturned: int
+    """Or undone, whether or not it was drawn."""
 
     @property
     def checked(self) -> int:
@@ -38,31 +42,14 @@ class Record:
         return self.agreed / self.checked if self.checked else None
 
 
+def is_below_bound(opinions: Sequence[bool]) -> bool:
+    against = opinions.count(False)
+    return against >= FEWEST_TO_PAUSE and sum(opinions) < AGREEMENT_BOUND * len(opinions)
+
+
 def has_lost_trust(opinions: Sequence[bool]) -> bool:
     """`opinions` say whether a reviewer agreed, oldest first."""
-    return Record.of(opinions[-RECENT_OPINIONS:]).disagreed >= DISAGREEMENTS_TO_PAUSE
-
-
-def opinions_on(rulings: QuerySet[Ruling]) -> list[bool]:
-    """From overturns and spot checks, oldest first. Conflicts that were settled together give one opinion."""
-    overturned = Q(conflict__ruling__isnull=False) & ~Q(conflict__ruling__decision__actor_kind__in=AUTOMATIC)
-    rows = (
-        rulings.filter(overturned | Q(conflict__spot_check__agreed__isnull=False))
-        .annotate(
-            agreed=Case(
-                When(overturned, then=Q(conflict__ruling__choice=F("choice"))), default="conflict__spot_check__agreed"
-            ),
-            given_at=Case(
-                When(overturned, then="conflict__ruling__decision__created_at"),
-                default="conflict__spot_check__answered_at",
-            ),
-        )
-        .order_by("given_at")
-    )
-    opinions: dict[UUID, bool] = {}
-    for decision, agreed in rows.values_list("decision", "agreed"):
-        opinions[decision] = opinions.pop(decision, True) and agreed
-    return list(opinions.values())
+    return is_below_bound(opinions[-RECENT_CHECKS:])
 
 
 def rulings_on_record(rule: TriageRule) -> QuerySet[Ruling]:
@@ -70,22 +57,59 @@ def rulings_on_record(rule: TriageRule) -> QuerySet[Ruling]:
 
 
 def record_of(rule: TriageRule) -> Record:
-    return Record.of(opinions_on(rulings_on_record(rule)))
+    return _record(rulings_on_record(rule))
 
 
 def record_of_all_rules(actor: Actor, *, since: datetime) -> Record:
-    rulings = Ruling.objects.filter(rule__organisation=actor.organisation, decision__created_at__gte=since)
-    return Record.of(opinions_on(rulings))
+    return _record(Ruling.objects.filter(rule__organisation=actor.organisation, decision__created_at__gte=since))
 
 
-def pause_distrusted_rules(conflicts: Iterable[Conflict]) -> None:
+def pause_distrusted_rules(conflicts: Sequence[Conflict] | QuerySet[Conflict]) -> None:
     """Call it, under the lock, when a reviewer has had a say on these conflicts."""
     for rule in TriageRule.objects.in_force().filter(rulings__conflict__in=conflicts).distinct():
-        opinions = opinions_on(rulings_on_record(rule))
-        if has_lost_trust(opinions):
-            rule.active, rule.paused_at, rule.updated_at = False, timezone.now(), timezone.now()
-            rule.save()
-            recent = Record.of(opinions[-RECENT_OPINIONS:])
-            reason = f"reviewers went against it in {recent.disagreed} of its last {recent.checked} checks"
-            audit(Actor.system(rule.organisation), "rule.paused", f"Paused {rule}: {reason}.")
-            events.rule_paused(rule, agreed=recent.agreed, disagreed=recent.disagreed)
+        rulings = rulings_on_record(rule)
+        latest = _with_opinions(rulings).order_by("-pk")[:RECENT_DECISIONS]
+        for name, opinions in [
+            ("spot checks", _spot_checks(rulings)[-RECENT_CHECKS:]),
+            ("decisions", _by_decision(latest)),
+        ]:
+            if is_below_bound(opinions):
+                _pause(rule, f"Reviewers went against {opinions.count(False)} of its last {len(opinions)} {name}.")
+                break
+
+
+def _pause(rule: TriageRule, reason: str) -> None:
+    rule.active, rule.pause_reason = False, reason
+    rule.paused_at = rule.updated_at = timezone.now()
+    rule.save()
+    audit(Actor.system(rule.organisation), "rule.paused", f"Paused {rule}. {reason}")
+    events.rule_paused(rule)
+
+
+def _record(rulings: QuerySet[Ruling]) -> Record:
+    checks = _spot_checks(rulings)
+    overturned = _with_opinions(rulings).filter(ruled_on=False).values("decision").distinct().count()
+    return Record(checks.count(True), checks.count(False), overturned)
+
+
+def _spot_checks(rulings: QuerySet[Ruling]) -> list[bool]:
+    answered = _with_opinions(rulings.filter(conflict__spot_check__isnull=False)).exclude(opinion=None)
+    return _by_decision(answered.order_by("pk"))
+
+
+def _with_opinions(rulings: QuerySet[Ruling]) -> QuerySet[Any]:
+    """`ruled_on` is whether a reviewer's ruling or undo agrees, and `opinion` is that or else a spot check's answer."""
+    reviewed = Q(conflict__ruling__isnull=False) & ~Q(conflict__ruling__decision__actor_kind__in=AUTOMATIC)
+    undone = Exists(Reversal.objects.filter(target=OuterRef("decision"), in_force=True, undo__action=Action.UNDO))
+    rulings = rulings.annotate(
+        ruled_on=Case(When(reviewed, then=Q(conflict__ruling__choice=F("choice"))), When(undone, then=False))
+    )
+    return rulings.annotate(opinion=Coalesce("ruled_on", "conflict__spot_check__agreed"))
+
+
+def _by_decision(rulings: QuerySet[Any]) -> list[bool]:
+    """Conflicts that were settled together give one opinion. One that nobody has objected to counts as agreed."""
+    opinions: dict[UUID, bool] = {}
+    for decision, opinion in rulings.values_list("decision", "opinion"):
+        opinions[decision] = opinions.get(decision, True) and opinion is not False
+    return list(opinions.values())

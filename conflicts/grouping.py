@@ -9,6 +9,8 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Length
 
+from conflicts.models.conflict import UNCHECKED
+
 # A longer memory is taken to say several things, even if the judge has not said which of them is in dispute.
 MAX_ONE_FACT = 400
 WHOLE = "*"
@@ -22,7 +24,7 @@ def assign_cases(conflicts: QuerySet[Any]) -> None:
     conflicts.exclude(WAITING).exclude(case=None).update(case=None)
     columns = [f"{side}{suffix}" for side in ("old", "new") for suffix in ("", "_says_more", "_span")]
     lengths = {"old_length": Length("old__content"), "new_length": Length("new__content")}
-    rows = list(conflicts.filter(WAITING).values("pk", "number", "case", *columns, **lengths))
+    rows = list(conflicts.filter(WAITING).values("pk", "number", "case", "judge", *columns, **lengths))
     leads = cases_among(rows)
     sizes, moved = Counter(leads.values()), defaultdict(list)
     for row in rows:
@@ -61,6 +63,8 @@ def cases_among(rows: Iterable[Row]) -> dict[int, int]:
 
 def _disputed_words(row: Row, side: str) -> str:
     """Empty if they are unknown."""
+    if row["judge"] == UNCHECKED:
+        return ""
     if words := re.findall(r"\w+", row[f"{side}_span"].casefold()):
         return f" {' '.join(words)} "
     return "" if row[f"{side}_says_more"] or row[f"{side}_length"] > MAX_ONE_FACT else WHOLE
