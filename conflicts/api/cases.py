@@ -1,3 +1,4 @@
+from typing import cast
 from uuid import UUID
 
 from drf_spectacular.utils import extend_schema
@@ -6,7 +7,7 @@ from rest_framework.response import Response
 
 from accounts.api_view import ActorAPIView
 from conflicts.filters import ConflictFilter
-from conflicts.models import Conflict
+from conflicts.models import Conflict, ConflictQuerySet
 from conflicts.serializers import CaseSerializer, NewDecisionSerializer, SplitOffSerializer, context_for
 from conflicts.services.review.cases import cases_of, one_for_each_case
 from conflicts.services.review.resolution import split_off
@@ -23,7 +24,7 @@ class CaseListView(ActorAPIView):
         """List the disputed facts, oldest first. A filter keeps the cases in which any conflict passes it."""
         reader = self.actor.listing_for(request.query_params.get("agent", ""))
         waiting = Conflict.objects.with_both_sides(access.listed_for, reader).visible_to(reader).open().high()
-        firsts = one_for_each_case(self.filter_queryset(waiting), self.ordering).with_sides()
+        firsts = one_for_each_case(cast(ConflictQuerySet, self.filter_queryset(waiting)), self.ordering).with_sides()
         cases = cases_of(self.paginate_queryset(firsts) or [], among=waiting)
         context = context_for(reader, [memory for case in cases for memory in case.memories])
         return self.get_paginated_response(CaseSerializer(cases, many=True, context=context).data)

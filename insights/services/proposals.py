@@ -59,7 +59,7 @@ def proposals_for(actor: Actor) -> list[Proposal]:
     encounters.sort(key=lambda each: each.decided_at or each.conflict.created_at)
     proposals = []
     for earned in rules_earned_by([_as_review(each) for each in encounters]):
-        rule = TriageRule(name=_free_name(earned.then, rules), when=earned.when, then=earned.then)
+        rule = TriageRule(name=_free_name(earned.then, rules), then=earned.then, **earned.when)
         if any(rule.meaning == other.meaning for other in rules):
             continue
         rules.append(rule)

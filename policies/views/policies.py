@@ -20,6 +20,7 @@ def policy_list(request: PageRequest) -> HttpResponse:
     in_force = services.policies_in_force(request.actor)
     form = TrialForm(request.POST or None)
     context = {"default": in_force.pop(""), "in_force": in_force, "form": form}
+    context["inheriting"] = [workflow for workflow, policy in in_force.items() if not policy.workflow]
     if form.is_valid():
         with form.catching_refusals():
             context["trial"] = check_memory(actor=request.actor, **form.write_fields())
