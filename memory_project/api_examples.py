@@ -11,6 +11,7 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "Coverage": {"workflow": "launch"},
     "CreateKey": {"name": "The planner's key", "role": "agent", "agent": "planner"},
     "CreateWebhook": {"url": "https://receiver.example/tiebreak", "events": ["memory.conflict_opened"]},
+    "DraftRule": {"when": {"same_agent": True}, "then": "keep_new"},
     "Invite": {"email": "reviewer@example.com", "role": "reviewer"},
     "KeepOne": {"keep": "MEMORY_ID", "retire": ["OTHER_MEMORY_ID"]},
     "NewScan": {"all": True},

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from accounts.sessions import PageRequest, follows_link_to
 from common.toasts import announce
 from conflicts.diff import MarkedText, diff_disputed
-from conflicts.forms import KeepOneForm, ResolveForm, SplitOffForm, SpotCheckForm
+from conflicts.forms import DecisionForm, KeepOneForm, ResolveForm, SplitOffForm, SpotCheckForm
 from conflicts.models import Choice, Conflict
 from conflicts.services.disputes import held_against
 from conflicts.services.review import plans, queue, resolution
@@ -70,6 +70,8 @@ def review(request: PageRequest, pk: UUID) -> HttpResponse:
                 return _advance(request, selection, after=conflict)
             conflict = resolution.get_conflict(request.actor, pk)
     context = _page(request, conflict, form) | {"selection": selection, "panel": _open_panel(request, form)}
+    if request.method == "POST" and not conflict.is_open:
+        context["rest_of_case"] = _still_open(request)
     return render(request, "conflicts/review.html", context)
 
 
@@ -141,6 +143,14 @@ def _advance(request: PageRequest, selection: Selection, *, after: Conflict | No
             request, "You have been through the list. What is left was passed over, or is with another reviewer."
         )
     return redirect(selection.url("queue"))
+
+
+def _still_open(request: PageRequest) -> Conflict | None:
+    """Of the conflicts that a refused page showed."""
+    form = DecisionForm(request.POST)
+    form.is_valid()
+    shown = Conflict.objects.visible_to(request.actor).filter(pk__in=form.cleaned_data.get("shown", {}))
+    return shown.open().high().order_by(*QUEUE_ORDER).first()
 
 
 def _bound_form(request: PageRequest) -> ResolveForm:

@@ -4,13 +4,18 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.api_view import ActorAPIView
+from common.api.fields import Text
 from insights.api.backtest import DisagreementSerializer
 from insights.services.proposals import Proposal, proposals_for
 from insights.services.rule_backtest import backtest_rule
-from policies.models import Then
+from policies.models import MAX_RULE_NAME, Then
 from policies.rules import draft_rule
 from policies.sentences import sentence_for
 from policies.serializers import RuleInputSerializer, WhenSerializer
+
+
+class DraftRuleSerializer(RuleInputSerializer):
+    name = Text(max_length=MAX_RULE_NAME, required=False)
 
 
 class RuleBacktestSerializer(serializers.Serializer):
@@ -52,10 +57,10 @@ class ProposalsSerializer(serializers.Serializer):
 
 
 class RuleBacktestView(ActorAPIView):
-    @extend_schema(request=RuleInputSerializer, responses=RuleBacktestSerializer)
+    @extend_schema(request=DraftRuleSerializer, responses=RuleBacktestSerializer)
     def post(self, request: Request) -> Response:
         """What a new rule would have done with past conflicts. Nothing is saved."""
-        rule = draft_rule(actor=self.actor, **RuleInputSerializer.read(request.data))
+        rule = draft_rule(actor=self.actor, **DraftRuleSerializer.read(request.data))
         return Response(RuleBacktestSerializer(backtest_rule(actor=self.actor, rule=rule)).data)
 
 

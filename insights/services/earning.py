@@ -53,7 +53,9 @@ def rules_earned_by(reviews: Sequence[Review]) -> list[Earned]:
     chosen: list[Earned] = []
     covered: set[int] = set()
     for rule in sorted(earned, key=lambda rule: -rule.bound):
-        if len(set(rule.agreeing) - covered) >= FEWEST_REVIEWS:
+        if len(set(rule.agreeing) - covered) >= FEWEST_REVIEWS and not any(
+            _overreaches(rule, other) for other in earned
+        ):
             chosen.append(rule)
             covered.update(rule.agreeing)
     return chosen
@@ -73,6 +75,13 @@ def _chance_of_at_least(agreed: int, total: int, rate: float) -> float:
         math.exp(math.log(math.comb(total, count)) + count * math.log(rate) + (total - count) * math.log1p(-rate))
         for count in range(agreed, total + 1)
     )
+
+
+def _overreaches(rule: Earned, narrower: Earned) -> bool:
+    """To go beyond a limit that holds for nearly all of its evidence, a rule needs as many reviews as a new one."""
+    limits = [{name: each.when[name] for name in LIMITING if name in each.when}.items() for each in (rule, narrower)]
+    beyond = set(rule.agreeing) - set(narrower.agreeing)
+    return rule.then == narrower.then and limits[0] < limits[1] and len(beyond) < FEWEST_REVIEWS
 
 
 def _groups(reviews: Sequence[Review]) -> dict[tuple[int, ...], Conditions]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import chain, count
+from typing import Any
 
 from django.utils import timezone
 
@@ -11,10 +12,10 @@ from conflicts.models import Choice
 from insights.services.backtest import Disagreement
 from insights.services.earning import FEWEST_REVIEWS, Review, rules_earned_by
 from insights.services.encounters import Encounter, encounters_in, past_conflicts
-from policies.models import SETTLING, Then, TriageRule
+from policies.models import SETTLING, TriageRule
 from policies.rules import list_rules
 from policies.services import triage_by_workflow
-from policies.triage import facts_of, is_safe
+from policies.triage import facts_of, is_safe, meets
 
 HISTORY = timedelta(days=90)
 MAX_REVIEWS = 1000
@@ -44,6 +45,7 @@ def proposals_for(actor: Actor) -> list[Proposal]:
     """A proposed rule goes last in the list, so it is judged on the conflicts that no present rule takes."""
     rules = list(list_rules(actor))
     triage_in = triage_by_workflow(actor.organisation, [rule for rule in rules if rule.active])
+    failed = list(TriageRule.objects.filter(organisation=actor.organisation).exclude(pause_reason=""))
     decided = past_conflicts(actor).filter(ruling__isnull=False, created_at__gte=timezone.now() - HISTORY)
     encounters = [
         each
@@ -53,13 +55,14 @@ def proposals_for(actor: Actor) -> list[Proposal]:
         and (each.is_reviewed or each.was_automatic)
         and (triage := triage_in(each.write.workflow)).policy.behaviour.checks_writes
         and not triage.rule_for(each.write, each.clash)
+        and not any(_was_disproved(each, rule) for rule in failed)
     ]
     if len(encounters) < FEWEST_REVIEWS:
         return []
     encounters.sort(key=lambda each: each.decided_at or each.conflict.created_at)
     proposals = []
     for earned in rules_earned_by([_as_review(each) for each in encounters]):
-        rule = TriageRule(name=_free_name(earned.then, rules), then=earned.then, **earned.when)
+        rule = TriageRule(name=_free_name(earned.when, rules), then=earned.then, **earned.when)
         if any(rule.meaning == other.meaning for other in rules):
             continue
         rules.append(rule)
@@ -70,12 +73,20 @@ def proposals_for(actor: Actor) -> list[Proposal]:
     return proposals
 
 
+def _was_disproved(encounter: Encounter, failed: TriageRule) -> bool:
+    """Reviews from before a rule paused itself no longer show what the team thinks of such conflicts."""
+    is_earlier = encounter.conflict.created_at <= failed.updated_at
+    return is_earlier and meets(facts_of(encounter.write, encounter.clash), failed.when)
+
+
 def _as_review(encounter: Encounter) -> Review:
     write, clash = encounter.write, encounter.clash
     safe = {then for then in SETTLING if is_safe(then, write, clash)}
     return Review(facts_of(write, clash), encounter.choice or "", safe, encounter.decided_in, encounter.was_automatic)
 
 
-def _free_name(then: str, rules: list[TriageRule]) -> str:
-    name, taken = f"Earned: {Then(then).label}", {rule.name for rule in rules}
+def _free_name(when: dict[str, Any], rules: list[TriageRule]) -> str:
+    subject = "Own updates" if when.get("same_agent") else "Conflicts"
+    places = [f"{word} {when[name][:35]}" for word, name in [("by", "agent"), ("in", "workflow")] if name in when]
+    name, taken = " ".join([subject, *places]), {rule.name for rule in rules}
     return next(each for each in chain([name], (f"{name} ({number})" for number in count(2))) if each not in taken)

@@ -1,6 +1,6 @@
 """What a triage rule would have done with past conflicts, in its place among the others. It changes nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
 
@@ -27,6 +27,7 @@ class RuleBacktest(Tally):
     replayed: int = 0
     taken_by_others: int = 0
     """They meet its conditions, but an earlier rule's too."""
+    earlier_rules: set[str] = field(default_factory=set)
     ignored: int = 0
     """They meet its conditions, but their workflow's policy is `ignore`."""
 
@@ -60,6 +61,8 @@ def _replay(backtest: RuleBacktest, triage: Triage, encounters: list[Encounter])
     backtest.replayed += len(encounters)
     if triage.rules:
         backtest.taken_by_others += len(matching) - len(own)
+        takers = (triage.rule_for(write, each.clash, timed=rule.is_timed) for each in matching)
+        backtest.earlier_rules.update(taker.name for taker in takers if taker and taker is not rule)
     else:
         backtest.ignored += len(matching)
     if rule.is_timed:

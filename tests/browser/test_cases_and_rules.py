@@ -37,7 +37,7 @@ def test_two_reviewers_on_one_case(api, open_page):
     claim(ann, "room is 1").get_by_role("button", name="Split off").click()
     expect(ann.get_by_text("3 claims about one fact")).to_be_visible()
     bob.keyboard.press("Enter")
-    expect(bob.locator("main").get_by_role("alert")).to_contain_text("ann@acme.example has chosen “keep both”")
+    expect(bob.locator("main").get_by_role("alert")).to_contain_text("ann@acme.example has marked #1 as not a conflict")
     assert api.statuses(*writes) == ["active"] * 4
 
     ann.keyboard.press("Enter")

@@ -104,7 +104,9 @@ def test_the_timeline_says_who_else_stated_a_claim_and_splits_one_off(api, team)
     fields = fields_of(page, 'id="decision"') | {"split_off": writes[0]["memory"]["id"]}
     rest = browser.post(page.request["PATH_INFO"], fields, follow=True)
     assert (cases(api), "Tuesday or Wednesday" in text_of(rest)) == ([DAYS[1:3]], True)
-    assert "has chosen" in text_of(team.client("reviewer", "ben").post(page.request["PATH_INFO"], fields))
+    refused = team.client("reviewer", "ben").post(page.request["PATH_INFO"], fields)
+    assert "reviewer@acme.example has marked #1 as not a conflict" in text_of(refused)
+    assert link_to(refused, "what is left") == rest.request["PATH_INFO"]
 
 
 def test_a_bulk_action_takes_the_whole_case(api, team):

@@ -23,6 +23,12 @@ def test_a_rule_is_proposed_once_the_bound_clears_and_not_again_when_accepted(ap
     api.patch(f"/api/triage-rules/{rule['id']}", {"active": False})
     assert api.list("triage-rules/proposals") == []
 
+    api.patch(f"/api/triage-rules/{rule['id']}", {"active": True, "spot_check_share": 1})
+    for _ in range(3):
+        answer(api, own_update(), False)
+    api.delete(f"/api/triage-rules/{rule['id']}")
+    assert api.list("triage-rules/proposals") == []
+
 
 def test_spot_checks_and_overturns_pause_a_rule_and_tell_the_admins(api, own_update, receiver):
     api.post("/api/webhooks", {"url": receiver.url, "events": ["memory.rule_paused"]})

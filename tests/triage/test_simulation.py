@@ -82,6 +82,16 @@ def test_what_a_policy_settled_is_no_evidence_for_a_rule_but_counts_against_one(
     assert not rules_earned_by([*by_policy, *(Review(facts, "keep_both", set(SETTLING), object()) for _ in range(60))])
 
 
+def test_a_few_reviews_elsewhere_do_not_widen_a_rule():
+    def history(count, **alike):
+        return [replace(each, facts=each.facts | alike) for each in reviews(0, count, keeping_new(1))]
+
+    own = history(120, same_agent=True, workflow="releases", weaker=False)
+    for others, when in [(28, {"same_agent": True, "workflow": "releases", "weaker": False}), (29, {"weaker": False})]:
+        earned = rules_earned_by(own + history(others, same_agent=False, workflow="sales", weaker=False))
+        assert [rule.when for rule in earned] == [when]
+
+
 def test_one_click_is_one_review():
     history = reviews(0, 400, keeping_new(1))
     assert not rules_earned_by([replace(review, decision=place // 20) for place, review in enumerate(history)])

@@ -38,6 +38,8 @@ def require_as_shown(actor: Actor, shown: Shown, *, deciding: Iterable[Conflict]
 
 
 def who_decided(ruling: Ruling) -> str:
+    if ruling.not_a_conflict:
+        return f"{ruling.decider} has marked #{ruling.conflict.number} as not a conflict."
     choice = ruling.get_choice_display().lower()
     return f"{ruling.decider} has chosen “{choice}” on #{ruling.conflict.number}."
 
