@@ -2,7 +2,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import Count, F, Q
+from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
@@ -10,6 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from accounts.actors import Actor
 from accounts.sessions import PageRequest, follows_link_to
 from common.lookups import find
+from conflicts.models import Conflict
 from conflicts.services.triage.trust import record_of
 from insights.services.proposals import proposals_for
 from insights.services.rule_backtest import backtest_rule
@@ -22,9 +23,8 @@ from policies.models import Then, TriageRule
 def listing(actor: Actor) -> dict[str, Any]:
     """The rules' part of the Policies page."""
     listed = list(rules.list_rules(actor))
-    standing = dict(
-        rules.list_rules(actor).values_list("pk", Count("rulings", filter=Q(rulings__conflict__ruling=F("rulings"))))
-    )
+    settled = Conflict.objects.visible_to(actor).filter(ruling__rule__in=listed)
+    standing = dict(settled.values_list("ruling__rule").annotate(Count("pk")))
     context: dict[str, Any] = {"rules": [(rule, standing.get(rule.pk, 0), record_of(rule)) for rule in listed]}
     if actor.is_admin:
         starters = rules.unused_starters(listed)
