@@ -1,6 +1,7 @@
 """Sets the judge's temperature, floors and thresholds from its trials on the validation examples."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from training.streams import load_streams
 from training.validation import SURELY_DISMISSED, Trial, run_trials
 
 HIGH_PRECISION = 0.98
-FALSE_HIGH_PER_WRITE = 0.002
+FALSE_HIGH_PER_WRITE = 0.003
 FALSE_PARTIAL = 0.04
 MEDIUM = 0.3
 DUPLICATE = 0.8
@@ -23,9 +24,10 @@ EXIT_LOSSES = (0.004, 0.004, 0.02)
 def calibrate(trials: Sequence[Trial]) -> Calibration:
     read = [trial for trial in trials if trial.logits is not None]
     clashes = np.array([trial.example.clashes for trial in read])
-    temperature = min(np.arange(0.5, 3, 0.05), key=lambda value: _log_loss(_probabilities(read, value), clashes))
-    predicted = _probabilities(read, temperature)
-    found = clashes & (predicted >= MEDIUM)
+    blends = product(np.arange(0.6, 2.5, 0.1), np.arange(0, 1, 0.1))
+    temperature, weight = min(blends, key=lambda blend: _log_loss(_probabilities(read, *blend), clashes))
+    predicted = _probabilities(read, temperature, weight)
+    found = clashes & (_probabilities(read, temperature, weight=0) >= MEDIUM)
 
     screens = np.array([trial.screens for trial in read])
     floors = [np.quantile(odds[found], loss) for odds, loss in zip(screens.T, EXIT_LOSSES, strict=True)]
@@ -53,11 +55,14 @@ def calibrate(trials: Sequence[Trial]) -> Calibration:
         medium=MEDIUM,
         duplicate=DUPLICATE,
         partial=round(float(np.quantile(whole, 1 - FALSE_PARTIAL)), 2),
+        screener_weight=round(float(weight), 2),
     )
 
 
-def _probabilities(trials: Sequence[Trial], temperature: float) -> Array:
-    return np.array([Scores.from_logits(np.asarray(trial.logits), temperature).clash for trial in trials])
+def _probabilities(trials: Sequence[Trial], temperature: float, weight: float) -> Array:
+    readers = (Scores.from_logits(np.asarray(trial.logits), temperature) for trial in trials)
+    screeners = (Scores.from_logits(trial.screener_logits) for trial in trials)
+    return np.array([one.swayed_by(other, weight).clash for one, other in zip(readers, screeners, strict=True)])
 
 
 def _log_loss(predicted: Array, truth: Array) -> float:

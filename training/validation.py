@@ -30,6 +30,7 @@ class Trial:
     group: str
     screens: Sequence[float]
     """The log-odds of mattering at each of the screener's exits."""
+    screener_logits: Array
     logits: Array | None = None
     """The reader's, if it read the pair."""
     partial: float = 0.0
@@ -61,7 +62,8 @@ def run_trials(adapters: Path) -> list[Trial]:
 
     def run(group: str, example: Example) -> Trial:
         encoded = encode(tokenizer, example.old.claim, example.new.claim)
-        trial = Trial(example, group, [answer.odds_of_mattering for answer in small.exits(encoded.ids)])
+        screens = list(small.exits(encoded.ids))
+        trial = Trial(example, group, [answer.odds_of_mattering for answer in screens], screens[-1].logits)
         if trial.screens[-1] < SURELY_DISMISSED and not example.clashes:
             return trial
         answer: Answer = list(large.exits(encoded.ids))[-1]

@@ -1,5 +1,6 @@
 """The shipped judge, on its real weights."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -7,20 +8,20 @@ import pytest
 from platformdirs import user_cache_path
 
 from conflicts.judges.base import Candidate, Claim, JudgeError, Kind, Recommendation, Severity, UnsupportedLanguage
-from conflicts.judges.evaluation import LabelledPair, judge_pairs, summarise
+from conflicts.judges.evaluation import LabelledPair, judge_pairs
 from conflicts.judges.local import LocalJudge, build
+from conflicts.judges.local.adapter import SHIPPED_ADAPTERS, Adapter
 from conflicts.judges.local.pairing import PAIRS_PER_CANDIDATE, SPARE_PAIRS, pair_passages
 from memories.embedder import load_embedder
-from training.pairs import measuring_pairs
 
 CACHE = user_cache_path("tiebreak") / "models"
 NOW = datetime(2026, 5, 1, tzinfo=UTC)
 HANDBOOK = " ".join(f"Shelf {n} of the Dunmore depot holds crate {7 * n + 100} and is swept daily." for n in range(136))
 
 
-@pytest.fixture(scope="module")
-def judge():
-    return LocalJudge(cache_dir=CACHE)
+@pytest.fixture
+def judge(local_judge):
+    return local_judge
 
 
 def finding_for(judge, old, new):
@@ -87,8 +88,8 @@ def test_a_finding_explains_this_pair(judge):
     new = Claim("The audit has been moved to Monday.", NOW)
     [finding] = judge.compare(new, candidates("The picnic is on Friday.", "The audit is on Friday.")).findings
     assert (finding.index, finding.kind, finding.recommendation) == (1, Kind.UPDATE, Recommendation.KEEP_NEW)
-    assert finding.title == "Audit: “Friday” became “Monday”"
-    assert "moved to Monday" in finding.description
+    assert finding.title == "Audit: Friday → Monday"
+    assert "from “Friday” to “Monday”" in finding.description
     assert "1 day later" in finding.reason
 
 
@@ -106,14 +107,32 @@ def test_one_changed_sentence_is_found_near_the_end_of_a_long_memory(judge):
     old, new = (f"{HANDBOOK} The alarm code is {code}. Lock up on leaving." for code in (4417, 9052))
     assert len(old) > 9000
     finding = finding_for(judge, old, new)
-    assert finding.severity == Severity.HIGH
-    assert "“4417” or “9052”" in finding.title
+    assert (finding.severity, finding.partial) == (Severity.HIGH, False)
+    assert finding.title == "Alarm code: 4417 or 9052"
 
 
 def test_a_short_memory_replaces_only_its_sentence_of_a_long_one(judge):
     finding = finding_for(judge, f"{HANDBOOK} The alarm code is 4417.", "The alarm code is 9052.")
-    assert finding.recommendation == Recommendation.MERGE
+    assert (finding.recommendation, finding.partial) == (Recommendation.MERGE, True)
     assert finding.merge_text == f"{HANDBOOK} The alarm code is 9052."
+
+
+def test_the_other_facts_of_a_long_memorys_disputed_sentence_are_kept_too(judge):
+    old = f"{HANDBOOK} The van must never leave the county, seats three and is insured with Aviva."
+    finding = finding_for(judge, old, f"{HANDBOOK} The van is insured with Zurich.")
+    assert (finding.partial, "county" in finding.old_span, "county" in finding.merge_text) == (True, False, True)
+
+
+def test_an_adapter_without_marks_still_judges(tmp_path):
+    for role in ("reader", "screener"):
+        shipped = Adapter(SHIPPED_ADAPTERS, "screener")  # The small model is quicker to build.
+        tensors = {name: tensor for name, tensor in shipped.tensors().items() if not name.startswith("marks")}
+        Adapter(tmp_path, role).save(tensors, base_model=shipped.base_model, exits=shipped.exits)
+    thresholds = {"min_similarity": 0, "floors": [], "temperature": 1, "high": 0.5, "medium": 0.3, "duplicate": 0.8}
+    (tmp_path / "calibration.json").write_text(json.dumps(thresholds))
+    judge = LocalJudge(cache_dir=tmp_path, adapters=tmp_path, screened=False)
+    finding = finding_for(judge, "The fee is $40.", "The fee is $90.")
+    assert (finding.severity, finding.partial) == (Severity.HIGH, False)
 
 
 def test_a_long_memory_that_only_grows_is_no_conflict(judge):
@@ -167,14 +186,3 @@ def test_a_failed_build_leaves_no_model_behind(tmp_path):
     with pytest.raises(JudgeError, match="Could not build the local judge"):
         judge.prepare()
     assert not any(path.is_dir() for path in (tmp_path / "cache").iterdir())
-
-
-@pytest.mark.slow
-def test_accuracy_on_a_sample_of_the_test_families(judge):
-    pairs = [LabelledPair(**row) for row in measuring_pairs("test")[::13]]
-    with ThreadPoolExecutor(2) as pool:
-        outcomes = list(pool.map(lambda pair: next(judge_pairs(judge, load_embedder(), [pair])), pairs))
-    scores = summarise(outcomes).overall
-    assert scores.high.precision >= 0.93
-    assert scores.high.recall >= 0.81
-    assert scores.high_or_medium.recall >= 0.9

@@ -67,6 +67,8 @@ class Calibration:
     duplicate: float
     partial: float = math.inf
     """The log-odds from which a side of a clash is taken to state other facts too."""
+    screener_weight: float = 0.0
+    """How much the screener's log-odds of a clash add to the reader's."""
 
     @classmethod
     def load(cls, folder: Path) -> Self:

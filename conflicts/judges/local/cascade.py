@@ -42,19 +42,20 @@ class Cascade:
 
     def _read_candidate(self, pairs: Sequence[Claims]) -> Reading | None:
         encoded = [encode(self._tokenizer, *pair) for pair in pairs]
-        passed = {place: clash for place, pair in enumerate(encoded) if (clash := self._screen(pair.ids)) is not None}
+        passed = {place: scores for place, pair in enumerate(encoded) if (scores := self._screen(pair.ids))}
         readings = []
-        for place in sorted(passed, key=lambda place: -passed[place])[:READINGS_PER_CANDIDATE]:
+        for place in sorted(passed, key=lambda place: -passed[place].clash)[:READINGS_PER_CANDIDATE]:
             *_, answer = self._reader.exits(encoded[place].ids)
             scores = Scores.from_logits(answer.logits, self._calibration.temperature)
+            scores = scores.swayed_by(passed[place], self._calibration.screener_weight)
             readings.append(Reading(place, scores, marks_by_side(encoded[place], answer.marks)))
         return max(readings, key=lambda reading: reading.scores.clash, default=None)
 
-    def _screen(self, ids: list[int]) -> float | None:
-        """The screener's own probability of a clash, or None if it dismisses the pair."""
+    def _screen(self, ids: list[int]) -> Scores | None:
+        """The screener's own opinion, or None if it dismisses the pair."""
         if self._screener is None:
-            return 1.0
+            return Scores(clash=0.5)
         for floor, answer in zip(self._calibration.floors, self._screener.exits(ids), strict=True):
             if answer.odds_of_mattering < floor:
                 return None
-        return Scores.from_logits(answer.logits).clash
+        return Scores.from_logits(answer.logits)

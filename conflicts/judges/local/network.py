@@ -1,7 +1,7 @@
 """Runs a built model on one pair of passages."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -26,6 +26,11 @@ class Scores:
         odds = np.exp((logits - logits.max()) / temperature)
         _, duplicate, *clashes = (odds / odds.sum()).tolist()
         return cls(min(sum(clashes), 1.0), duplicate, Kind(RELATIONS[2 + int(np.argmax(clashes))]))
+
+    def swayed_by(self, other: "Scores", weight: float) -> Self:
+        """The reader is sure of nearly every clash and of a few look-alikes, and a second opinion tells them apart."""
+        odds = _odds(self.clash) * _odds(other.clash) ** weight
+        return replace(self, clash=odds / (1 + odds))
 
 
 @dataclass(frozen=True)
@@ -62,3 +67,7 @@ class Network:
             state = outputs["next_state"]
             if "logits" in outputs:
                 yield Answer(outputs["logits"][0], np.ravel(outputs.get("marks", ())))
+
+
+def _odds(probability: float) -> float:
+    return probability / max(1 - probability, 1e-9)
