@@ -119,7 +119,7 @@ def test_a_short_memory_replaces_only_its_sentence_of_a_long_one(judge):
 
 def test_the_other_facts_of_a_long_memorys_disputed_sentence_are_kept_too(judge):
     old = f"{HANDBOOK} The van must never leave the county, seats three and is insured with Aviva."
-    finding = finding_for(judge, old, f"{HANDBOOK} The van is insured with Zurich.")
+    finding = finding_for(judge, old, "The van is insured with Zurich.")
     assert (finding.partial, "county" in finding.old_span, "county" in finding.merge_text) == (True, False, True)
 
 

@@ -48,7 +48,11 @@ def finding_for(
 
 def _span(claim: Claim, passage: Passage, marks: Marks, *, beside: Claim, threshold: float) -> str:
     """What is in dispute, if the claim also states something else. The reader saw only one sentence of a long one."""
-    span = disputed_span(passage.in_context, marks.disputed) if marks.partial >= threshold else ""
-    if not is_long(claim.content) or (span and span in passage.text):
+    is_partial = marks.partial >= threshold
+    if not is_long(claim.content):
+        return disputed_span(passage.text, marks.disputed) if is_partial else ""
+    # The memory's opening was read before the sentence, and may be all that is not in dispute.
+    own = marks.disputed[len(passage.in_context.split()) - len(passage.text.split()) :]
+    if is_partial and min(own, default=1) < 0.5 and (span := disputed_span(passage.text, own)):
         return span
-    return passage.text if span or has_other_passages(claim.content, beside=beside.content) else ""
+    return passage.text if is_partial or has_other_passages(claim.content, beside=beside.content) else ""
