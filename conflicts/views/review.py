@@ -17,7 +17,7 @@ from conflicts.models import Choice, Conflict
 from conflicts.services.disputes import held_against
 from conflicts.services.review import plans, queue, resolution
 from conflicts.services.review.cases import QUEUE_ORDER, Case
-from conflicts.services.review.merging import MergeDraft, merge_draft
+from conflicts.services.review.merging import MergeDraft, merge_draft, other_disputes
 from conflicts.services.review.staleness import stamp_of
 from conflicts.services.triage.spot_checks import answer_spot_check, spot_check_of
 from conflicts.views.options import options_for, shared_reach
@@ -237,6 +237,7 @@ def _page(request: PageRequest, conflict: Conflict, form: ResolveForm | None) ->
         "others_that_say_more": plans.others_that_say_more(group),
         "replacement": replacement,
         "draft": draft,
+        "other_disputes": other_disputes(group),
         "form": form or ResolveForm(initial=_defaults(conflict, replacement, draft)),
         "change": {
             "earlier": earlier,

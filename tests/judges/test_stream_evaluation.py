@@ -80,6 +80,10 @@ def test_the_table_gives_wrong_retirements_per_100_writes(evaluate):
 @pytest.mark.parametrize(
     ("row", "message"),
     [
+        (
+            {"text": "Rent 950", "conflict_with": [0]},
+            "`conflict_with` is no key of a write. Did you mean `conflicts_with`?",
+        ),
         (write("Rent 950", 1), "`conflicts_with` must list earlier writes"),
         (write("Rent 950", partly_conflicts_with=0), "`partly_conflicts_with` must list"),
         (write("Rent 950", type="gossip"), "`type` must be one of"),

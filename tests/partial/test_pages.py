@@ -30,6 +30,17 @@ def test_the_page_marks_the_disputed_words_and_offers_the_merge(api, reviewer):
     assert "<del>&lt;b&gt;Leeds</del>; diet" in queue
 
 
+def test_a_merge_warns_of_other_disputes_and_does_not_outrank_what_was_said_since(api, reviewer):
+    for month, text in enumerate([MORE, LESS, "diet is keto"], start=1):
+        api.flag(text, stated_at=f"2024-0{month}-01T00:00:00Z")
+    assert "diet is keto" in reviewer.get(first_review(api)).text.partition("dispute this text too")[2]
+    api.resolve(api.open_conflicts()[0], "manual", manual_content="diet is vegan; home is York")
+
+    api.set_policy("timestamp_wins")
+    later = api.write("diet is raw; home is Hull", stated_at="2024-04-01T00:00:00Z")
+    assert (later["memory"]["status"], api.recall()) == ("active", ["diet is raw; home is Hull"])
+
+
 def test_the_parts_of_a_long_text_join_up_and_only_the_rest_is_folded():
     text = f"{'so  on ' * 99}home is Leeds \n{'and on ' * 99}end"
     old, _ = diff_disputed(text, LESS, old_span="home is Leeds", new_span="")

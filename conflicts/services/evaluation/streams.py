@@ -3,10 +3,13 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from pathlib import Path
 
 from conflicts.judges.evaluation import EARLIER, InvalidPairs, Row, read_rows, text_in
 from memories.models import MemoryType
+
+KEYS = {"text", "stated_at", "type", "conflicts_with", "partly_conflicts_with", "stream"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,9 @@ def read_streams(path: Path) -> list[list[Write]]:
 
 
 def _parse(row: Row, earlier: list[Write]) -> Write:
+    for key in row.keys() - KEYS:
+        if meant := get_close_matches(key, KEYS, 1, cutoff=0.8):
+            raise InvalidPairs(f"`{key}` is no key of a write. Did you mean `{meant[0]}`?")
     type = row.get("type", Write.type)
     if type not in MemoryType.values:
         raise InvalidPairs(f"`type` must be one of {', '.join(MemoryType.values)}.")

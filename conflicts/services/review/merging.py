@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from common.errors import Invalid
 from conflicts.judges.advice import one_after_another
+from conflicts.judges.base import Kind
 from conflicts.models import Conflict
 from conflicts.services.review.plans import others_that_say_more
+from memories.models import Memory
 
 
 @dataclass(frozen=True)
@@ -33,3 +35,15 @@ def merge_draft(group: list[Conflict]) -> MergeDraft:
         texts = (memory.content for memory in (conflict.old, *others, conflict.new))
         return MergeDraft(one_after_another(*texts), needs_editing=True)
     return MergeDraft(conflict.advice.merge_text or conflict.new.content)
+
+
+def other_disputes(group: list[Conflict]) -> list[Memory]:
+    """What contradicts the facts that a merge would carry over."""
+    sides = {side for conflict in group for side in conflict.sides}
+    carried = {side for conflict in group for side in conflict.sides if conflict.says_more(side)}
+    if not carried:
+        return []
+    others = Conflict.objects.involving(carried).open().exclude(kind=Kind.DUPLICATE).select_related("old", "new")
+    return list(
+        dict.fromkeys(side for conflict in others.order_by("number") for side in conflict.sides if side not in sides)
+    )

@@ -92,7 +92,10 @@ def replacement_for(
     metadata = {name: value for side in sides for name, value in side.metadata.items()}
     expiries = [side.expires_at for side in sides if side.expires_at and not side.has_lapsed]
     tags = dict.fromkeys(["conflict-resolution", *(tag for side in reversed(sides) for tag in side.tags)])
+    # A merge carries facts over unread. Dated today, they would beat whatever has been said of them since.
+    is_merge = any(conflict.old_says_more or conflict.new_says_more for conflict in group)
     return Memory(
+        stated_at=max(side.effective_at for side in sides) if is_merge else timezone.now(),
         organisation_id=new.organisation_id,
         content=content,
         type=type or new.type,
