@@ -71,4 +71,4 @@ class RuleSerializer(serializers.ModelSerializer):
 
     @extend_schema_field(RecordSerializer)
     def get_record(self, rule: TriageRule) -> Any:
-        return RecordSerializer(record_of(rule)).data
+        return RecordSerializer(self.context.get("records", {}).get(rule) or record_of(rule)).data

@@ -7,6 +7,7 @@ from rest_framework.response import Response
 
 from accounts.api_view import ActorAPIView
 from common.lookups import find
+from conflicts.services.triage.trust import records_of
 from policies.rules import create_rule, delete_rule, list_rules, update_rule
 from policies.serializers import RuleInputSerializer, RuleSerializer
 
@@ -18,7 +19,10 @@ class RuleListView(ActorAPIView):
     @extend_schema(responses=RuleSerializer(many=True))
     def get(self, request: Request) -> Response:
         """List the triage rules, in the order in which they are tried."""
-        return self.list_of(list_rules(self.actor))
+        rules = self.page_of(list_rules(self.actor))
+        return self.get_paginated_response(
+            RuleSerializer(rules, many=True, context={"records": records_of(rules)}).data
+        )
 
     @extend_schema(request=RuleInputSerializer, responses={201: RuleSerializer})
     def post(self, request: Request) -> Response:

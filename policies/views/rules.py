@@ -11,7 +11,7 @@ from accounts.actors import Actor
 from accounts.sessions import PageRequest, follows_link_to
 from common.lookups import find
 from conflicts.models import Conflict
-from conflicts.services.triage.trust import record_of
+from conflicts.services.triage.trust import records_of
 from insights.services.proposals import proposals_for
 from insights.services.rule_backtest import backtest_rule
 from memories.services.names import remark_on
@@ -25,7 +25,8 @@ def listing(actor: Actor) -> dict[str, Any]:
     listed = list(rules.list_rules(actor))
     settled = Conflict.objects.visible_to(actor).filter(ruling__rule__in=listed)
     standing = dict(settled.values_list("ruling__rule").annotate(Count("pk")))
-    context: dict[str, Any] = {"rules": [(rule, standing.get(rule.pk, 0), record_of(rule)) for rule in listed]}
+    records = records_of(listed)
+    context: dict[str, Any] = {"rules": [(rule, standing.get(rule.pk, 0), records[rule]) for rule in listed]}
     if actor.is_admin:
         starters = rules.unused_starters(listed)
         context["starters"] = [(rule, RuleForm.showing(rule, position=rule.position)) for rule in starters]

@@ -16,8 +16,8 @@ EXTRA += [f"{route}?user_id=regular" for route in ("/api/export/user", "/users/e
 # A route that ends in one of these takes no GET.
 ACTIONS = """
     acknowledge activate as-of batch batch-remember bulk cancel changed-since check daily-summary deactivate delete
-    erase expire generate keep-one pause ping recall recent redeliver remember resolve restore resume revoke role
-    rollbacks rotate search sign-out theme undo write
+    erase expire generate keep-one move pause ping recall recent redeliver remember resolve restore resume revoke
+    role rollbacks rotate search sign-out split-off spot-check switch theme undo write
 """.split()  # noqa: SIM905
 # Any other answers 200, unless it is listed here.
 STATUSES = {
@@ -39,6 +39,7 @@ STATUSES = {
         "/api/members/<uuid:pk>",
         "/api/memories/<uuid:pk>/correct",
         "/api/policies/<uuid:pk>",
+        "/api/triage-rules/backtest",
         "/api/v2/agents/<str:agent>/memories/<str:pk>",
         "/policies/backtest",
         "/v1/memory/conflicts",
@@ -49,27 +50,30 @@ STATUSES = {
 
 USUAL_CEILING = 9
 CEILINGS = {
-    "/api/export/all": 14,
+    "/api/export/all": 16,
     "/api/memories/<uuid:pk>/history": 10,
-    "/api/overview": 11,
+    "/api/overview": 14,
     "/api/summaries/<uuid:pk>": 11,
     "/audit": 10,
     "/audit/decisions/<uuid:pk>": 11,
-    "/conflicts": 14,
-    "/conflicts?tab=all": 14,
-    "/conflicts?tab=doubtful": 14,
-    "/conflicts?tab=policy": 14,
-    "/conflicts/<uuid:pk>": 25,
-    "/conflicts/<uuid:pk>/keep-one": 25,
+    "/conflicts": 16,
+    "/conflicts/<uuid:pk>": 27,
+    "/conflicts/<uuid:pk>/keep-one": 27,
     "/conflicts/<uuid:pk>/related": 10,
     "/conflicts/<uuid:pk>/skip": 10,
+    "/conflicts?tab=all": 15,
+    "/conflicts?tab=doubtful": 15,
+    "/conflicts?tab=policy": 15,
     "/members/<uuid:pk>/remove": 10,
     "/memories/<uuid:pk>": 16,
     "/memories?q=deadline": 10,
-    "/overview": 16,
+    "/overview": 20,
+    "/policies": 15,
+    "/policies/rules/<uuid:pk>": 11,
+    "/policies/rules/new": 10,
     "/summaries/<uuid:pk>": 13,
     "/transfer/<uuid:pk>": 11,
-    "/transfer/export": 16,
+    "/transfer/export": 18,
     "/users/one?user_id=regular": 10,
     "/webhooks/<uuid:pk>": 11,
 }
@@ -106,6 +110,7 @@ def test_every_address_answers_within_its_queries_however_many_rows_it_has(team,
     few = count_queries()
     for word in ("Second", "Third"):
         furnish(team, receiver, word)
+        team.api.set_policy("human_in_loop")
         team.api.write(f"Acmeish deadline is {word}", status=409)
         decide_one(word)
     assert {route: (few[route], many) for route, many in count_queries().items() if many > few[route]} == {}

@@ -1,6 +1,7 @@
 """How often reviewers agree with a rule, and pausing one that they no longer agree with."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -57,11 +58,20 @@ def rulings_on_record(rule: TriageRule) -> QuerySet[Ruling]:
 
 
 def record_of(rule: TriageRule) -> Record:
-    return _record(rulings_on_record(rule))
+    return records_of([rule])[rule]
+
+
+def records_of(rules: Sequence[TriageRule]) -> dict[TriageRule, Record]:
+    on_record = Ruling.objects.filter(rule__in=rules, decision__created_at__gte=F("rule__on_record_since"))
+    by_rule = defaultdict(list)
+    for ruling in _commented_on(on_record):
+        by_rule[ruling.rule_id].append(ruling)
+    return {rule: _record(by_rule[rule.pk]) for rule in rules}
 
 
 def record_of_all_rules(actor: Actor, *, since: datetime) -> Record:
-    return _record(Ruling.objects.filter(rule__organisation=actor.organisation, decision__created_at__gte=since))
+    rulings = Ruling.objects.filter(rule__organisation=actor.organisation, decision__created_at__gte=since)
+    return _record(list(_commented_on(rulings)))
 
 
 def pause_distrusted_rules(conflicts: Sequence[Conflict] | QuerySet[Conflict]) -> None:
@@ -70,7 +80,7 @@ def pause_distrusted_rules(conflicts: Sequence[Conflict] | QuerySet[Conflict]) -
         rulings = rulings_on_record(rule)
         latest = _with_opinions(rulings).order_by("-pk")[:RECENT_DECISIONS]
         for name, opinions in [
-            ("spot checks", _spot_checks(rulings)[-RECENT_CHECKS:]),
+            ("spot checks", _spot_checks(_commented_on(rulings))[-RECENT_CHECKS:]),
             ("decisions", _by_decision(latest)),
         ]:
             if is_below_bound(opinions):
@@ -86,15 +96,19 @@ def _pause(rule: TriageRule, reason: str) -> None:
     events.rule_paused(rule)
 
 
-def _record(rulings: QuerySet[Ruling]) -> Record:
-    checks = _spot_checks(rulings)
-    overturned = _with_opinions(rulings).filter(ruled_on=False).values("decision").distinct().count()
-    return Record(checks.count(True), checks.count(False), overturned)
+def _commented_on(rulings: QuerySet[Ruling]) -> QuerySet[Any]:
+    commented = _with_opinions(rulings).exclude(opinion=None)
+    return commented.annotate(was_drawn=Q(conflict__spot_check__isnull=False)).order_by("pk")
 
 
-def _spot_checks(rulings: QuerySet[Ruling]) -> list[bool]:
-    answered = _with_opinions(rulings.filter(conflict__spot_check__isnull=False)).exclude(opinion=None)
-    return _by_decision(answered.order_by("pk"))
+def _record(commented: Sequence[Any]) -> Record:
+    checks = _spot_checks(commented)
+    overturned = {ruling.decision_id for ruling in commented if ruling.ruled_on is False}
+    return Record(checks.count(True), checks.count(False), len(overturned))
+
+
+def _spot_checks(commented: Iterable[Any]) -> list[bool]:
+    return _by_decision(ruling for ruling in commented if ruling.was_drawn)
 
 
 def _with_opinions(rulings: QuerySet[Ruling]) -> QuerySet[Any]:
@@ -107,9 +121,9 @@ def _with_opinions(rulings: QuerySet[Ruling]) -> QuerySet[Any]:
     return rulings.annotate(opinion=Coalesce("ruled_on", "conflict__spot_check__agreed"))
 
 
-def _by_decision(rulings: QuerySet[Any]) -> list[bool]:
+def _by_decision(rulings: Iterable[Any]) -> list[bool]:
     """Conflicts that were settled together give one opinion. One that nobody has objected to counts as agreed."""
     opinions: dict[UUID, bool] = {}
-    for decision, opinion in rulings.values_list("decision", "opinion"):
-        opinions[decision] = opinions.get(decision, True) and opinion is not False
+    for ruling in rulings:
+        opinions[ruling.decision_id] = opinions.get(ruling.decision_id, True) and ruling.opinion is not False
     return list(opinions.values())
