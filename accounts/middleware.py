@@ -1,12 +1,16 @@
+from collections.abc import Iterator
 from typing import Any
 
 from django.contrib.auth import logout
 from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.http import HttpRequest, HttpResponseBase, JsonResponse, StreamingHttpResponse
 from django.utils.cache import add_never_cache_headers
+from django.utils.deprecation import MiddlewareMixin
 
 from accounts.actors import Actor
 from accounts.sessions import SESSION_KEY, organisation_named_by
+from common import lanes
+from common.admission import Busy
 from common.views import error_response, stale_form
 
 
@@ -43,3 +47,24 @@ class SignInRequiredMiddleware(LoginRequiredMiddleware):
         if hasattr(request, "actor"):
             add_never_cache_headers(response)
         return response
+
+
+class DownloadTurnsMiddleware(MiddlewareMixin):
+    """A file that is sent as it is made has a turn until the last of it has gone."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        actor = getattr(request, "actor", None) or getattr(request, "auth", None)
+        if actor and isinstance(response, StreamingHttpResponse):
+            pieces = _in_a_turn(actor, iter(response))
+            try:
+                next(pieces)
+            except Busy as busy:
+                return error_response(request, busy.status, busy.message)
+            response.streaming_content = pieces
+        return response
+
+
+def _in_a_turn(actor: Actor, pieces: Iterator[bytes]) -> Iterator[bytes]:
+    with lanes.DOWNLOADS.turn_for(actor.organisation.pk):
+        yield b""  # Now it has the turn, and closing the response ends it.
+        yield from pieces

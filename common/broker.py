@@ -3,13 +3,16 @@
 import logging
 from collections.abc import Callable
 from datetime import datetime
+from functools import lru_cache
 
 from celery import current_app, shared_task
+from django.conf import settings
 from django.core.cache import cache
 from django.db import transaction
 from django.utils import timezone
 from kombu.exceptions import OperationalError
-from redis import RedisError
+from kombu.pools import connections
+from redis import Redis, RedisError
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +24,7 @@ def nudge(task: str, *args: str) -> None:
 
     def send() -> None:
         try:
-            with current_app.connection_for_write() as connection:
+            with connections[current_app.connection_for_write()].acquire(block=True) as connection:
                 connection.ensure_connection(max_retries=0)
                 current_app.send_task(task, args, connection=connection, retry=False, ignore_result=True)
         except (OperationalError, RedisError):
@@ -31,11 +34,21 @@ def nudge(task: str, *args: str) -> None:
 
 
 def count_hit(key: str, *, seconds: int) -> int:
-    """How often `key` was hit in the `seconds` since its first hit; 0 while the broker is down."""
+    """How often `key` was hit, until `seconds` after the last time; 0 while the broker is down."""
+    name, client = cache.make_key(key), _client(str(settings.CACHES["default"]["LOCATION"]))
     try:
-        return 1 if cache.add(key, 1, seconds) else cache.incr(key)
-    except (RedisError, ValueError):  # ValueError: the key expired between the two calls.
+        # Django's cache would take three round trips.
+        commands = client.pipeline(transaction=False)
+        commands.incr(name)
+        commands.expire(name, seconds)
+        return commands.execute()[0]
+    except RedisError:
         return 0
+
+
+@lru_cache
+def _client(url: str) -> Redis:
+    return Redis.from_url(url, **settings.REDIS_TIMEOUTS)
 
 
 def record_heartbeat() -> None:

@@ -1,8 +1,11 @@
-"""Shared pieces of schema."""
+"""Shared pieces of schema, and of the use of the database."""
 
+from typing import Any
 from uuid import uuid4
 
-from django.db import migrations, models
+from django.db import connection, migrations, models, transaction
+
+DELETED_AT_A_TIME = 5000
 
 
 class UUIDModel(models.Model):
@@ -36,3 +39,22 @@ class Differs(models.Func):
     template = "(%(expressions)s)"
     arg_joiner = " IS DISTINCT FROM "
     output_field = models.BooleanField()
+
+
+def can_release_connection() -> bool:
+    return "pool" in connection.settings_dict["OPTIONS"] and not connection.in_atomic_block
+
+
+def release_connection() -> None:
+    """Before a wait: give this thread's connection back, if it is a pool's. The next query takes one again."""
+    if can_release_connection():
+        connection.close()
+
+
+def prune(rows: models.QuerySet[Any]) -> None:
+    """Delete in short transactions. Rows in use are left for next time, so this never waits and cannot deadlock."""
+    while True:
+        with transaction.atomic():
+            free = rows.select_for_update(skip_locked=True).values_list("pk", flat=True)[:DELETED_AT_A_TIME]
+            if not rows.filter(pk__in=list(free)).delete()[0]:
+                return

@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 from prometheus_client import Histogram
 
-from common.errors import Refusal
+from common.errors import Refusal, Unavailable
 from common.logs import request_id
 from common.views import error_response
 
@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
+RETRY_AFTER_SECONDS = "2"
 MAX_DRAINED_BYTES = 64 * 2**20
 REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 REQUEST_SECONDS = Histogram("tiebreak_request_seconds", "Time to answer a request.", ["method", "route", "status"])
@@ -67,6 +68,12 @@ class RefusalMiddleware(MiddlewareMixin):
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             return error_response(request, 400, "The address contains a NUL character.")
         return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        """Every 503, in whichever format, says when to try again."""
+        if response.status_code == Unavailable.status:
+            response.setdefault("Retry-After", RETRY_AFTER_SECONDS)
+        return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Refusal):

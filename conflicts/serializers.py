@@ -6,6 +6,7 @@ from rest_framework import serializers
 
 from accounts.actors import Actor
 from common.api.fields import Input, Label, Moment
+from common.api.serializers import FieldsBuiltOnce
 from common.links import public_url
 from conflicts.judges.base import Kind, Recommendation, Severity
 from conflicts.models import Choice, Conflict, Ruling
@@ -50,7 +51,7 @@ class ResolutionSerializer(serializers.Serializer):
         return readable_note(ruling.decision, self.context["actor"])
 
 
-class ConflictSerializer(serializers.ModelSerializer):
+class ConflictSerializer(FieldsBuiltOnce, serializers.ModelSerializer):
     recommendation = serializers.ChoiceField(
         [*Recommendation.choices, (Choice.KEEP_BOTH.value, Choice.KEEP_BOTH.label)],
         source="advice.recommendation",
@@ -194,9 +195,10 @@ class DeciderSerializer(serializers.Serializer):
     name = serializers.CharField()
 
 
-class WriteReplySerializer(serializers.Serializer):
+class WriteReplySerializer(FieldsBuiltOnce):
     memory = MemorySerializer()
-    conflicts = ConflictSerializer(many=True)
+    conflicts = ConflictSerializer(many=True, help_text="For a repeat, the first 20.")
+    conflict_count = serializers.IntegerField(help_text="Counts those that are not listed too.")
     check = serializers.ChoiceField(CheckState.choices, source="memory.check_state")
     decision_id = serializers.UUIDField(source="decision.pk")
     decided_by = DeciderSerializer()
@@ -220,6 +222,9 @@ class BatchSerializer(Input):
 class BatchResultSerializer(serializers.Serializer):
     results = serializers.ListField(
         child=serializers.DictField(), help_text="For each item, a single write's reply, with its HTTP `status`."
+    )
+    send_again = serializers.ListField(
+        child=serializers.IntegerField(), help_text="The places, from 0, of the items that were not begun."
     )
 
 

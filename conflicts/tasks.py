@@ -1,6 +1,6 @@
 from common.broker import sweep
 from conflicts.services import lifecycle
-from conflicts.services.detection import background_checks
+from conflicts.services.detection import background_checks, idempotency
 from conflicts.services.scans import worker
 from conflicts.services.summaries import daily, schedules
 from conflicts.services.triage import timed
@@ -34,3 +34,8 @@ def write_due_summaries() -> None:
 @sweep(seconds=30)
 def run_due_schedules() -> None:
     schedules.run_due_schedules()
+
+
+@sweep(seconds=3600)
+def forget_old_receipts() -> None:
+    idempotency.forget_old_receipts()

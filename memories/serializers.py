@@ -8,6 +8,7 @@ from accounts.actors import Actor, ActorKind
 from accounts.api_view import ForUser
 from accounts.models import AgentRole
 from common.api.fields import AsOf, Fraction, Input, Label, Moment, Text, UserId
+from common.api.serializers import FieldsBuiltOnce
 from memories import access
 from memories.metadata import objection_to
 from memories.models import (
@@ -112,7 +113,7 @@ class NoteSerializer(Input):
     note = Text(max_length=MAX_NOTE_LENGTH, required=False, allow_blank=True)
 
 
-class MemorySerializer(serializers.ModelSerializer):
+class MemorySerializer(FieldsBuiltOnce, serializers.ModelSerializer):
     """Needs `disputed`, a set of ids, in its context."""
 
     workflow = Label(required=True)

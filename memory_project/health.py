@@ -1,4 +1,6 @@
 from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING, cast
 
 from django.conf import settings
 from django.core.cache import cache
@@ -9,6 +11,16 @@ from conflicts.judges.base import Candidate, Claim
 from conflicts.llm import PROVIDERS, configured_model
 from memories.models import Memory
 from memories.services import vectors
+
+if TYPE_CHECKING:
+    from conflicts.judges.local import LocalJudge
+
+
+def preload() -> None:
+    """What starts no thread and opens no connection, for a server that is about to fork."""
+    import_module(settings.ROOT_URLCONF)
+    if settings.JUDGE in ("local", *PROVIDERS):
+        cast("LocalJudge", build_judge("local")).preload()
 
 
 def load_models() -> None:

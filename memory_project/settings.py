@@ -9,6 +9,7 @@ import platformdirs
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
+from common.cores import usable_cores
 from common.proxies import parse_proxies
 from memory_project.database import database_settings
 from memory_project.home import Home
@@ -38,6 +39,9 @@ OPENAI_MODEL = env.str("TIEBREAK_OPENAI_MODEL", "").strip()
 OPENAI_API_KEY = env.str("TIEBREAK_OPENAI_API_KEY", "").strip()
 OPENAI_TIMEOUT_SECONDS = env.float("TIEBREAK_OPENAI_TIMEOUT", 30)
 JUDGE = env.str("TIEBREAK_JUDGE", "gemini" if GEMINI_API_KEY else "local")
+# The local judge needs cores, and one more check keeps them busy. Any other judge is taken to wait on a server.
+CHECKS_AT_ONCE = max(env.int("TIEBREAK_CHECKS_AT_ONCE", min(usable_cores() + 1, 8) if JUDGE == "local" else 8), 1)
+BATCH_SECONDS = env.float("TIEBREAK_BATCH_SECONDS", 30)
 WEBHOOK_ALLOW = env.list("TIEBREAK_WEBHOOK_ALLOW", default=[])
 JUDGE_BASE_MODEL = env.str("TIEBREAK_JUDGE_MODEL", "")
 
@@ -106,6 +110,7 @@ MIDDLEWARE = [
     "common.zones.use_viewer_zone",
     "common.middleware.RefusalMiddleware",
     "accounts.middleware.SignInRequiredMiddleware",
+    "accounts.middleware.DownloadTurnsMiddleware",
 ]
 
 TEMPLATES = [
@@ -132,8 +137,13 @@ WHITENOISE_USE_FINDERS = True
 
 # Database and broker
 
+# A web process has hundreds of threads, which share a pool. Together the pools leave 36 of PostgreSQL's default 100
+# connections to the other workers and to commands.
+_WEB_CONNECTIONS = env.int("TIEBREAK_WEB_CONNECTIONS", min(max(64 // env.int("TIEBREAK_WEB_WORKERS", 1), 4), 24))
+_IS_WEB = env.str("SERVER_SOFTWARE", "").startswith("gunicorn/")
 # With no stack running, the fallback lets commands that need no database work, and fails clearly for the others.
-DATABASES = {"default": database_settings(env.str("DATABASE_URL", "postgresql:///tiebreak?host=/tiebreak-is-stopped"))}
+_DATABASE_URL = env.str("DATABASE_URL", "postgresql:///tiebreak?host=/tiebreak-is-stopped")
+DATABASES = {"default": database_settings(_DATABASE_URL, pool_size=_WEB_CONNECTIONS if _IS_WEB else 0)}
 
 REDIS_URL = with_certificate_check(env.str("REDIS_URL", "unix:///tiebreak-is-stopped"))
 # Short time-outs keep writes fast while the broker is down.

@@ -8,6 +8,8 @@ from typing import Any
 
 from rest_framework import serializers
 
+from common.api.serializers import FieldsBuiltOnce
+
 # The words, as `_loosely` spells them, with which a caller might try to narrow a grant or a setting.
 RESTRICTIONS = frozenset(
     {"workflow", "workflows", "agent", "agents", "agentrole", "user", "users", "scope", "scopes", "expiresat"}
@@ -80,7 +82,7 @@ class AsOf(Moment):
         return super().to_internal_value(value)
 
 
-class Input(serializers.Serializer):
+class Input(FieldsBuiltOnce):
     """A request body, in which `null` means the same as leaving the key out.
 
     Unknown keys are ignored, unless `strict`. But `workflowId` for `workflow` is refused: ignoring it would quietly

@@ -10,11 +10,9 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from common.toasts import take_announcement
 from common.zones import in_viewer_zone, spelled_out
 
 register = template.Library()
-register.simple_tag(take_announcement)
 
 UNITS = [("d", 86400), ("h", 3600), ("min", 60), ("s", 1)]
 RECENT = timedelta(days=30)

@@ -42,7 +42,7 @@ def _translate(error: Exception) -> MemantoError:
         error = Unavailable("The database is unreachable. Try again.")
     if not isinstance(error, Refusal):
         raise error
-    if name := NAMES.get(type(error)):
+    if name := next((name for kind, name in NAMES.items() if isinstance(error, kind)), None):
         return MemantoError.named(error.status, name, error.message, **error.details)
     return MemantoError(error.status, error.message)
 

@@ -45,13 +45,13 @@ class ScanSerializer(serializers.ModelSerializer):
     class Meta:
         model = Scan
         fields = [
-            "id", "status", "date", "all", "workflow", "agent", "user_id", "progress", "found", "opened",
-            "unsupported", "degraded", "error", "created_at", "finished_at", "url",
+            "id", "status", "date", "all", "imported_by", "workflow", "agent", "user_id", "progress", "found",
+            "opened", "unsupported", "degraded", "error", "created_at", "finished_at", "url",
         ]  # fmt: skip
         read_only_fields = fields
 
     def get_all(self, scan: Scan) -> bool:
-        return scan.date is None
+        return not (scan.date or scan.imported_by_id)
 
     def get_url(self, scan: Scan) -> str:
         return public_url("scan", scan.pk)

@@ -1,6 +1,7 @@
 """Bookkeeping of the write path."""
 
 from django.db import models
+from django.utils import timezone
 
 from accounts.models import Organisation
 from common.leases import Job
@@ -39,6 +40,7 @@ class Receipt(models.Model):
     policy = models.CharField()
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="receipts")
     decision = models.ForeignKey(Decision, models.PROTECT, related_name="+", db_index=False)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["organisation", "agent", "key"], name="one_receipt_per_key")]

@@ -12,7 +12,7 @@ from accounts.models import Organisation
 from common.db import UUIDModel, one_of
 from common.leases import Job
 from memories import access
-from memories.models import Memory
+from memories.models import Decision, Memory
 
 
 class ScanStatus(models.TextChoices):
@@ -44,6 +44,9 @@ class Scan(UUIDModel, Job):
     workflow = models.CharField(max_length=200, blank=True)
     agent = models.CharField(max_length=200, blank=True)
     user_id = models.CharField(max_length=200, blank=True)
+    imported_by = models.ForeignKey(
+        Decision, models.PROTECT, null=True, related_name="+", db_index=False, help_text="Only this import's rows."
+    )
     until = models.DateTimeField(help_text="Later arrivals are left out, so that the scan of a busy store ends.")
     started_by = models.CharField()
 
@@ -78,6 +81,12 @@ class Scan(UUIDModel, Job):
 
     def get_absolute_url(self) -> str:
         return reverse("scan", args=[self.pk])
+
+    @property
+    def subject(self) -> str:
+        if self.imported_by_id:
+            return "an import"
+        return f"{self.date.day} {self.date:%B %Y}" if self.date else "all days"
 
     @property
     def is_under_way(self) -> bool:

@@ -67,8 +67,8 @@ def correct_memory(
 ) -> tuple[Memory, Decision]:
     """Replace a memory with a reviewer's text. It is checked afterwards, and no policy overrules it."""
     actor.require_reviewer("correct memories")
-    embedded = vectors.embed(content)
-    with decision_log.locked(actor.organisation):
+    indexed = vectors.indexed_ahead(content, replacing=get_memory(actor, memory_id))
+    with indexed as new_id, decision_log.locked(actor.organisation):
         old = get_memory(actor, memory_id)
         if not old.is_active or old.has_lapsed:
             status = Status.EXPIRED if old.is_active else old.status
@@ -80,6 +80,7 @@ def correct_memory(
         new = Memory(
             **{field: getattr(old, field) for field in KEPT_BY_A_CORRECTION},
             **vars(period),
+            id=new_id,
             content=content,
             type=type or old.type,
             confidence=1.0,
@@ -92,7 +93,6 @@ def correct_memory(
             Action.WRITE,
             {new: new.state, old: old.state.superseded_at_once_by(new)},
         )
-        vectors.store({new: embedded})
     return new, decision
 
 

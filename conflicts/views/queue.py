@@ -8,7 +8,8 @@ from common.paging import PAGE_SIZE, requested_page
 from conflicts.models import Conflict, ConflictStatus
 from conflicts.models.conflict import CASE
 from conflicts.services.review.bulk import BULK_ACTIONS
-from conflicts.services.review.queue import recent_decisions, with_readers
+from conflicts.services.review.queue import with_readers
+from conflicts.services.review.recent import recent_decisions
 from conflicts.views.selection import REVIEW, Selection
 from conflicts.views.shortcuts import named_by
 from policies.gaps import gap_in_checks
@@ -23,7 +24,7 @@ def queue(request: PageRequest) -> HttpResponse:
     organisation = request.actor.organisation
     # Read before the page, so that an arrival in between is shown twice rather than never.
     newest = _newest_number(request)
-    page = requested_page(request, selection.conflicts.with_sides())
+    page = requested_page(request, selection.rows_with_readers.with_sides(), count=selection.count)
     context = {
         "selection": selection,
         "page": page,
@@ -36,7 +37,7 @@ def queue(request: PageRequest) -> HttpResponse:
         "gap": gap_in_checks(organisation),
         "has_memories": organisation.memories.exists,
     }
-    return render(request, "conflicts/queue.html", context)
+    return render(request, "conflicts/queue.html", context | _known_to_sidebar(selection))
 
 
 @require_safe
@@ -51,7 +52,7 @@ def arrivals(request: PageRequest) -> HttpResponse:
     has_grown = Q(case__in=visible.filter(number__gt=seen).exclude(case=None).values("case"))
     changed = Q(number__in=were_open) & (~is_open | has_grown) | Q(number__in=were_closed) & is_open
     # A conflict that joins a case adds no row.
-    rows = selection.conflicts.alias(row=CASE if selection.tab == REVIEW else F("number"))
+    rows = selection.rows_with_readers.alias(row=CASE if selection.tab == REVIEW else F("number"))
     context = {
         "selection": selection,
         "changed": selection.rows(with_readers(visible.filter(changed)).with_sides()),
@@ -60,7 +61,11 @@ def arrivals(request: PageRequest) -> HttpResponse:
         "loaded": loaded,
         "seen": newest,
     }
-    return render(request, "conflicts/arrivals.html", context)
+    return render(request, "conflicts/arrivals.html", context | _known_to_sidebar(selection))
+
+
+def _known_to_sidebar(selection: Selection) -> dict[str, int]:
+    return {} if selection.filters else {"waiting_count": selection.counts[REVIEW.key]}
 
 
 def _newest_number(request: PageRequest) -> int:

@@ -5,8 +5,9 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.views.decorators.http import require_http_methods, require_safe
 
 from accounts.sessions import PageRequest, follows_link_to
@@ -18,6 +19,7 @@ from conflicts.services.disputes import held_against
 from conflicts.services.review import plans, queue, resolution
 from conflicts.services.review.cases import QUEUE_ORDER, Case
 from conflicts.services.review.merging import MergeDraft, merge_draft, other_disputes
+from conflicts.services.review.recent import recent_decisions
 from conflicts.services.review.staleness import stamp_of
 from conflicts.services.triage.spot_checks import answer_spot_check, spot_check_of
 from conflicts.views.options import options_for, shared_reach
@@ -53,7 +55,7 @@ def review(request: PageRequest, pk: UUID) -> HttpResponse:
         if "edit" in request.POST:  # Without JavaScript, a panel opens by a round trip.
             form = ResolveForm(initial=request.POST.dict())
         elif form.is_valid():
-            case = Conflict.objects.filter(pk__in=[member.pk for member in queue.case_of(conflict)])
+            case = [member.pk for member in queue.case_of(conflict)]
             with form.catching_refusals():
                 if "keep" in request.POST:
                     _keep_one(request)
@@ -65,8 +67,10 @@ def review(request: PageRequest, pk: UUID) -> HttpResponse:
                     _resolve(request, conflict, form)
                 if "stay" in request.POST:
                     return redirect(selection.url("queue"))
-                if rest := case.open().order_by(*QUEUE_ORDER).first():
-                    return redirect(selection.url("review", rest.pk))
+                if len(case) > 1 and (
+                    rest := Conflict.objects.filter(pk__in=case).open().order_by(*QUEUE_ORDER).first()
+                ):
+                    return _go_to(request, selection, rest)
                 return _advance(request, selection, after=conflict)
             conflict = resolution.get_conflict(request.actor, pk)
     context = _page(request, conflict, form) | {"selection": selection, "panel": _open_panel(request, form)}
@@ -89,7 +93,7 @@ def move(request: PageRequest, pk: UUID, *, direction: str) -> HttpResponse:
         previous = queue.preceding(selection.conflicts, conflict).first()
         if not previous:
             messages.info(request, "This is the first one.")
-        return redirect(selection.url("review", (previous or conflict).pk))
+        return _go_to(request, selection, previous or conflict)
     if direction == "skip":
         request.session[SKIPPED] = [*request.session.get(SKIPPED, []), str(pk)][-MAX_SKIPPED:]
     return _advance(request, selection, after=conflict)
@@ -135,7 +139,7 @@ def _answer_spot_check(request: PageRequest, conflict: Conflict) -> None:
 def _advance(request: PageRequest, selection: Selection, *, after: Conflict | None) -> HttpResponse:
     skipped = request.session.get(SKIPPED, [])
     if following := queue.take_next(selection.conflicts, actor=request.actor, after=after, skipped=skipped):
-        return redirect(selection.url("review", following.pk))
+        return _go_to(request, selection, following) if after else redirect(selection.url("review", following.pk))
     request.session.pop(SKIPPED, None)
     queue.claim([], actor=request.actor)
     if selection.tab.is_work and selection.conflicts.exists():
@@ -143,6 +147,16 @@ def _advance(request: PageRequest, selection: Selection, *, after: Conflict | No
             request, "You have been through the list. What is left was passed over, or is with another reviewer."
         )
     return redirect(selection.url("queue"))
+
+
+def _go_to(request: PageRequest, selection: Selection, conflict: Conflict) -> HttpResponse:
+    """From one review page to another. With htmx, that takes no second request and leaves the sidebar in place."""
+    url = selection.url("review", conflict.pk)
+    if not request.htmx.boosted:
+        return redirect(url)
+    context = _page(request, conflict, None) | {"selection": selection, "frame": "main_only.html"}
+    headers = {"HX-Push-Url": url, "HX-Retarget": "#main", "HX-Reswap": "innerHTML show:window:top"}
+    return HttpResponse(render_to_string("conflicts/review.html", context, request), headers=headers)
 
 
 def _still_open(request: PageRequest) -> Conflict | None:
@@ -171,15 +185,13 @@ def _open_panel(request: PageRequest, form: ResolveForm | None) -> str:
     return "editor" if is_editing or faulty & {"manual_valid_from", "manual_valid_to"} else ""
 
 
-def _ticked(request: PageRequest, versions: list[Version], shown: list[Conflict]) -> list[Version]:
+def _ticked(sent: QueryDict | None, versions: list[Version], shown: list[Conflict]) -> list[Version]:
     """A refusal never ticks a claim again. After a stale page, it unticks those that there is now reason to spare."""
     unspared = [version for version in versions if not version.spared_because]
-    if request.method != "POST":
+    if sent is None:
         return unspared
-    is_fresh = set(request.POST.getlist("shown")) == {f"{conflict.pk}:{stamp_of(conflict)}" for conflict in shown}
-    return [
-        each for each in (versions if is_fresh else unspared) if str(each.memory.pk) in request.POST.getlist("retire")
-    ]
+    is_fresh = set(sent.getlist("shown")) == {f"{conflict.pk}:{stamp_of(conflict)}" for conflict in shown}
+    return [each for each in (versions if is_fresh else unspared) if str(each.memory.pk) in sent.getlist("retire")]
 
 
 def _active_sides(group: list[Conflict]) -> list[Memory]:
@@ -205,7 +217,12 @@ def _defaults(conflict: Conflict, replacement: Memory, draft: MergeDraft) -> dic
     }
 
 
+def _earlier_versions(memory: Memory) -> list[Memory]:
+    return list(memory.predecessors.order_by("-created_at")[:EARLIER_VERSIONS])
+
+
 def _page(request: PageRequest, conflict: Conflict, form: ResolveForm | None) -> dict[str, Any]:
+    """`form` is what was sent from this same page, if it comes back."""
     case = Case(queue.case_of(conflict))
     queue.claim(case.conflicts, actor=request.actor)
     group = plans.review_group(conflict)
@@ -218,18 +235,19 @@ def _page(request: PageRequest, conflict: Conflict, form: ResolveForm | None) ->
     texts = diff_disputed(
         conflict.old.content, conflict.new.content, old_span=conflict.old_span, new_span=conflict.new_span
     )
+    successors = set(Memory.objects.filter(superseded_by__in=conflict.sides).values_list("superseded_by", flat=True))
     return {
         "conflict": conflict,
         "sides": [
-            Side(name, memory, text, list(memory.predecessors.order_by("-created_at")[:EARLIER_VERSIONS]))
+            Side(name, memory, text, _earlier_versions(memory) if memory.pk in successors else [])
             for name, memory, text in zip(("Old", "New"), conflict.sides, texts, strict=True)
         ],
         "options": options,
         "warnings": [warning for option in options for warning in option.warnings],
         "shown": shown,
         "waiting": held_against(_active_sides(group), except_in=group) if options else [],
-        "ticked": _ticked(request, versions, shown),
-        "recommended_version": recommended_among(versions, case) if request.method != "POST" else None,
+        "ticked": _ticked(request.POST if form else None, versions, shown),
+        "recommended_version": None if form else recommended_among(versions, case),
         "spot_check": spot_check_of(conflict),
         "holder": _holder_of(conflict),
         "some_expire_sooner": len({version.memory.expires_at for version in versions}) > 1,
@@ -247,5 +265,5 @@ def _page(request: PageRequest, conflict: Conflict, form: ResolveForm | None) ->
         },
         "versions": versions,
         "shared_reach": shared_reach([version.memory for version in versions]),
-        "recent": queue.recent_decisions(request.actor),
+        "recent": recent_decisions(request.actor),
     }

@@ -13,8 +13,7 @@ from accounts.sessions import PageRequest
 from conflicts.filters import ConflictFilter
 from conflicts.judges.base import Severity
 from conflicts.models import Conflict, ConflictQuerySet, ConflictStatus
-from conflicts.models.conflict import CASE
-from conflicts.services.review.cases import QUEUE_ORDER, Case, cases_of, one_for_each_case
+from conflicts.services.review.cases import QUEUE_ORDER, Case, cases_among, cases_of, one_for_each_case
 from conflicts.services.review.queue import MOST_READ, with_readers
 from conflicts.services.triage.spot_checks import AWAITING_AN_ANSWER
 
@@ -58,18 +57,40 @@ class Selection:
     def __init__(self, request: PageRequest) -> None:
         self._visible = Conflict.objects.visible_to(request.actor)
         self.filters = {name: request.GET[name] for name in ConflictFilter.base_filters if request.GET.get(name)}
-        self.filter = ConflictFilter(self.filters, self._visible)
+        self._kept = {name: value for name, value in self.filters.items() if name not in IMPLIED_BY_TAB}
         asked = next((tab for tab in TABS if tab.key == request.GET.get("tab")), REVIEW)
         self.tab = asked if asked.can_show(*(self.filters.get(name, "") for name in IMPLIED_BY_TAB)) else EVERYTHING
         self.by_readers = request.GET.get("sort") == BY_READERS["sort"]
 
     @cached_property
+    def filter(self) -> ConflictFilter:
+        return ConflictFilter(self.filters, self._visible)
+
+    @cached_property
     def conflicts(self) -> ConflictQuerySet:
         """One for each row. On the tab of those that need review, a row is a case."""
-        conflicts = self.filter.qs.filter(self.tab.condition)
-        conflicts = with_readers(one_for_each_case(conflicts) if self.tab == REVIEW else conflicts)
+        conflicts = self._matching(self.filters).filter(self.tab.condition)
+        conflicts = one_for_each_case(conflicts) if self.tab == REVIEW else conflicts
         order = QUEUE_ORDER if self.tab.is_work else ("-number",)
-        return conflicts.order_by(MOST_READ, *order) if self.by_readers else conflicts.order_by(*order)
+        return with_readers(conflicts).order_by(MOST_READ, *order) if self.by_readers else conflicts.order_by(*order)
+
+    @property
+    def rows_with_readers(self) -> ConflictQuerySet:
+        return self.conflicts if self.by_readers else with_readers(self.conflicts)
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """Of each tab's rows, under the filters that it would keep. Only resolved conflicts pay for the joins."""
+        conflicts = self._matching(self._kept)
+        resolved = conflicts.filter(status=ConflictStatus.RESOLVED)
+        return conflicts.aggregate(
+            **{REVIEW.key: cases_among(REVIEW.condition)},
+            **{DOUBTFUL.key: Count("pk", filter=DOUBTFUL.condition), EVERYTHING.key: Count("*")},
+        ) | resolved.aggregate(**{tab.key: Count("pk", filter=tab.condition) for tab in (SPOT_CHECKS, BY_POLICY)})
+
+    @property
+    def count(self) -> int:
+        return self.counts[self.tab.key] if self._kept == self.filters else self.conflicts.count()
 
     @cached_property
     def query(self) -> str:
@@ -82,14 +103,9 @@ class Selection:
         return self._parameters(self.tab, self.filters)
 
     def tabs(self) -> list[tuple[Tab, str, int]]:
-        """Each tab with its address and its count under the filters that it would keep."""
-        kept = {name: value for name, value in self.filters.items() if name not in IMPLIED_BY_TAB}
-        counts = ConflictFilter(kept, self._visible).qs.aggregate(
-            **{tab.key: Count("pk", filter=tab.condition) for tab in TABS}
-            | {REVIEW.key: Count(CASE, filter=REVIEW.condition, distinct=True)}
-        )
-        shown = [tab for tab in TABS if not tab.spot_checks or counts[tab.key] or tab == self.tab]
-        return [(tab, reverse("queue") + self._query_string(tab, kept), counts[tab.key]) for tab in shown]
+        """Each tab with its address and its count."""
+        shown = [tab for tab in TABS if not tab.spot_checks or self.counts[tab.key] or tab == self.tab]
+        return [(tab, reverse("queue") + self._query_string(tab, self._kept), self.counts[tab.key]) for tab in shown]
 
     def rows(self, conflicts: Iterable[Conflict]) -> list[tuple[Conflict, Case | None]]:
         """Each with its case, if the row stands for more than the one conflict."""
@@ -101,6 +117,9 @@ class Selection:
 
     def url(self, route: str, *args: object) -> str:
         return reverse(route, args=args) + self.query
+
+    def _matching(self, filters: dict[str, str]) -> ConflictQuerySet:
+        return ConflictFilter(filters, self._visible).qs if filters else self._visible
 
     def _query_string(self, tab: Tab, filters: dict[str, str]) -> str:
         parameters = self._parameters(tab, filters)

@@ -9,8 +9,10 @@ from rest_framework.response import Response
 
 from accounts.actors import Actor
 from accounts.api_view import ActorAPIView
+from common.admission import Busy
 from common.api.errors import as_refusal, error_body
 from common.api.schema import ErrorSerializer
+from common.batches import answer_in_order
 from common.errors import Invalid, Refusal
 from conflicts import serializers
 from conflicts.serializers import context_for
@@ -46,13 +48,16 @@ class BatchView(ActorAPIView):
         request=serializers.BatchSerializer, responses=serializers.BatchResultSerializer, parameters=[IDEMPOTENCY_KEY]
     )
     def post(self, request: Request) -> Response:
-        """Write up to 100 memories, in order. A bad or blocked item does not stop the rest."""
+        """Write up to 100 memories, in order. A bad or blocked item does not stop the rest, but the time limit does."""
         bodies = serializers.BatchSerializer.read(request.data)["memories"]
         key = read_idempotency_key(request, batch_size=len(bodies))
         items = [self._read(body) for body in bodies]
         if key:
             key.require_same_batch(self.actor, [{} if isinstance(item, Refusal) else item for item in items])
-        return Response({"results": [self._write(item, key and key.for_item(n)) for n, item in enumerate(items)]})
+        answers = list(answer_in_order(range(len(items)), lambda n: self._write(items[n], key and key.for_item(n))))
+        results = [_refused(answer) if isinstance(answer, Busy) else answer for answer in answers]
+        send_again = [place for place, answer in enumerate(answers) if isinstance(answer, Busy)]
+        return Response({"results": results, "send_again": send_again})
 
     def _read(self, body: Any) -> dict[str, Any] | Refusal:
         try:
@@ -65,6 +70,8 @@ class BatchView(ActorAPIView):
             return _refused(item)
         try:
             body, status = write(self.actor, item, key)
+        except Busy:
+            raise
         except Refusal as refusal:
             return _refused(refusal)
         return {"status": status, **body}

@@ -1,10 +1,11 @@
 """The one way to create a memory or change its state, and the lock that puts all such changes in a row."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
@@ -12,7 +13,8 @@ from django.utils import timezone
 
 from accounts.actors import Actor
 from accounts.models import Organisation
-from common.db import Differs
+from common import lanes
+from common.db import Differs, can_release_connection
 from memories.models import Action, Change, Decision, Memory, Note, State, Status
 from memories.models.decision import REVERSING_ACTIONS
 from memories.models.state import STATE_COLUMNS
@@ -23,7 +25,9 @@ TICK = timedelta(microseconds=1)
 @contextmanager
 def locked(organisation: Organisation) -> Iterator[None]:
     """A transaction in which nobody else changes this organisation's memories. Never run a model inside it."""
-    with transaction.atomic():
+    # In a web process, few may wait for one lock, or they would use up the connections that all organisations share.
+    turn = lanes.CHANGES.turn_for(organisation.pk) if can_release_connection() else nullcontext()
+    with turn, transaction.atomic():
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [organisation.pk.int % 2**63])
         yield
@@ -32,6 +36,12 @@ def locked(organisation: Organisation) -> Iterator[None]:
 def latest_number(organisation: Organisation) -> int:
     """While this stays the same, so does the state of every memory in the organisation."""
     return organisation.decisions.order_by("-number").values_list("number", flat=True).first() or 0
+
+
+def changed_since(organisation: Organisation, number: int, *, limit: int) -> list[UUID]:
+    """The memories of the changes that were logged after this decision."""
+    changes = Change.objects.filter(decision__organisation=organisation, decision__number__gt=number)
+    return list(changes.order_by().values_list("memory", flat=True)[:limit])
 
 
 def apply(
@@ -47,7 +57,7 @@ def apply(
     """Put each memory in its new state, saving those that are new, and log it. The caller holds `locked`."""
     if action not in REVERSING_ACTIONS:
         _check_successors(states)
-    previous = actor.organisation.decisions.order_by("-number").first()
+    previous = actor.organisation.decisions.order_by("-number").values_list("number", "created_at", named=True).first()
     decision = Decision.objects.create(
         organisation=actor.organisation,
         number=previous.number + 1 if previous else 1,
@@ -100,11 +110,15 @@ def _save(decision: Decision, changes: list[Change]) -> None:
     Memory.objects.bulk_create(change.memory for change in changes if change.is_creation)
     Change.objects.bulk_create(changes, batch_size=1000)
 
-    if moved := [change.memory_id for change in changes if change.before != change.after and not change.is_creation]:
-        # Copying from the log takes one query, however many different states there are.
-        logged = decision.changes.filter(memory=OuterRef("pk")).order_by()
-        states = {field: Subquery(logged.values(f"{field}_after")) for field in STATE_COLUMNS}
-        Memory.objects.filter(pk__in=moved).update(**states, **emptied)
+    if moved := [change for change in changes if change.before != change.after and not change.is_creation]:
+        states = moved[0].after.as_fields() if len(moved) == 1 else _states_logged_by(decision)
+        Memory.objects.filter(pk__in=[change.memory_id for change in moved]).update(**states, **emptied)
+
+
+def _states_logged_by(decision: Decision) -> dict[str, Any]:
+    """Copying from the log takes one query, however many different states there are."""
+    logged = decision.changes.filter(memory=OuterRef("pk")).order_by()
+    return {field: Subquery(logged.values(f"{field}_after")) for field in STATE_COLUMNS}
 
 
 def _check_successors(states: Mapping[Memory, State]) -> None:

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Collection
+from contextlib import nullcontext
 
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -12,22 +13,21 @@ from memories.models import Memory, Reading
 
 logger = logging.getLogger(__name__)
 
+UPSERT_SQL = """
+    INSERT INTO memories_reading (memory_id, agent, first_at, last_at)
+    SELECT unnest(%(ids)s), %(agent)s, %(now)s, %(now)s ON CONFLICT (memory_id, agent) DO UPDATE SET last_at = %(now)s
+"""
+
 
 def record(memories: Collection[Memory], *, actor: Actor) -> None:
     """One upsert, whose failure is logged and never reaches the caller. A person is not a reader."""
     if not memories or not actor.agent or actor.kind == ActorKind.PERSON:
         return
-    now = timezone.now()
     # Two recalls by one agent lock their rows in the same order, so they cannot deadlock.
     ids = sorted({memory.pk for memory in memories})
     try:
-        with transaction.atomic():
-            Reading.objects.bulk_create(
-                [Reading(memory_id=pk, agent=actor.agent, first_at=now, last_at=now) for pk in ids],
-                update_conflicts=True,
-                unique_fields=["memory", "agent"],
-                update_fields=["last_at"],
-            )
+        with transaction.atomic() if connection.in_atomic_block else nullcontext(), connection.cursor() as cursor:
+            cursor.execute(UPSERT_SQL, {"ids": ids, "agent": actor.agent, "now": timezone.now()})
     except DatabaseError:
         logger.exception("The reader of %d memories could not be recorded.", len(ids))
 

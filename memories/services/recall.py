@@ -5,11 +5,14 @@ from typing import Any
 from django.db.models import Q
 
 from accounts.actors import Actor
+from common import lanes
 from memories import access
 from memories.models import Memory
 from memories.passages import PASSAGE_CHARACTERS
 from memories.services import readings, vectors
+from memories.services.nearest import nearest
 from memories.services.past import recallable
+from memories.services.pool import Pool
 from memories.services.search import Hit, search
 
 
@@ -50,6 +53,9 @@ def related_to(memories: Collection[Memory], *, actor: Actor, limit: int) -> lis
     others = others.filter(Q(user_id="") | Q(user_id__in={memory.user_id for memory in memories}))
     if workflows := {memory.workflow for memory in memories} - {""}:
         others = others.filter(access.in_workflows(*workflows))
-    nearest = vectors.nearest(vectors.embedder().embed(texts), vectors.pool_of(others), limit) if texts else {}
-    found = Memory.objects.in_bulk(nearest)
-    return [found[pk] for pk in nearest]
+    if not texts:
+        return []
+    with lanes.SEARCHES.turn_for(actor.organisation.pk):
+        ids = nearest(vectors.embedder().embed(texts), Pool.of(others, organisation_id=actor.organisation.pk), limit)
+    found = Memory.objects.in_bulk(ids)
+    return [found[pk] for pk in ids]

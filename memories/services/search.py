@@ -8,10 +8,13 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from accounts.actors import Actor
+from common import lanes
 from memories import access
 from memories.embedder import Vectors
 from memories.models import Memory
 from memories.services import vectors, word_index
+from memories.services.nearest import nearest
+from memories.services.pool import Pool
 from memories.words import names_in, words_asked_for
 
 # A word that only one memory has divides the gap between that memory's similarity and 1 by e to this power.
@@ -44,7 +47,9 @@ class Hit:
 def search(query: str, among: QuerySet[Memory], limit: int, *, actor: Actor) -> list[Hit]:
     """The best of `among`, which holds only what the actor may read."""
     users = access.users_in_sight(actor)
-    found = find_matches(query, vectors.embed(query), among, limit, organisation_id=actor.organisation.pk, users=users)
+    with lanes.SEARCHES.turn_for(actor.organisation.pk):
+        embedded = vectors.embed(query)
+        found = find_matches(query, embedded, among, limit, organisation_id=actor.organisation.pk, users=users)
     return load(sorted(found, key=lambda match: (-match.score, -match.evidence))[:limit])
 
 
@@ -58,10 +63,10 @@ def find_matches(
     users: Sequence[str] | None,
 ) -> list[Match]:
     """The `limit` nearest in meaning, and those that share rare words, nearest first."""
-    pool = vectors.pool_of(among)
+    pool = Pool.of(among, organisation_id=organisation_id)
     evidence = word_index.evidence(_weights(text), pool, organisation_id=organisation_id, users=users)
     strongest = set(sorted(evidence, key=lambda pk: (-evidence[pk], pk))[:MAX_WORD_MATCHES])
-    similarities = vectors.nearest(embedded, pool, limit, also=strongest)
+    similarities = nearest(embedded, pool, limit, also=strongest)
     return [Match(pk, similarity, evidence.get(pk, 0.0)) for pk, similarity in similarities.items()]
 
 

@@ -1,36 +1,25 @@
-"""Stores memories' vectors and finds the nearest ones."""
+"""Makes and stores memories' vectors."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from uuid import UUID
 
 import numpy as np
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import F, Func, IntegerField, Min, QuerySet
-from django.db.models.functions import Cast
-from pgvector.django import CosineDistance, VectorField
+from django.db.models import QuerySet
 
+from common import lanes
 from common.errors import Unavailable
 from memories.embedder import Embedder, Vectors, load_embedder
 from memories.hub import ModelUnavailable
-from memories.models import Embedding, Memory, Status
+from memories.models import Embedding, Memory, Status, Word
 from memories.passages import split_passages
 from memories.services import word_index
-from memories.services.pool import Pool
 
-# Up to this many memories, comparing with each is exact, and faster than picking them out of an index that they share
-# with a large workflow.
-EXACT_SEARCH_LIMIT = 4000
-# A long memory may take several places among the nearest passages.
-SPARE_PASSAGES = 40
 REEMBED_BATCH = 256
 
-# Nearly every search runs these two, and the ORM would take longer to write them than PostgreSQL to answer.
 MODELS_SQL = "SELECT min(model), max(model) FROM memories_embedding"
-DISTANCES_SQL = """
-    SELECT memory_id, min(vector <=> asked) FROM memories_embedding, unnest(%s::vector[]) AS asked
-    WHERE model = %s AND memory_id = ANY(%s::uuid[]) GROUP BY memory_id
-"""
 
 
 def embedder() -> Embedder:
@@ -60,8 +49,37 @@ def store(vectors: Mapping[Memory, Vectors]) -> None:
     word_index.add(vectors)
     model = embedder().name
     Embedding.objects.bulk_create(
-        Embedding(memory=memory, model=model, vector=row) for memory, rows in vectors.items() for row in rows
+        Embedding(memory_id=memory.pk, model=model, vector=row) for memory, rows in vectors.items() for row in rows
     )
+
+
+@contextmanager
+def stored_ahead(drafts: Mapping[Memory, Vectors]) -> Iterator[None]:
+    """A transaction that begins with `store`, ahead of any lock. It takes that back for drafts that stay unsaved."""
+    with transaction.atomic() if drafts else nullcontext():
+        if drafts:
+            store(drafts)
+        yield
+        if unsaved := [draft.pk for draft in drafts if not draft.is_stored]:
+            Embedding.objects.filter(memory__in=unsaved).delete()
+            Word.objects.filter(memory__in=unsaved).delete()
+
+
+@contextmanager
+def indexed_ahead(text: str, *, replacing: Memory) -> Iterator[UUID]:
+    """As `stored_ahead`, for a memory that is drafted only under the lock. Save it with the id that this gives."""
+    draft = Memory(organisation_id=replacing.organisation_id, user_id=replacing.user_id, content=text)
+    with lanes.UNCHECKED_WRITES.turn_for(draft.organisation_id):
+        embedded = embed(text)
+        with transaction.atomic():
+            store({draft: embedded})
+            yield draft.pk
+
+
+def best_similarity(vectors: Vectors, memories: QuerySet[Memory]) -> float | None:
+    """Between any of `vectors` and any passage of these few memories."""
+    rows = Embedding.objects.filter(model=embedder().name, memory__in=memories).values_list("vector", flat=True)
+    return float((np.array(list(rows), dtype=np.float32) @ vectors.T).max()) if rows else None
 
 
 def stored_for(memory: Memory) -> Vectors | None:
@@ -80,60 +98,6 @@ def require_one_model() -> None:
             f"The stored vectors were made by {others.pop()}, but the embedding model is now {current}. "
             "Run `tiebreak reembed`, or set TIEBREAK_EMBEDDING_MODEL back."
         )
-
-
-def pool_of(memories: QuerySet[Memory]) -> Pool:
-    return Pool.of(memories, count_up_to=EXACT_SEARCH_LIMIT)
-
-
-def nearest(vectors: Vectors, pool: Pool, limit: int, *, also: Collection[UUID] = ()) -> dict[UUID, float]:
-    """The memories whose closest passage is closest to any of `vectors`, nearest first, with their similarities.
-
-    Those that are named in `also`, which must be in the pool, are given too, however far off.
-    """
-    require_one_model()
-    if pool.size == 0:
-        return {}
-    passages = Embedding.objects.filter(model=embedder().name, memory__in=pool.ids)
-    distances: dict[UUID, float] = {}
-    for vector in vectors:
-        found = _search_index(vector, passages, limit) if pool.size is None else {}
-        # The index gives up when the filter turns away most of what it finds.
-        if len(found) < limit:
-            found = _search_exactly(vector, passages, limit)
-        for pk, distance in found.items():
-            distances[pk] = min(distance, distances.get(pk, distance))
-    if unmeasured := set(also) - distances.keys():
-        distances |= _distances(vectors, unmeasured)
-    ranked = sorted(distances, key=distances.__getitem__)
-    return {pk: 1 - distances[pk] for place, pk in enumerate(ranked) if place < limit or pk in also}
-
-
-def _search_exactly(vector: Vectors, passages: QuerySet[Embedding], limit: int) -> dict[UUID, float]:
-    closest = passages.values("memory").annotate(distance=Min(CosineDistance("vector", vector)))
-    return dict(closest.order_by("distance").values_list("memory", "distance")[:limit])
-
-
-def _distances(vectors: Vectors, ids: Collection[UUID]) -> dict[UUID, float]:
-    with connection.cursor() as cursor:
-        cursor.execute(DISTANCES_SQL, [[str(row) for row in vectors.tolist()], embedder().name, list(ids)])
-        return dict(cursor.fetchall())
-
-
-def _search_index(vector: Vectors, passages: QuerySet[Embedding], limit: int) -> dict[UUID, float]:
-    # The cast and the width filter repeat the index's definition, which is what lets PostgreSQL use it.
-    width = len(vector)
-    ranked = (
-        passages.alias(width=Func(F("vector"), function="vector_dims", output_field=IntegerField()))
-        .filter(width=width)
-        .annotate(distance=CosineDistance(Cast("vector", VectorField(dimensions=width)), vector))
-        .order_by("distance")
-        .values_list("memory", "distance")
-    )
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 100")
-        rows = list(ranked[: limit + SPARE_PASSAGES])
-    return dict(sorted(rows, key=lambda row: -row[1]))
 
 
 def reembed() -> Iterator[int]:

@@ -7,11 +7,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
-from django.contrib.postgres.aggregates import ArrayAgg
 from django.db import connection
-from django.db.models import Count
 
-from memories.models import Word
 from memories.services.pool import Pool
 from memories.words import words_in
 
@@ -22,8 +19,12 @@ INSERT_SQL = """
     INSERT INTO memories_word (key, owner, memory_id) SELECT * FROM unnest(%s::bigint[], %s::bigint[], %s::uuid[])
     ON CONFLICT DO NOTHING
 """
+FEW_HOLDERS_SQL = """
+    SELECT key, array_agg(memory_id) FROM memories_word WHERE key = ANY(%s::bigint[]) AND memory_id IN ({pool})
+    GROUP BY key HAVING count(*) < {common}
+"""
 # OFFSET 0 makes PostgreSQL test the word's memories one by one, instead of gathering all that are searched.
-HOLDERS_SQL = """
+MANY_HOLDERS_SQL = """
     WITH found AS MATERIALIZED (
         SELECT key, ARRAY(
             SELECT memory_id FROM memories_word word
@@ -70,15 +71,15 @@ def evidence(
 
 
 def _holders_among_few(keys: Collection[int], pool: Pool) -> dict[int, list[UUID]]:
-    words = Word.objects.filter(key__in=list(keys), memory__in=pool.ids).values("key")
-    rare = words.annotate(ids=ArrayAgg("memory"), count=Count("memory")).filter(count__lt=COMMON)
-    return dict(rare.values_list("key", "ids"))
+    with connection.cursor() as cursor:
+        cursor.execute(FEW_HOLDERS_SQL.format(pool=pool.sql, common=COMMON), [list(keys), *pool.parameters])
+        return dict(cursor.fetchall())
 
 
 def _holders_among_many(keys: Collection[int], pool: Pool, users: Sequence[str] | None) -> dict[int, list[UUID]]:
     owners = "true" if users is None else f"word.owner IN ({', '.join(str(_digest(user)) for user in users)})"
     with connection.cursor() as cursor:
-        sql = HOLDERS_SQL.format(owners=owners, pool=pool.sql, common=COMMON)
+        sql = MANY_HOLDERS_SQL.format(owners=owners, pool=pool.sql, common=COMMON)
         cursor.execute(sql, [*pool.parameters, list(keys)])
         return dict(cursor.fetchall())
 

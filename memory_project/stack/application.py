@@ -10,10 +10,10 @@ from memory_project.stack.processes import Child, StackError, run_to_end
 
 PYTHON = [sys.executable, "-P", "-m"]
 CELERY = [*PYTHON, "celery", "--app=memory_project.celery", "--quiet"]
-# Threads share one copy of the models, and ONNX Runtime lets go of the interpreter lock.
+# Threads will do, since ONNX Runtime lets go of the interpreter lock.
 WORKER = [*CELERY, "worker", "--pool=threads", "--without-gossip", "--without-mingle", "--without-heartbeat"]
 # A scan takes every core that it can get, and people and agents are waiting on the web server.
-AFTER_THE_WEB = ["nice", "-n", "5"]
+AFTER_THE_WEB = ["nice", "-n", "12"]
 
 
 class Part(StrEnum):
@@ -39,7 +39,7 @@ def command_for(part: Part, *, bind: str = "") -> list[str]:
             *AFTER_THE_WEB,
             *WORKER,
             "--queues=detection",
-            "--concurrency=2",
+            "--concurrency=3",  # A scan and an import may take one each.
             f"--hostname=detection-{os.getpid()}@%h",
         ],
         # Its threads only wait on receivers, and it loads no model.

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from typing import Any
 
 PR_SET_PDEATHSIG = 1
 STOP_SECONDS = 10
+MAX_LOG_BYTES = 10 * 2**20
 
 
 class StackError(Exception):
@@ -40,8 +42,9 @@ class Child:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                # Its own session keeps Ctrl-C away from it, so that the children can be stopped in order.
-                start_new_session=True,
+                # Its own group keeps Ctrl-C away from it, so that the children can be stopped in order. Its own session
+                # would too, but Linux shares the cores equally among sessions, whatever their `nice`.
+                process_group=0,
                 preexec_fn=_on_parent_death(self.stop_signal),
                 **self.options,
             )
@@ -64,6 +67,13 @@ class Child:
                 last_lines = "\n".join(self.log.read_text(errors="replace").splitlines()[-15:])
                 raise StackError(f"{self.name} did not start. The end of {self.log}:\n{last_lines}")
             time.sleep(0.05)
+
+    def rotate_log(self) -> None:
+        """Keep one earlier file. The child has the log open for appending, so it is emptied in place."""
+        with suppress(OSError):  # Neither a deleted log nor a full disk may stop the supervisor.
+            if self.log.stat().st_size > MAX_LOG_BYTES:
+                shutil.copyfile(self.log, self.log.with_suffix(".log.1"))
+                os.truncate(self.log, 0)
 
     def ask_to_stop(self) -> None:
         # Celery takes a second signal as an order to drop its work.

@@ -97,6 +97,7 @@ def _keep_running(children: list[Child]) -> None:
     while True:
         time.sleep(1)
         for child in children:
+            child.rotate_log()
             if not child.running:
                 print(f"{child.name} stopped unexpectedly and is restarting. Its log: {child.log}", file=sys.stderr)
                 child.stop()

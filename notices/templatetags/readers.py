@@ -1,8 +1,7 @@
 from django import template
-from django.core.paginator import Page, Paginator
 
 from accounts.actors import Actor
-from memories.models import Memory
+from memories.models import Memory, Reading
 from memories.services.readings import readers_of
 
 register = template.Library()
@@ -11,5 +10,8 @@ SHOWN = 3
 
 
 @register.simple_tag
-def latest_readers(memory: Memory, actor: Actor) -> Page:
-    return Paginator(readers_of(memory, actor=actor), SHOWN).page(1)
+def latest_readers(memory: Memory, actor: Actor) -> tuple[list[Reading], int]:
+    """The latest few, and how many there are in all."""
+    readings = readers_of(memory, actor=actor)
+    latest = list(readings[:SHOWN])
+    return latest, readings.count() if len(latest) == SHOWN else len(latest)

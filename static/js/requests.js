@@ -96,6 +96,6 @@ for (const failure of ["htmx:sendError", "htmx:timeout"]) {
 
 // A new page takes the focus, unless htmx gave it back to a field of the same id, as in a filter bar.
 document.addEventListener("htmx:afterSettle", ({ detail }) => {
-  if (detail.target !== document.body || document.activeElement.closest(".filters")) return;
+  if (!detail.target.matches("body, #main") || document.activeElement.closest(".filters")) return;
   (document.querySelector("[aria-invalid=true]") ?? byId("main"))?.focus({ preventScroll: true });
 });

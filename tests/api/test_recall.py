@@ -10,7 +10,7 @@ from conflicts.services.lifecycle import expire_due_memories
 from memories.embedder import DEFAULT_MODEL
 from memories.hub import model_file
 from memories.models import Embedding, Memory
-from memories.services import vectors
+from memories.services import pool, vectors
 from tests.support.team import expect, run_checks_now
 
 
@@ -86,9 +86,9 @@ def crowd(organisation, text, count, **fields):
     vectors.store(dict(zip(memories, vectors.embed(text) + noise, strict=True)))
 
 
-@pytest.mark.parametrize("exact_limit", [vectors.EXACT_SEARCH_LIMIT, 0], ids=["exactly", "through the index"])
+@pytest.mark.parametrize("exact_limit", [pool.EXACT_SEARCH_LIMIT, 0], ids=["exactly", "through the index"])
 def test_a_small_organisation_is_not_lost_in_a_large_ones_vectors(api, outsiders, monkeypatch, exact_limit):
-    monkeypatch.setattr(vectors, "EXACT_SEARCH_LIMIT", exact_limit)
+    monkeypatch.setattr(pool, "EXACT_SEARCH_LIMIT", exact_limit)
     crowd(outsiders.organisation, "The delivery date is 9 May", 400)
     with connection.cursor() as cursor:
         # Makes the index give up among 400 as it would among 20,000.
@@ -101,8 +101,9 @@ def test_a_small_organisation_is_not_lost_in_a_large_ones_vectors(api, outsiders
 
 
 @pytest.fixture
-def other_model(tmp_path):
+def other_model(tmp_path, monkeypatch):
     """A folder with a model of the same width."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     (tmp_path / "onnx").mkdir()
     shutil.copy(model_file(DEFAULT_MODEL, "tokenizer.json"), tmp_path)
     shutil.copy(model_file(DEFAULT_MODEL, "onnx/model_quantized.onnx"), tmp_path / "onnx/model.onnx")

@@ -1,10 +1,10 @@
 import pytest
 
 from memories.models import Memory, Status
-from memories.services import search, vectors, word_index
+from memories.services import pool, search, vectors, word_index
 
 HASH = "40917352be6c0d1f8a7745e2c9b03d6f51a8e4c7"
-EXACT_LIMITS = pytest.mark.parametrize("exact_limit", [vectors.EXACT_SEARCH_LIMIT, 0], ids=["few", "many"])
+EXACT_LIMITS = pytest.mark.parametrize("exact_limit", [pool.EXACT_SEARCH_LIMIT, 0], ids=["few", "many"])
 
 
 def fill(team, texts, **fields):
@@ -83,7 +83,7 @@ def test_hits_are_ordered_by_a_score_of_at_most_one(team, api):
 def test_filters_come_before_the_limit_and_before_a_words_rarity(
     team, api, monkeypatch, exact_limit, others, wanted, filters
 ):
-    monkeypatch.setattr(vectors, "EXACT_SEARCH_LIMIT", exact_limit)
+    monkeypatch.setattr(pool, "EXACT_SEARCH_LIMIT", exact_limit)
     monkeypatch.setattr(word_index, "COMMON", 5)
     fill(team, ["Invoice INV-20391 is paid."] * 6, **others)
     fill(team, ["We refunded INV-20391.", "Invoice INV-20319 is paid."], **wanted)
@@ -104,7 +104,7 @@ def test_the_nearest_memory_keeps_its_words_when_too_many_share_them(team, api, 
     ids=["user", "agent", "workflow"],
 )
 def test_a_score_says_nothing_of_memories_that_the_caller_cannot_read(team, monkeypatch, exact_limit, hidden):
-    monkeypatch.setattr(vectors, "EXACT_SEARCH_LIMIT", exact_limit)
+    monkeypatch.setattr(pool, "EXACT_SEARCH_LIMIT", exact_limit)
     alice = team.key(user_id="alice", workflow="support")
     fill(team, ["I take Zolpirex.", "I like tea."], user_id="alice")
     before = alice.hits("Zolpirex")

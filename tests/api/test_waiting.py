@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from common import lanes
 from conflicts.services import waiting
 from tests.support.team import expect
 
@@ -54,7 +55,7 @@ def test_nobody_waits_on_a_write_that_they_may_not_read(api, outsiders, meanwhil
 
 
 def test_one_organisation_cannot_take_every_place_and_places_come_back(api, outsiders, meanwhile, monkeypatch):
-    monkeypatch.setattr(waiting, "MAX_WAITERS_PER_ORGANISATION", 1)
+    monkeypatch.setattr(lanes.WAITS, "size", 2)
     ours, theirs, replies = api.clash()[1], outsiders.api.clash()[1], []
     meanwhile.steps = [lambda: replies.extend([wait_for(api, ours), wait_for(outsiders.api, theirs, 1)])]
     wait_for(api, ours, 1)

@@ -272,3 +272,23 @@ def test_it_changed_on_a_day_by_keyboard(api, open_page):
     page.keyboard.press("Enter")
     expect(page.get_by_text("Kept both on #1.")).to_be_visible()
     assert api.memory(old)["valid_to"] == "2024-02-01T00:00:00Z"
+
+
+def test_a_decision_changes_the_case_the_address_and_the_count_in_one_request(api, open_page):
+    conflicts(api, 3)
+    page = open_page("/conflicts/start", "reviewer", viewport={"width": 900, "height": 400})
+    requests = []
+    page.on("request", lambda request: request.resource_type == "xhr" and requests.append(request.method))
+    page.evaluate("document.querySelector('.sidebar').wasKept = true; scrollTo(0, 200)")
+
+    page.keyboard.press("2")
+    showing(page, 2)
+    expect(page.locator("#waiting-count")).to_have_text("2")
+    expect(page.get_by_role("status")).to_contain_text("Kept new on #1.")
+    expect(page.locator("#main")).to_be_focused()
+    assert page.evaluate("[document.querySelector('.sidebar').wasKept, scrollY]") == [True, 0]
+    assert (requests, page.url.endswith(api.list("conflicts", number=2)[0]["id"])) == (["POST"], True)
+
+    page.go_back()
+    showing(page, 1)
+    expect(page.locator("#resolution")).to_contain_text("keep new")

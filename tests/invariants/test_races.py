@@ -32,6 +32,11 @@ def writing(content, **headers):
     return lambda api: api.post("/api/memories", {"content": content, "agent": "bot"}, headers=headers)
 
 
+@pytest.fixture(autouse=True)
+def turns_for_all(settings):
+    settings.CHECKS_AT_ONCE = 8
+
+
 def meet_in_the_judge(judge, writers):
     """No writer commits until all have fetched their neighbours, which is the worst order."""
     barrier, waited = threading.Barrier(writers), set()

@@ -118,9 +118,16 @@ def test_a_short_memory_replaces_only_its_sentence_of_a_long_one(judge):
 
 
 def test_the_other_facts_of_a_long_memorys_disputed_sentence_are_kept_too(judge):
+    old = f"{HANDBOOK} The van seats three, runs on diesel and is insured with Aviva."
+    finding = finding_for(judge, old, "The van is insured with Zurich.")
+    assert (finding.partial, finding.old_span) == (True, "is insured with Aviva")
+    assert ("diesel" in finding.merge_text, "Aviva" in finding.merge_text) == (True, False)
+
+
+def test_a_fact_that_may_be_marked_as_disputed_by_mistake_is_still_in_the_merge(judge):
     old = f"{HANDBOOK} The van must never leave the county, seats three and is insured with Aviva."
     finding = finding_for(judge, old, "The van is insured with Zurich.")
-    assert (finding.partial, "county" in finding.old_span, "county" in finding.merge_text) == (True, False, True)
+    assert (finding.partial, "county" in finding.merge_text) == (True, True)
 
 
 def test_an_adapter_without_marks_still_judges(tmp_path):

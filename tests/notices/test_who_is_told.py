@@ -9,7 +9,7 @@ from conflicts.services.detection.background_checks import run_due_checks
 from conflicts.services.effects import notices
 from conflicts.services.lifecycle import expire_due_memories
 from memories.models import Action, Decision, Memory
-from memories.services import decision_log, readings, vectors
+from memories.services import decision_log, readings, search
 from notices.models import Notice
 from tests.support.team import expect
 
@@ -191,15 +191,15 @@ def test_a_memory_that_is_private_again_is_withdrawn_without_its_text(api, frida
 
 
 def test_a_recall_that_races_a_decision_is_told_by_the_sweep(api, friday, told, monkeypatch):
-    search = vectors.nearest
+    nearest = search.nearest
 
     def overtaken(*arguments, **options):
-        hits = search(*arguments, **options)
+        hits = nearest(*arguments, **options)
         monkeypatch.undo()
         api.write(MONDAY)
         return hits
 
-    monkeypatch.setattr(vectors, "nearest", overtaken)
+    monkeypatch.setattr(search, "nearest", overtaken)
     assert api.recall(agent="racer") == [FRIDAY]
     assert told("racer") == []
     notices.notify_late_readers()

@@ -13,7 +13,7 @@ from psycopg.conninfo import make_conninfo
 
 from conflicts.models import PendingCheck
 from memory_project import doctor
-from tests.support.stack import TIEBREAK, Stack, eventually, free_port
+from tests.support.stack import TIEBREAK, Stack, eventually, free_port, is_up
 from tests.support.team import expect
 
 
@@ -36,13 +36,6 @@ def web_servers(transactional_db, servers, settings, tmp_path):
                 cleanup.callback(process.wait)
                 cleanup.callback(process.terminate if part == "web" else process.kill)
         yield [f"http://127.0.0.1:{port}" for port in ports]
-
-
-def is_up(url):
-    try:
-        return httpx2.get(f"{url}/healthz", trust_env=False).status_code == 200
-    except httpx2.TransportError:
-        return False
 
 
 @pytest.mark.slow

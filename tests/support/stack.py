@@ -8,6 +8,8 @@ import sys
 import time
 from pathlib import Path
 
+import httpx2
+
 TIEBREAK = str(Path(sys.executable).with_name("tiebreak"))
 
 
@@ -23,6 +25,13 @@ def eventually(probe, seconds=60):
         assert time.monotonic() < deadline, f"{probe} stayed false for {seconds} seconds"
         time.sleep(0.1)
     return value
+
+
+def is_up(url):
+    try:
+        return httpx2.get(f"{url}/healthz", trust_env=False).status_code == 200
+    except httpx2.TransportError:
+        return False
 
 
 class Stack:

@@ -133,7 +133,10 @@ def test_a_payload_is_fixed_when_the_event_happens(api, subscribe, heard):
 
 def test_a_change_that_fails_leaves_no_event(api, subscribe, monkeypatch):
     subscribe()
-    monkeypatch.setattr(events, "reviews_opened", lambda conflicts: 1 / 0)
+    announce = events.decision_made
+    monkeypatch.setattr(
+        events, "decision_made", lambda *arguments: (announce(*arguments), Delivery.objects.get(), 1 / 0)
+    )
     with pytest.raises(ZeroDivisionError):
         api.write("never stored")
     assert not Delivery.objects.exists()

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date
 from uuid import UUID
 
 from django.db.models import OuterRef, Subquery
@@ -14,10 +14,9 @@ from rest_framework.serializers import ChoiceField
 
 from common.api.errors import as_refusal
 from common.errors import Invalid, WrongState
-from conflicts.models import Scan
 from conflicts.services.detection.drafts import draft_memory
 from conflicts.services.effects.decisions import apply_effects
-from conflicts.services.scans.control import start_scan
+from conflicts.services.scans.control import scan_import
 from memories import access
 from memories.models import Action, Change, Decision, Memory, Status
 from memories.models.decision import REVERSING_ACTIONS
@@ -62,14 +61,7 @@ def load_rows(job: Import) -> Iterator[None]:
     with decision_log.locked(job.organisation), steps.step(job):
         steps.finish(job, ImportStatus.DONE)
         if job.decision:
-            job.scan = _scan_arrivals(job, since=job.decision.created_at)
-
-
-def _scan_arrivals(job: Import, *, since: datetime) -> Scan:
-    """A day's scan compares its arrivals with everything older, which is all that an import calls for."""
-    if since.date() == timezone.now().date():
-        return start_scan(actor=job.actor, date=since.date())
-    return start_scan(actor=job.actor, all=True)
+            job.scan = scan_import(actor=job.actor, decision=job.decision)
 
 
 def _next_rows(job: Import) -> list[StagedRow]:
@@ -122,12 +114,11 @@ def _commit(job: Import, batch: Batch) -> None:
     if new := batch.first_of_each(drafts, unless=_twins(job, drafts)):
         vectors.require_one_model()
         embedded = dict(zip(new, vectors.embed_each([draft.content for draft in new]), strict=True))
-    with decision_log.locked(job.organisation), steps.step(job):
+    with vectors.stored_ahead(embedded), decision_log.locked(job.organisation), steps.step(job):
         twins = _twins(job, drafts)  # An agent may have written one while the model ran.
         if new := batch.first_of_each(new, unless=twins):
             states = {draft: draft.state for draft in new}
             decision = decision_log.apply(actor=job.actor, action=Action.IMPORT, states=states, cause=_parent(job))
-            vectors.store({draft: embedded[draft] for draft in new})
             apply_effects(decision, already_checked=new)
         twins |= {batch.identity_of(memory): memory for memory in new}
         if repeats := list(_said_later(batch, twins)):

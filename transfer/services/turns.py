@@ -1,14 +1,15 @@
 """Runs imports a few seconds at a time, so that they share the worker with background checks and each other."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from django.db.models import F
 
-from common.broker import nudge
 from common.errors import Refusal, Unavailable
 from common.leases import lease_next
+from conflicts.services.detection.background_checks import go_on_unless_checks_wait
 from transfer.archive import restoring
 from transfer.models import UNFINISHED, Import, ImportStatus, Stage
 from transfer.services import loading, reading, steps
@@ -26,14 +27,26 @@ STAGES: dict[str, Callable[[Import], Iterator[None]]] = {
 }
 
 
+# One turn at a time in each worker leaves its other threads to the checks that writes are waiting for.
+_taking_turn = threading.Lock()
+
+
 def run_due_imports() -> None:
     """Take one turn at the import that has waited longest."""
-    unfinished = Import.objects.filter(status__in=UNFINISHED)
-    with lease_next(unfinished, status=ImportStatus.RUNNING, attempts=F("attempts") + 1) as job:
-        if job:
-            with suppress(steps.LeaseLost):
+    if not _taking_turn.acquire(blocking=False):
+        return
+    try:
+        unfinished = Import.objects.filter(status__in=UNFINISHED)
+        with (
+            lease_next(unfinished, status=ImportStatus.RUNNING, attempts=F("attempts") + 1) as job,
+            suppress(steps.LeaseLost),
+        ):
+            if job:
                 _take_turn(job)
-            nudge(TASK)
+    finally:
+        _taking_turn.release()
+    if job:
+        go_on_unless_checks_wait(TASK)
 
 
 def _take_turn(job: Import) -> None:

@@ -8,12 +8,13 @@ from http import HTTPStatus
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.http import parse_http_date
 
 from accounts.actors import Actor
 from accounts.services.audit import audit
+from common.admission import Places
 from common.leases import lease_next
 from webhooks import transport
 from webhooks.bodies import body_of, encode
@@ -30,20 +31,37 @@ RETRY_DELAYS = [
 LONGEST_REST = timedelta(hours=1)
 TURN_SECONDS = 5
 RETENTION = timedelta(days=30)
+# As many as the delivery worker has threads.
+SENDERS = Places(16)
 
 
 def wake_due_webhooks() -> None:
-    waiting = Webhook.objects.idle().filter(pk__in=Delivery.objects.due().values("webhook"))
-    for webhook_id in waiting.values_list("pk", flat=True):
+    for webhook_id in _waiting().values_list("pk", flat=True):
         wake(webhook_id)
 
 
 def deliver(webhook_id: UUID) -> None:
-    """Send what is due, oldest first, until the turn is over or the receiver fails."""
+    """Give the webhook a turn, unless its organisation already has its share of the senders."""
+    if not (organisation := Webhook.objects.filter(pk=webhook_id).values_list("organisation", flat=True).first()):
+        return
+    with SENDERS.one_for(organisation) as has_place:
+        took_turn = has_place and _take_turn(webhook_id)
+    # A failing webhook is left to the sweep, which spares a struggling receiver its whole backlog at once.
+    if took_turn and (following := _waiting().filter(organisation=organisation, failing_since=None).first()):
+        wake(following.pk)
+
+
+def _waiting() -> QuerySet[Webhook]:
+    """Those with something to send, and first the one whose last turn is longest ago."""
+    return Webhook.objects.idle().filter(pk__in=Delivery.objects.due().values("webhook")).order_by("due_at")
+
+
+def _take_turn(webhook_id: UUID) -> bool:
+    """Send what is due, oldest first, until the turn is over or the receiver fails. False if it is not idle."""
     outbox = Delivery.objects.filter(webhook=webhook_id, webhook__status=WebhookStatus.ACTIVE)
     with lease_next(Webhook.objects.idle().filter(pk=webhook_id)) as webhook:
         if not webhook:
-            return
+            return False
         turn_ends = time.monotonic() + TURN_SECONDS
         reply = Reply()
         while not reply.error and time.monotonic() < turn_ends:
@@ -51,9 +69,7 @@ def deliver(webhook_id: UUID) -> None:
                 break
             reply = _attempt(delivery)
         webhook.release(resting_until=_rest_asked_for(reply))
-    # After a failure the rest is left to the sweep, which spares a struggling receiver its whole backlog at once.
-    if not reply.error and outbox.due().exists():
-        wake(webhook_id)
+    return True
 
 
 def purge_old_deliveries() -> None:

@@ -11,7 +11,9 @@ from rest_framework.response import Response
 from rest_framework.utils.encoders import JSONEncoder
 
 from accounts.actors import Actor
+from common.admission import Busy
 from common.api.errors import as_refusal, error_body
+from common.batches import answer_in_order
 from common.errors import NotFound, Refusal, WrongState
 from common.lookups import find
 from compat.agentmem import inputs, shapes
@@ -41,13 +43,17 @@ def search(actor: Actor, body: Any) -> list[Shape]:
 
 def answer_each(items: list[Any], answer: Callable[[Any], Any]) -> Response:
     """A bad item does not stop the rest."""
-    results = []
-    for item in items:
+
+    def answer_one(item: Any) -> Any:
         try:
-            results.append(answer(item))
+            return answer(item)
+        except Busy:
+            raise
         except (ValidationError, Refusal) as error:
-            results.append(error_body(as_refusal(error)))
-    return Response({"results": results})
+            return error_body(as_refusal(error))
+
+    answers = answer_in_order(items, answer_one)
+    return Response({"results": [error_body(each) if isinstance(each, Busy) else each for each in answers]})
 
 
 def json_array(items: Iterable[Shape]) -> Iterator[str]:

@@ -5,6 +5,8 @@ from typing import Any
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from common.admission import Busy
+from common.batches import answer_in_order
 from common.links import public_url
 from common.lookups import find
 from compat.memanto import inputs, shapes
@@ -51,7 +53,8 @@ class BatchRememberView(WriteView):
         items = inputs.Batch.read(request.data)["memories"]
         for item in items:  # The refusal answers the whole batch, so it must come before any of it is written.
             self.actor.for_user(item.get("user_id", ""))
-        results = [self._result(item) for item in items]
+        answers = answer_in_order(items, self._result)
+        results = [_batch_result(None, refusal=each.message) if isinstance(each, Busy) else each for each in answers]
         failed = sum(result["status"] == "failed" for result in results)
         return self.reply(
             namespace=self.session.agent.namespace,

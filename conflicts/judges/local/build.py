@@ -6,14 +6,13 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 from safetensors import safe_open
 
 from conflicts.judges.local import graph
 from conflicts.judges.local.adapter import Adapter
-from memories.hub import model_file
+from memories.hub import RUNTIME_VERSION, built_once, model_file, save_for_sharing
 
-FORMAT = 3
+FORMAT = 4
 """Raise this with any change to the files that a build writes."""
 
 WORD_VECTORS = "deberta.embeddings.word_embeddings.weight"
@@ -24,22 +23,9 @@ LAYERS_AT_A_TIME = 3
 
 def built_model(cache_dir: Path, base_model: str, adapter: Adapter, *, int8: bool) -> Path:
     """The folder that holds the tokenizer, the word vectors and the graphs. Builds it if need be."""
-    key = hashlib.sha256(repr((FORMAT, _identity(base_model), adapter.digest, int8)).encode()).hexdigest()[:16]
-    folder = cache_dir / f"{adapter.role}-{key}"
-    if folder.is_dir():
-        return folder
-    cache_dir.mkdir(parents=True, exist_ok=True)
-    with FileLock(cache_dir / "judge.lock"):
-        if not folder.is_dir():
-            draft = cache_dir / "judge-draft"
-            shutil.rmtree(draft, ignore_errors=True)  # Left by a build that was killed.
-            draft.mkdir()
-            try:
-                _build(draft, base_model, adapter, int8=int8)
-                draft.rename(folder)
-            finally:
-                shutil.rmtree(draft, ignore_errors=True)
-    return folder
+    parts = (FORMAT, RUNTIME_VERSION, _identity(base_model), adapter.digest, int8)
+    key = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+    return built_once(cache_dir / f"{adapter.role}-{key}", lambda draft: _build(draft, base_model, adapter, int8=int8))
 
 
 def _identity(base_model: str) -> str:
@@ -75,4 +61,4 @@ def _build(folder: Path, base_model: str, adapter: Adapter, *, int8: bool) -> No
         exits = adapter.exits
         for start, stop in pairwise(sorted({*range(0, exits[-1], LAYERS_AT_A_TIME), *exits})):
             part = graph.build_part(weights, range(start, stop), exits, int8=int8)
-            (folder / f"layers-{start:02}.onnx").write_bytes(part.SerializeToString())
+            save_for_sharing(part.SerializeToString(), folder / f"layers-{start:02}.onnx")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 from difflib import SequenceMatcher
+from functools import cache
 from pathlib import Path
 
 from tokenizers import Tokenizer
@@ -21,6 +22,7 @@ class Encoded:
     """For each token, its side (0 is the earlier) and the place of its word among that claim's own words."""
 
 
+@cache
 def load_tokenizer(path: Path) -> Tokenizer:
     tokenizer = Tokenizer.from_file(str(path))
     tokenizer.no_padding()

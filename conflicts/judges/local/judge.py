@@ -6,6 +6,7 @@ from functools import cached_property
 from operator import eq
 from pathlib import Path
 
+from conflicts.judges import budget
 from conflicts.judges.base import (
     Candidate,
     Claim,
@@ -16,12 +17,12 @@ from conflicts.judges.base import (
 from conflicts.judges.local.adapter import SHIPPED_ADAPTERS, Adapter, Calibration
 from conflicts.judges.local.build import built_model
 from conflicts.judges.local.cascade import Cascade, Claims, Reading
-from conflicts.judges.local.encoding import as_read
+from conflicts.judges.local.encoding import as_read, load_tokenizer
 from conflicts.judges.local.findings import finding_for
 from conflicts.judges.local.language import is_readable, load_identifier
 from conflicts.judges.local.network import Scores
 from conflicts.judges.local.pairing import Passage, PassagePair, pair_passages
-from memories.embedder import DEFAULT_MODEL, load_embedder
+from memories.embedder import DEFAULT_MODEL, Vectors, load_embedder
 from memories.hub import ModelUnavailable
 
 
@@ -64,6 +65,11 @@ class LocalJudge:
         load_identifier()
         self._load()
 
+    def preload(self) -> None:
+        """Load what starts no thread, so that processes forked afterwards share it."""
+        load_identifier()
+        load_tokenizer(self._built_reader() / "tokenizer.json")
+
     def compare(self, new: Claim, candidates: Sequence[Candidate]) -> Verdict:
         if not is_readable(new.content):
             raise UnsupportedLanguage("The local judge reads only English.")
@@ -80,7 +86,7 @@ class LocalJudge:
     def _load(self) -> Cascade:
         with self._lock:
             if self._cascade is None:
-                reader = self._build(self._reader, self._base_model or self._reader.base_model)
+                reader = self._built_reader()
                 screener = self._build(self._screener, self._screener_source()) if self._screened else None
                 try:
                     self._cascade = Cascade(reader, screener, self._calibration)
@@ -88,6 +94,9 @@ class LocalJudge:
                     advice = "Delete that folder, and the next start will build them again."
                     raise JudgeError(f"Could not open the models in {self._cache_dir}: {error}. {advice}") from error
             return self._cascade
+
+    def _built_reader(self) -> Path:
+        return self._build(self._reader, self._base_model or self._reader.base_model)
 
     def _screener_source(self) -> str:
         if not self._base_model or not Path(self._base_model).is_dir():
@@ -108,6 +117,11 @@ class LocalJudge:
                 f"It needs the weights of {adapter.base_model} and a cache folder that it can write."
             ) from error
 
+    def _embed(self, texts: Sequence[str]) -> Vectors:
+        embedder = load_embedder(self._embedding_model)
+        budget.spend(embedder.count_tokens(texts), budget.EMBEDDING)
+        return embedder.embed(texts)
+
     def _is_near(self, candidate: Candidate) -> bool:
         return candidate.similarity >= self._calibration.min_similarity or not self._screened
 
@@ -123,7 +137,7 @@ class LocalJudge:
                 )
             elif is_readable(old.content):
                 different[index] = old.content
-        pairs = pair_passages(new.content, different, lambda texts: load_embedder(self._embedding_model).embed(texts))
+        pairs = pair_passages(new.content, different, self._embed)
         if not pairs:
             return read
         claims = [[_in_order_stated(pair, olds[index], new) for pair in pairs[index]] for index in pairs]

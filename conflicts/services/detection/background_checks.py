@@ -1,9 +1,12 @@
 """Background checks: deferred by a policy, repeated after a failure, or called for by a decision."""
 
+import threading
 import time
 from datetime import timedelta
+from uuid import UUID
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Min, QuerySet
+from django.utils import timezone
 
 from accounts.actors import Actor
 from common.broker import nudge
@@ -27,20 +30,61 @@ FIRST_RETRY = timedelta(seconds=5)
 LONGEST_RETRY = timedelta(minutes=15)
 ATTEMPTS_BEFORE_REVIEW = 5
 TURN_SECONDS = 20
+ORGANISATION_SECONDS = 0.5
+
+
+# Every deferred write sends a nudge. Dropping the spare ones keeps one of a worker's three threads for its other tasks.
+_runners = threading.Semaphore(2)
 
 
 def run_due_checks() -> None:
-    deadline = time.monotonic() + TURN_SECONDS
-    while _run_next():
-        if time.monotonic() > deadline:
-            # Going to the back of the queue lets other tasks have the worker.
+    if _runners.acquire(blocking=False):
+        try:
+            has_more = _take_turn()
+        finally:
+            _runners.release()
+        if has_more:
             nudge("conflicts.tasks.run_due_checks")
-            return
 
 
-def _run_next() -> bool:
-    """False if no check is due."""
-    with lease_next(PendingCheck.objects.select_related("memory__organisation"), attempts=F("attempts") + 1) as pending:
+def _take_turn() -> bool:
+    """Organisations take turns, so that one's backlog does not hold up another's checks. True if more are due."""
+    deadline = time.monotonic() + TURN_SECONDS
+    while organisations := _organisations_with_due_checks():
+        ran = [_run_for_a_while(organisation) for organisation in organisations]
+        if not any(ran):  # Other workers have them.
+            return False
+        if time.monotonic() > deadline:
+            return True
+    return False
+
+
+def go_on_unless_checks_wait(task: str) -> None:
+    """For a scan or an import, after a turn. While writes wait for their checks, it gets only the sweep's turns."""
+    if not _due_checks().exists():
+        nudge(task)
+
+
+def _due_checks() -> QuerySet[PendingCheck]:
+    return PendingCheck.objects.filter(due_at__lte=timezone.now())
+
+
+def _organisations_with_due_checks() -> list[UUID]:
+    due = _due_checks().values("memory__organisation")
+    return list(due.annotate(since=Min("due_at")).order_by("since").values_list("memory__organisation", flat=True))
+
+
+def _run_for_a_while(organisation: UUID) -> bool:
+    """False if none of its checks is due."""
+    deadline, has_run = time.monotonic() + ORGANISATION_SECONDS, False
+    while (not has_run or time.monotonic() < deadline) and _run_next(organisation):
+        has_run = True
+    return has_run
+
+
+def _run_next(organisation: UUID) -> bool:
+    checks = PendingCheck.objects.filter(memory__organisation=organisation).select_related("memory__organisation")
+    with lease_next(checks, attempts=F("attempts") + 1) as pending:
         if not pending:
             return False
         triage = triage_for(pending.memory.organisation, pending.memory.workflow)

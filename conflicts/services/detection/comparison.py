@@ -6,15 +6,18 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import QuerySet
 
+from common.db import release_connection
 from common.errors import Unavailable
 from conflicts.extents import Extent, extents_of
 from conflicts.judges import current_judge
 from conflicts.judges.advice import Advice, sparing_undisputed
 from conflicts.judges.base import Candidate, Finding, JudgeError, Kind, Severity, UnsupportedLanguage
+from conflicts.judges.budget import OverBudget
 from conflicts.models.conflict import EXPLICIT, UNCHECKED, claim_of
-from conflicts.services.detection.candidates import CANDIDATES, find_candidates
+from conflicts.services.detection.candidates import CANDIDATES, MIN_SIMILARITY, find_candidates
 from conflicts.services.detection.replacing import without_own_targets
 from memories import access
 from memories.embedder import Vectors
@@ -28,6 +31,8 @@ logger = logging.getLogger(__name__)
 # After this many rounds in which a new candidate arrived, the check is left to a worker.
 MAX_ROUNDS = 12
 MAX_CANDIDATES = 100
+# With this many memories changed since a search, it is simply made again.
+MAX_CHANGES = 100
 
 T = TypeVar("T")
 # Gives the memories to check against, as they are when it is called.
@@ -119,18 +124,24 @@ class Comparison:
         self._search()
         self._judge()
 
-    def run_and_commit(self, commit: Callable[[], T]) -> T:
-        """Call `commit` under the organisation's lock, once every candidate that there is by then has been judged."""
+    def run_and_commit(self, commit: Callable[[], T], *, storing_vectors: bool = False) -> T:
+        """Call `commit` under the organisation's lock, once every candidate that there is by then has been judged.
+
+        With `storing_vectors`, a draft that `commit` saves can be found from then on.
+        """
         self.run()
-        for _ in range(MAX_ROUNDS - 1):
-            with decision_log.locked(self.memory.organisation):
+        ahead = {self.memory: self.vectors} if storing_vectors and self.vectors is not None else {}
+        for rounds_left in reversed(range(MAX_ROUNDS)):
+            with vectors.stored_ahead(ahead), decision_log.locked(self.memory.organisation):
                 if self._is_up_to_date():
                     return commit()
+                if not rounds_left:
+                    self.state = CheckState.PENDING
+                    return commit()
+                transaction.set_rollback(True)  # Lets go of the lock before the vectors are taken back.
+            self._search()
             self._judge()
-        with decision_log.locked(self.memory.organisation):
-            if not self._is_up_to_date():
-                self.state = CheckState.PENDING
-            return commit()
+        raise AssertionError("The last round commits.")
 
     def judgements(self) -> list[Judgement]:
         """The findings against memories that still stand, read afresh. Call it under the lock."""
@@ -144,8 +155,26 @@ class Comparison:
         return self.state in (CheckState.DONE, CheckState.DEGRADED)
 
     def _is_up_to_date(self) -> bool:
+        """Under the lock, where the search is repeated only for a text of one passage."""
+        if self._is_judging and self.vectors is not None and len(self.vectors) > 1:
+            return not self._may_have_other_candidates(self.vectors)
         self._search()
         return not (self._is_judging and self._newcomers())
+
+    def _may_have_other_candidates(self, embedded: Vectors) -> bool:
+        """Whether, since the search, a candidate has changed or a rival has come near enough to be one."""
+        if not self._rivals or self._searched_at is None:
+            return False
+        changed = decision_log.changed_since(self.memory.organisation, self._searched_at, limit=MAX_CHANGES)
+        if len(changed) == MAX_CHANGES or any(candidate.memory.pk in changed for candidate in self.candidates):
+            return True
+        nearest = vectors.best_similarity(embedded, self._rivals(self.memory).filter(pk__in=changed))
+        if nearest is None:
+            return False
+        # Down to MIN_SIMILARITY, its words may win it a place.
+        return len(self.candidates) < self._wanted or nearest >= min(
+            MIN_SIMILARITY, *(c.similarity for c in self.candidates)
+        )
 
     def _newcomers(self) -> list[Hit]:
         return [candidate for candidate in self.candidates if candidate.memory.pk not in self._judged]
@@ -197,6 +226,8 @@ class Comparison:
                 self._compare(neighbour.memory, [replace(neighbour, memory=self.memory)], others=[neighbour.memory])
         except UnsupportedLanguage:
             self.state = CheckState.UNSUPPORTED
+        except OverBudget:
+            self.state, self.is_cut_short = CheckState.PENDING, True
         except Exception as error:
             if newcomers:
                 self._fail(error)
@@ -214,6 +245,7 @@ class Comparison:
         return groups.values()
 
     def _compare(self, new: Memory, candidates: list[Hit], *, others: list[Memory]) -> None:
+        release_connection()
         try:
             verdict = current_judge().compare(
                 claim_of(new), [Candidate(claim_of(candidate.memory), candidate.similarity) for candidate in candidates]

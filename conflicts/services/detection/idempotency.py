@@ -4,16 +4,20 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from accounts.actors import Actor
+from common.db import prune
 from common.errors import Unprocessable
 from conflicts.models import Receipt
 from conflicts.services.detection.results import Outcome, WriteResult
 from memories.models.memory import MAX_BATCH
 
+RETENTION = timedelta(days=30)
 ERASED = "This Idempotency-Key was used for a memory that has since been erased, so it cannot be used again."
 
 Fields = Mapping[str, Any]
@@ -69,6 +73,10 @@ def forget_requests(receipts: QuerySet[Receipt]) -> None:
     for receipt in receipts.exclude(fingerprint=""):
         receipt.key, receipt.fingerprint = _digest(receipt.key), ""
         receipt.save(update_fields=["key", "fingerprint"])
+
+
+def forget_old_receipts() -> None:
+    prune(Receipt.objects.filter(created_at__lt=timezone.now() - RETENTION))
 
 
 def _spellings(*keys: str) -> list[str]:

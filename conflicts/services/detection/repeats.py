@@ -21,7 +21,10 @@ class Twin:
 def find_twin(write: Memory, triage: Triage) -> Twin | None:
     if write.has_lapsed:  # It must not make another memory seem more recent.
         return None
-    twins = Memory.objects.saying(write.content).filter(access.in_place_of(write))
+    same_text = Memory.objects.saying(write.content).filter(organisation=write.organisation_id)
+    if not same_text.exists():  # As for most writes, and this is the cheaper question.
+        return None
+    twins = same_text.filter(access.in_place_of(write))
     twins = twins.filter(status__in=[Status.ACTIVE, Status.HELD, Status.REMOVED]).unexpired()
     for twin in sorted(twins.order_by("-created_at"), key=lambda twin: not twin.is_active):
         if _asks_for_more(write, twin) or not may_share_key(write, twin) or _is_about_another_time(write, twin):

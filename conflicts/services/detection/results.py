@@ -2,15 +2,18 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from django.db.models import Q
+from django.db.models import F, Q, Value
 
 from accounts.actors import Actor, ActorKind
 from common.db import Differs
-from conflicts.models import Conflict
+from conflicts.judges.base import Severity
+from conflicts.models import Conflict, ConflictQuerySet
 from conflicts.services.detection.comparison import Judgement
 from conflicts.services.detection.planning import Plan
 from memories.models import CheckState, Decision, Memory
 from policies.models import Policy
+
+LISTED_FOR_A_REPEAT = 20
 
 
 class Outcome(StrEnum):
@@ -39,6 +42,8 @@ class WriteResult:
     author: Actor
     policy: str
     webhook_fired: bool = False
+    touches_others: bool = True
+    """False if it is known to have no conflict and to have replaced nothing, which spares looking."""
 
     @property
     def is_duplicate(self) -> bool:
@@ -50,14 +55,24 @@ class WriteResult:
 
     @cached_property
     def conflicts(self) -> list[Conflict]:
-        conflicts = Conflict.objects.readable_by(self.author).involving([self.memory]).with_sides()
-        if self.is_duplicate:
-            conflicts = conflicts.open()
-        return sorted(conflicts, key=lambda conflict: (not conflict.is_high, conflict.number))
+        """The `high` ones first. A fact that is much disputed and often repeated would have no bound on its own."""
+        if not self.touches_others:
+            return []
+        conflicts = self._conflicts().with_sides().order_by(Differs(F("severity"), Value(Severity.HIGH)), "number")
+        return list(conflicts[:LISTED_FOR_A_REPEAT] if self.is_duplicate else conflicts)
+
+    @property
+    def conflict_count(self) -> int:
+        is_cut = self.is_duplicate and len(self.conflicts) == LISTED_FOR_A_REPEAT
+        return self._conflicts().count() if is_cut else len(self.conflicts)
+
+    def _conflicts(self) -> ConflictQuerySet:
+        conflicts = Conflict.objects.readable_by(self.author).involving([self.memory])
+        return conflicts.open() if self.is_duplicate else conflicts
 
     @cached_property
     def superseded(self) -> list[Memory]:
-        if self.outcome != Outcome.STORED:
+        if self.outcome != Outcome.STORED or not self.touches_others:
             return []
         # One that only ends when this begins has no link to it.
         replaced = Q(superseded_by_after=self.memory) | Q(Differs("valid_to_before", "valid_to_after"))

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from accounts.actors import Actor
-from common.errors import Unavailable
+from common import lanes
+from common.errors import Unavailable, Unprocessable
+from conflicts.judges import budget
 from conflicts.models import PendingCheck
 from conflicts.services.detection import enforcement
 from conflicts.services.detection.comparison import Comparison, rivals_of
@@ -29,19 +31,25 @@ def write_memory(*, actor: Actor, idempotency_key: IdempotencyKey | None = None,
     actor.require_writer("write memories")
     author, memory = draft_memory(actor, **fields)
     triage = triage_for(author.organisation, memory.workflow)
-    comparison = Comparison(memory, rivals_of if triage.checks_at_once(memory) and not memory.has_lapsed else None)
+    is_checked = triage.checks_at_once(memory) and not memory.has_lapsed
+    comparison = Comparison(memory, rivals_of if is_checked else None)
     write = _Write(author, triage, comparison, idempotency_key, fields)
+
+    def commit() -> WriteResult:
+        return write.replay() or write.commit(plan_write(comparison, triage))
 
     if result := write.replay():
         return result
-    # A repeat is spared the models. It is looked for again under the lock, where the answer cannot change.
-    if plan_repeat(memory, triage):
-        with decision_log.locked(author.organisation):
-            if result := write.replay():
-                return result
-            if plan := plan_repeat(memory, triage):
-                return write.commit(plan)
-    return comparison.run_and_commit(lambda: write.replay() or write.commit(plan_write(comparison, triage)))
+    lane = lanes.checks() if is_checked else lanes.UNCHECKED_WRITES
+    with lane.turn_for(author.organisation.pk), budget.for_one_request():
+        # A repeat is spared the models. It is looked for again under the lock, where the answer cannot change.
+        if plan_repeat(memory, triage):
+            with decision_log.locked(author.organisation):
+                if result := write.replay():
+                    return result
+                if plan := plan_repeat(memory, triage):
+                    return write.commit(plan)
+        return comparison.run_and_commit(commit, storing_vectors=True)
 
 
 def check_memory(*, actor: Actor, **fields: Any) -> CheckResult:
@@ -55,8 +63,11 @@ def check_memory(*, actor: Actor, **fields: Any) -> CheckResult:
         plan = plan_write(comparison, triage)
         return CheckResult(comparison.state, plan.judgements or comparison.judgements(), triage.policy, plan)
 
-    result = comparison.run_and_commit(report)
-    if comparison.has_failed and not (comparison.is_cut_short or result.plan.twin):
+    with lanes.checks().turn_for(memory.organisation_id), budget.for_one_request(budget.DRY_CHECK_FACTOR):
+        result = comparison.run_and_commit(report)
+    if comparison.has_failed and not (result.plan.twin or (comparison.is_cut_short and result.has_high_conflict)):
+        if comparison.is_cut_short:
+            raise Unprocessable("This text and its neighbours are too long to compare at once. Check it in parts.")
         vectors.require_one_model()
         raise Unavailable("The check failed, which does not mean that there is no conflict. Try again.")
     return result
@@ -96,24 +107,27 @@ class _Write:
         deferred = policy.behaviour.checks_in_background and not (has_expired or self.triage.checks_at_once(memory))
         memory.supersedes = plan.target
         memory.check_state = CheckState.PENDING if deferred else comparison.state
+        states = enforcement.states_under(fate, memory)
         decision = decision_log.apply(
             actor=enforcement.actor_behind(fate, self.author, policy),
             action=Action.WRITE,
-            states=enforcement.states_under(fate, memory),
+            states=states,
             policy=policy.name,
             rule=fate.rule_name,
         )
-        if comparison.vectors is not None:
-            vectors.store({memory: comparison.vectors})
         conflicts = record_judgements(memory, [] if fate.by_request or has_expired else plan.judgements)
-        enforcement.name_rules(conflicts, fate=fate, memory=memory)
-        enforcement.record_rulings(conflicts, fate=fate, memory=memory, decision=decision)
-        apply_effects(decision, already_checked=[memory])
-        events.reviews_opened(still_to_review(conflicts))
+        touches_others = bool(conflicts) or len(states) > 1
+        if touches_others:
+            enforcement.name_rules(conflicts, fate=fate, memory=memory)
+            enforcement.record_rulings(conflicts, fate=fate, memory=memory, decision=decision)
+            apply_effects(decision, already_checked=[memory])
+            events.reviews_opened(still_to_review(conflicts))
+        else:
+            events.decision_made(decision, decision.changes.select_related("memory"))
         if memory.is_live and (deferred or comparison.needs_retry):
             reason = PendingCheck.Reason.RETRY if comparison.needs_retry else PendingCheck.Reason.DEFERRED
             request_checks([memory], reason=reason, cause=decision)
         if fate.is_blocked:
             told = events.write_blocked(memory, policy, rule=fate.rule_name)
             return WriteResult(Outcome.BLOCKED, memory, decision, self.author, policy.name, webhook_fired=told)
-        return WriteResult(Outcome.STORED, memory, decision, self.author, policy.name)
+        return WriteResult(Outcome.STORED, memory, decision, self.author, policy.name, touches_others=touches_others)

@@ -1,7 +1,7 @@
 """Turns what happened into webhook events, inside the transaction in which it happened."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from uuid import UUID
 
 from django.db.models import F, Q
@@ -18,7 +18,7 @@ from webhooks.services import outbox
 from webhooks.services.outbox import Message
 
 
-def decision_made(decision: Decision, changes: Sequence[Change]) -> None:
+def decision_made(decision: Decision, changes: Iterable[Change]) -> None:
     """Announce what the decision did to memories and conflicts. Its conflicts must be in step already."""
     wanted = outbox.events_listened_for(decision.organisation)
     if not wanted or decision.action == Action.IMPORT:  # An event for each imported row would flood a receiver.

@@ -127,7 +127,7 @@ def _heirs(decision: Decision, changes: Sequence[Change]) -> dict[UUID, UUID]:
     if decision.action == Action.KEEP_ONE:
         winner = next(change.memory_id for change in changes if change.status_after == Status.ACTIVE)
         return {orphan.pk: winner for orphan in orphans} | heirs
-    return _surviving_rivals(orphans) | heirs
+    return _surviving_rivals(orphans) | heirs if orphans else heirs
 
 
 def _continuations(changes: Sequence[Change]) -> dict[UUID, UUID]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from django.db.models import Count, Q
+from django.db.models.expressions import CombinedExpression
 
 from conflicts.grouping import WAITING, assign_cases
 from conflicts.models import Conflict, ConflictQuerySet
-from conflicts.models.conflict import CASE
 from memories.models import Memory
 
 QUEUE_ORDER = ("-holds_write", "-probability", "number")
@@ -60,7 +60,12 @@ def one_for_each_case(conflicts: ConflictQuerySet, order: Iterable[str] = QUEUE_
 
 
 def count_cases(conflicts: ConflictQuerySet) -> int:
-    return conflicts.open().high().aggregate(cases=Count(CASE, distinct=True))["cases"]
+    return conflicts.open().high().aggregate(cases=cases_among(Q()))["cases"]
+
+
+def cases_among(condition: Q) -> CombinedExpression:
+    """An aggregate. Most conflicts are a case by themselves, and counting those apart spares sorting them."""
+    return Count("number", filter=condition & Q(case=None)) + Count("case", filter=condition, distinct=True)
 
 
 def in_case_of(conflict: Conflict) -> Q:
@@ -70,6 +75,7 @@ def in_case_of(conflict: Conflict) -> Q:
 def cases_of(conflicts: Collection[Conflict], *, among: ConflictQuerySet) -> list[Case]:
     """The whole case of each conflict, as far as `among` goes."""
     members = defaultdict(list)
-    for member in among.filter(case__in={each.case for each in conflicts if each.case}).with_sides().order_by("number"):
-        members[member.case].append(member)
+    if cases := {conflict.case for conflict in conflicts if conflict.case}:
+        for member in among.filter(case__in=cases).with_sides().order_by("number"):
+            members[member.case].append(member)
     return [Case(members.get(conflict.case) or [conflict]) for conflict in conflicts]

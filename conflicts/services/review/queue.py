@@ -12,13 +12,11 @@ from accounts.actors import Actor
 from common import keyset
 from conflicts.models import Conflict, ConflictQuerySet, ConflictStatus
 from conflicts.services.review.cases import in_case_of
-from memories.models import Action, Decision, Reading
-from memories.models.decision import REVERSING_ACTIONS
+from memories.models import Reading
 
 MOST_READ = "-readers"
 CLAIM_TIME = timedelta(minutes=5)
 MAX_SHOWN = 500
-RECENT_DECISIONS = 10
 
 
 def with_readers(conflicts: ConflictQuerySet) -> ConflictQuerySet:
@@ -49,16 +47,28 @@ def take_next(
     conflicts: QuerySet[Conflict], *, actor: Actor, after: Conflict | None = None, skipped: Collection[str] = ()
 ) -> Conflict | None:
     """Claim the next case that no one else has any part of, going round to the start if need be."""
-    taken = actor.organisation.conflicts.open().exclude(_free_for(actor))
-    memories = {memory for sides in taken.values_list("old", "new") for memory in sides}
-    passed_over = actor.organisation.conflicts.filter(pk__in=skipped)
-    free = conflicts.filter(_free_for(actor)).exclude(pk__in=skipped)
-    free = free.exclude(case__in=(taken | passed_over).exclude(case=None).values("case"))
-    free = free.exclude(Q(old__in=memories) | Q(new__in=memories), status=ConflictStatus.OPEN)
-    for stretch in (following(free, after), free.exclude(in_case_of(after))) if after else (free,):
-        while conflict := stretch.first():
-            if not (conflict.is_open and actor.can_review) or _try_claim(conflict, actor):
-                return conflict
+    free = _without_taken(conflicts.filter(_free_for(actor)), actor).select_related("old", "new")
+    if skipped:
+        cases = actor.organisation.conflicts.filter(pk__in=skipped, case__isnull=False).values("case")
+        free = free.exclude(pk__in=skipped).exclude(case__in=cases)
+    if after:
+        return _claim_first(following(free, after), actor) or _claim_first(free.exclude(in_case_of(after)), actor)
+    return _claim_first(free, actor)
+
+
+def _without_taken(conflicts: QuerySet[Conflict], actor: Actor) -> QuerySet[Conflict]:
+    claimed = actor.organisation.conflicts.open().filter(claimed_by__isnull=False, claimed_until__gt=timezone.now())
+    if taken := list(claimed.exclude(claimed_by=actor.user).values_list("old", "new", "case")):
+        olds, news, cases = zip(*taken, strict=True)
+        conflicts = conflicts.exclude(Q(old__in=olds + news) | Q(new__in=olds + news), status=ConflictStatus.OPEN)
+        return conflicts.exclude(case__in=set(cases) - {None})
+    return conflicts
+
+
+def _claim_first(conflicts: QuerySet[Conflict], actor: Actor) -> Conflict | None:
+    while conflict := conflicts.first():
+        if not (conflict.is_open and actor.can_review) or _try_claim(conflict, actor):
+            return conflict
     return None
 
 
@@ -67,26 +77,23 @@ def claim(case: list[Conflict], *, actor: Actor) -> None:
     """Hold these conflicts for a few minutes, and let go of any others. A claim steers "next"; it forbids nothing."""
     if not actor.can_review:
         return
-    ids = [conflict.pk for conflict in case]
-    rows = Conflict.objects.filter(Q(claimed_by=actor.user) | Q(_free_for(actor), pk__in=ids))
+    ids = [conflict.pk for conflict in case if conflict.is_open]
+    rows = Conflict.objects.filter(
+        Q(claimed_by=actor.user) | Q(_free_for(actor), pk__in=ids, status=ConflictStatus.OPEN)
+    )
     # Waiting for a row that a decision is updating could deadlock, and its claim is about to end anyway.
-    unlocked = rows.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)
-    ours = Conflict.objects.filter(pk__in=list(unlocked))
-    ours.exclude(pk__in=ids).update(claimed_by=None, claimed_until=None)
-    ours.filter(pk__in=ids).open().update(claimed_by=actor.user, claimed_until=timezone.now() + CLAIM_TIME)
+    ours = set(rows.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True))
+    if others := ours.difference(ids):
+        Conflict.objects.filter(pk__in=others).update(claimed_by=None, claimed_until=None)
+    if wanted := ours.intersection(ids):
+        until = timezone.now() + CLAIM_TIME
+        Conflict.objects.filter(pk__in=wanted).open().update(claimed_by=actor.user, claimed_until=until)
 
 
 def case_of(conflict: Conflict) -> list[Conflict]:
     """The conflict, and then the others of its case. In a huge one, the newest conflicts still name every claim."""
     others = Conflict.objects.filter(in_case_of(conflict)).exclude(pk=conflict.pk).with_sides().order_by("-number")
     return [conflict, *reversed(others[:MAX_SHOWN])] if conflict.case else [conflict]
-
-
-def recent_decisions(actor: Actor) -> QuerySet[Decision]:
-    """This person's last decisions that can still be undone, newest first."""
-    decisions = Decision.objects.standing().filter(organisation=actor.organisation, user=actor.user, cause=None)
-    undoable = decisions.exclude(action__in=[*REVERSING_ACTIONS, Action.ERASE])
-    return undoable.prefetch_related("rulings__conflict", "changes__memory").order_by("-number")[:RECENT_DECISIONS]
 
 
 def _free_for(actor: Actor) -> Q:

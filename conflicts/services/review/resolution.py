@@ -1,6 +1,7 @@
 """A person, or a key, decides a conflict."""
 
 from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from uuid import UUID
 
@@ -23,7 +24,7 @@ from memories.services import decision_log, reversal, vectors
 
 
 def get_conflict(actor: Actor, conflict_id: UUID | str) -> Conflict:
-    return find(Conflict.objects.visible_to(actor).with_sides(), conflict_id)
+    return find(Conflict.objects.visible_to(actor).select_related("old", "new"), conflict_id)
 
 
 def resolve_conflict(
@@ -57,9 +58,11 @@ def resolve_conflict(
         raise Invalid.field("manual_valid_to", "The end must be after the start.")
     if action == Choice.MANUAL and not manual_content.strip():
         raise Invalid.field("manual_content", "The manual action needs the text that replaces both memories.")
-    manual_vectors = vectors.embed(manual_content) if action == Choice.MANUAL else None
+    indexed: AbstractContextManager[UUID | None] = nullcontext()
+    if action == Choice.MANUAL:
+        indexed = vectors.indexed_ahead(manual_content, replacing=get_conflict(actor, conflict_id).new)
 
-    with decision_log.locked(actor.organisation):
+    with indexed as replacement_id, decision_log.locked(actor.organisation):
         conflict = get_conflict(actor, conflict_id)
         _authorise(actor, conflict)
         group = plans.review_group(conflict)
@@ -75,14 +78,13 @@ def resolve_conflict(
         if set(choices.values()) == {Choice.MANUAL}:
             refuse_if_it_leaves_others_out(group, manual_content)
         replacement = plans.replacement_for(group, content=manual_content, type=manual_type, period=manual_period)
+        replacement.pk = replacement_id or replacement.pk
         states = plans.plan_choices(choices, replacement)
         if changed_at:
             states = plans.with_change_at(changed_at, states, choices)
         if expire:
             states = plans.expiring_losers(states)
         decision = decision_log.apply(actor=actor, action=Action(action), states=states, note=note, cause=cause)
-        if manual_vectors is not None:
-            vectors.store({replacement: manual_vectors})
         _rule(choices, decision, not_a_conflict=not_a_conflict)
     return decision
 

@@ -1,7 +1,7 @@
 """A decision made on a page applies only while the conflicts that the page showed are as it showed them."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from uuid import UUID
 
 from accounts.actors import Actor
@@ -26,9 +26,12 @@ def stamp_of_surroundings(conflicts: Collection[Conflict], *, with_advice: bool)
     return _digest([stamps, advice])
 
 
-def require_as_shown(actor: Actor, shown: Shown, *, deciding: Iterable[Conflict] = ()) -> None:
-    """The caller holds the lock."""
-    for conflict in Conflict.objects.visible_to(actor).filter(pk__in=shown).with_sides().order_by("ruling", "number"):
+def require_as_shown(actor: Actor, shown: Shown, *, deciding: Collection[Conflict] = ()) -> None:
+    """The caller holds the lock, and has read `deciding` under it."""
+    conflicts = [conflict for conflict in deciding if conflict.pk in shown]
+    if others := shown.keys() - {conflict.pk for conflict in conflicts}:
+        conflicts += Conflict.objects.visible_to(actor).filter(pk__in=others).select_related("old", "new")
+    for conflict in sorted(conflicts, key=lambda each: (not each.ruling_id, each.ruling_id, each.number)):
         if conflict.ruling and not shown[conflict.pk].startswith(f"{conflict.ruling_id}-"):
             raise WrongState(who_decided(conflict.ruling), decision_id=conflict.ruling.decision_id)
         if stamp_of(conflict) != shown[conflict.pk]:

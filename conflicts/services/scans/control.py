@@ -16,7 +16,7 @@ from conflicts.models import Scan, ScanStatus
 from conflicts.models.scan import UNDER_WAY
 from conflicts.services.effects import events
 from conflicts.services.scans.coverage import Coverage, today
-from memories.models import MemoryQuerySet
+from memories.models import Decision, MemoryQuerySet
 from memories.services import decision_log
 
 # An import gives many memories one time of arrival.
@@ -42,8 +42,13 @@ def start_scan(
     coverage.require_begun()
     with decision_log.locked(actor.organisation):
         fields = coverage.fields
-        scan = Scan.objects.select_for_update().filter(status__in=UNDER_WAY, **fields).first()
+        scan = Scan.objects.select_for_update().filter(status__in=UNDER_WAY, imported_by=None, **fields).first()
         return extend_to_now(scan or Scan(started_by=actor.name, **fields))
+
+
+def scan_import(*, actor: Actor, decision: Decision) -> Scan:
+    """Compare the rows of one import with each other and with the store. The caller holds the lock."""
+    return extend_to_now(Scan(organisation=actor.organisation, started_by=actor.name, imported_by=decision))
 
 
 def cancel_scan(*, actor: Actor, scan_id: UUID | str) -> Scan:

@@ -3,6 +3,7 @@
 import datetime
 from dataclasses import dataclass, replace
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Q
 from django.utils import timezone
@@ -12,7 +13,7 @@ from accounts.models import Organisation
 from common.errors import Forbidden, Invalid
 from common.filters import day_bounds
 from conflicts.models import Conflict, ConflictQuerySet, Scan, Summary
-from memories.models import Memory, MemoryQuerySet
+from memories.models import Action, Change, Memory, MemoryQuerySet
 
 
 def today() -> datetime.date:
@@ -28,6 +29,8 @@ class Coverage:
     user_id: str = ""
     viewer: Actor | None = None
     """Who will see the result, which then holds nothing from beyond their walls."""
+    imported_by: UUID | None = None
+    """The decision of the import whose rows are all that it covers."""
 
     @classmethod
     def asked_by(cls, actor: Actor, *, date: datetime.date | None, workflow: str = "", agent: str = "") -> "Coverage":
@@ -39,12 +42,13 @@ class Coverage:
 
     @classmethod
     def of(cls, row: Scan | Summary, viewer: Actor | None = None) -> "Coverage":
-        return cls(row.organisation, row.date, row.workflow, row.agent, row.user_id, viewer)
+        imported_by = row.imported_by_id if isinstance(row, Scan) else None
+        return cls(row.organisation, row.date, row.workflow, row.agent, row.user_id, viewer, imported_by)
 
     @property
     def fields(self) -> dict[str, Any]:
         """Of the scan or the summary that covers this."""
-        return {name: value for name, value in vars(self).items() if name != "viewer"}
+        return {name: value for name, value in vars(self).items() if name not in ("viewer", "imported_by")}
 
     def require_begun(self) -> None:
         if self.date and self.date > today():
@@ -60,12 +64,18 @@ class Coverage:
         named = {"workflow": self.workflow, "agent": self.agent, "user_id": self.user_id}
         return {field: value for field, value in named.items() if value}
 
+    def imported(self, field: str = "pk") -> Q:
+        if not self.imported_by:
+            return Q()
+        stored = Change.objects.filter(decision__cause=self.imported_by, decision__action=Action.IMPORT)
+        return Q(**{f"{field}__in": stored.values("memory")})
+
     def on_the_day(self, field: str) -> Q:
         return Q(**{f"{field}__range": day_bounds(self.date)}) if self.date else Q()
 
     def memories(self) -> MemoryQuerySet:
         """Whenever they arrived, and whatever their status."""
-        return Memory.objects.visible_to(self.reader).filter(**self.narrowing)
+        return Memory.objects.visible_to(self.reader).filter(self.imported(), **self.narrowing)
 
     def arrivals(self) -> MemoryQuerySet:
         return self.memories().filter(self.on_the_day("created_at"))
@@ -75,7 +85,7 @@ class Coverage:
         conflicts = Conflict.objects.filter(self.on_the_day("new__created_at"), organisation=self.organisation)
         for field, value in self.narrowing.items():
             conflicts = conflicts.filter(Q(**{f"old__{field}": value}) | Q(**{f"new__{field}": value}))
-        return conflicts
+        return conflicts.filter(self.imported("old") | self.imported("new"))
 
     def conflicts(self) -> ConflictQuerySet:
         return self.all_conflicts().readable_by(self.reader)

@@ -11,11 +11,11 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from common import keyset
-from common.broker import nudge
 from common.errors import Unavailable
 from common.leases import lease_next
 from conflicts.models import Conflict, Scan, ScanStatus
 from conflicts.models.scan import UNDER_WAY
+from conflicts.services.detection.background_checks import go_on_unless_checks_wait
 from conflicts.services.detection.comparison import Comparison
 from conflicts.services.detection.pairs import in_high_conflict_with, record_judgements
 from conflicts.services.scans.control import SCAN_ORDER, covered_by, finish, still_ahead
@@ -47,7 +47,7 @@ def run_due_scans() -> None:
     finally:
         _taking_turn.release()
     if took_turn:
-        nudge("conflicts.tasks.run_due_scans")
+        go_on_unless_checks_wait("conflicts.tasks.run_due_scans")
 
 
 def take_turn(among: QuerySet[Scan]) -> bool:
@@ -106,7 +106,8 @@ def _rivals(scan: Scan, memory: Memory) -> QuerySet[Memory]:
     coverage = Coverage.of(scan)
     rivals = Memory.objects.visible_to(coverage.reader).filter(access.recalled_with(memory)).active()
     earlier = keyset.before(keyset.place_of(memory, SCAN_ORDER), SCAN_ORDER)
-    passed_over = ~Q(**coverage.narrowing) & Q(created_at__lte=scan.until) if coverage.narrowing else Q()
+    chosen = Q(**coverage.narrowing) & coverage.imported()
+    passed_over = ~chosen & Q(created_at__lte=scan.until) if chosen else Q()
     return rivals.filter(earlier | passed_over).exclude(in_high_conflict_with(memory))
 
 
