@@ -1,5 +1,6 @@
 """Kills each part of a real stack in turn, under load, and checks that nothing is lost: python -m benchmarks.drill"""
 
+import itertools
 import json
 import random
 import sys
@@ -7,8 +8,9 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -16,11 +18,13 @@ from typing import Any
 import httpx2
 import psutil
 
-from benchmarks.harness import Installation, everything, running, wait_for
+from benchmarks.harness import ROOT, Installation, everything, running, wait_for
 from benchmarks.texts import facts
 
 VICTIMS = {
+    "supervisor": "",
     "web server": "gunicorn",
+    "beat": "beat",
     "detection worker": "=detection",
     "delivery worker": "=delivery",
     "broker, with its data": "valkey-server",
@@ -28,7 +32,7 @@ VICTIMS = {
 }
 POLICIES = ["flag_for_review", "human_in_loop", "timestamp_wins"]
 FACTS_PER_WRITER = 2000
-SECONDS_BETWEEN_KILLS = 5
+WRITES, KILLS = 1000, 25
 
 
 @dataclass
@@ -42,6 +46,9 @@ class Ledger:
     delivered: set[tuple[str, str]] = field(default_factory=set)
     surprises: list[str] = field(default_factory=list)
     retries: int = 0
+
+    def has_writes(self, count: int) -> bool:
+        return len(self.memories) >= count
 
     def undelivered(self) -> set[tuple[str, str]]:
         due = {("memory.written", pk) for pk in set(self.stored)}
@@ -62,7 +69,7 @@ class Load:
                 self.ledger.decisions.add(reply["decision_id"])
                 if "error" not in reply and reply["memory"]["status"] == "active":
                     self.ledger.stored.add(reply["memory"]["id"])
-            if self.stop.wait(0.2):
+            if self.stop.wait(0.1):
                 return
 
     def review(self) -> None:
@@ -120,9 +127,10 @@ def within(seconds: float, probe: Callable[[], object]) -> bool:
     return False
 
 
-def drill(stack: Installation) -> dict[str, bool]:
-    ledger = Ledger()
-    api = stack.client(json.loads(stack.run("org", "create", "drill", "--json").stdout)["api_key"])
+def drill(start: Callable[[int], Installation]) -> dict[str, bool]:
+    """`start` runs `tiebreak up` on a port, or for 0 on any."""
+    ledger, stack = Ledger(), start(0)
+    api = stack.client(stack.new_key("drill"))
     events = ["memory.written", "memory.conflict_resolved"]
     api.post("/api/webhooks", json={"url": start_receiver(ledger), "events": events}).raise_for_status()
     for policy in POLICIES:
@@ -133,11 +141,15 @@ def drill(stack: Installation) -> dict[str, bool]:
     threads.append(threading.Thread(target=load.review, daemon=True))
     for thread in threads:
         thread.start()
-    for name, word in VICTIMS.items():
-        time.sleep(SECONDS_BETWEEN_KILLS)
-        kill(stack, word)
-        so_far = len(ledger.memories)
-        wait_for(lambda so_far=so_far: len(ledger.memories) > so_far + 10, seconds=120)  # type: ignore[misc]
+    for name, word in itertools.islice(itertools.cycle(VICTIMS.items()), KILLS):
+        time.sleep(random.random())
+        if word:
+            kill(stack, word)
+        else:  # Alone, so that its children must notice. It is started again at once, as a service manager would.
+            stack.supervisor.kill()
+            stack = start(api.base_url.port or 0)
+        enough = len(ledger.memories) + WRITES // KILLS
+        wait_for(partial(ledger.has_writes, enough), seconds=180)
         print(f"Killed the {name}; writes go on.", flush=True)
     kept_going = all(thread.is_alive() for thread in threads)
     load.stop.set()
@@ -166,11 +178,9 @@ def drill(stack: Installation) -> dict[str, bool]:
 
 
 if __name__ == "__main__":
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        running(Path(folder), TIEBREAK_WEBHOOK_ALLOW="127.0.0.1/32") as installed,
-    ):
-        verdicts = drill(installed)
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stacks:
+        allow = {"TIEBREAK_WEBHOOK_ALLOW": "127.0.0.1/32"}
+        verdicts = drill(lambda port: stacks.enter_context(running(Path(folder), ROOT, port, **allow)))
     for claim, holds in verdicts.items():
         print("ok    " if holds else "FAILED", claim)
     sys.exit(not all(verdicts.values()))

@@ -1,5 +1,6 @@
 """Runs a real `tiebreak up` for a benchmark, and times calls to it."""
 
+import json
 import os
 import socket
 import statistics
@@ -50,6 +51,10 @@ class Installation:
     def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run([TIEBREAK, *arguments], env=self.environment, capture_output=True, text=True)
 
+    def new_key(self, organisation: str) -> str:
+        """The admin key of a new organisation."""
+        return str(json.loads(self.run("org", "create", organisation, "--json").stdout)["api_key"])
+
     def child(self, word: str) -> psutil.Process:
         """The supervisor's own child whose command line has `word`."""
         return next(child for child in self.supervisor.children() if word in " ".join(child.cmdline()))
@@ -67,14 +72,16 @@ def environment_for(home: Path, **variables: str) -> dict[str, str]:
     """A benchmark must never reach the operator's own database, broker or Gemini account."""
     ours = ("TIEBREAK_", "GEMINI_", "GOOGLE_", "DATABASE_URL", "REDIS_URL")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
-    return inherited | {"TIEBREAK_HOME": str(home), "PYTHONPATH": str(ROOT), **variables}
+    # An earlier release leaves ONNX Runtime's telemetry on.
+    return inherited | {"ORT_DISABLE_TELEMETRY": "1", "TIEBREAK_HOME": str(home), "PYTHONPATH": str(ROOT), **variables}
 
 
 @contextmanager
-def running(home: Path, source: Path = ROOT, /, **variables: str) -> Iterator[Installation]:
+def running(home: Path, source: Path = ROOT, port: int = 0, /, **variables: str) -> Iterator[Installation]:
     """`source` is the checkout whose code runs."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    if not port:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
     environment = environment_for(home, PYTHONPATH=str(source), **variables)
     command = [TIEBREAK, "up", f"--port={port}"]
     with subprocess.Popen(command, cwd=source, env=environment, stdout=subprocess.PIPE, text=True) as up:
@@ -94,9 +101,16 @@ class Timings:
     def p50(self) -> float:
         return statistics.median(self.milliseconds)
 
+    @property
+    def p95(self) -> float:
+        return statistics.quantiles(self.milliseconds, n=20, method="inclusive")[-1]
+
     def __str__(self) -> str:
-        p95 = statistics.quantiles(self.milliseconds, n=20)[-1]
-        return f"p50 {self.p50:.0f} ms, p95 {p95:.0f} ms (n={len(self.milliseconds)})"
+        return f"p50 {self.p50:.0f} ms, p95 {self.p95:.0f} ms (n={len(self.milliseconds)})"
+
+
+def compare(name: str, own: Timings, other: Timings) -> None:
+    report(name, f"{own} against {other}: {own.p50 / other.p50:.2f} and {own.p95 / other.p95:.2f} times")
 
 
 def stopwatch(call: Callable[[], httpx2.Response]) -> float:

@@ -29,10 +29,19 @@ def build(home: Path, function: str, *arguments: object, start_from: Path | None
         keys = {}
         if start_from:
             shutil.copytree(start_from, home, ignore=shutil.ignore_patterns("keys.json"))
-            keys = json.loads((start_from / "keys.json").read_text())
+            keys = keys_of(start_from)
         keys |= call_in(home, function, *arguments)
         (home / "keys.json").write_text(json.dumps(keys))
     return home
+
+
+def keys_of(home: Path) -> dict[str, str]:
+    return dict(json.loads((home / "keys.json").read_text()))
+
+
+def as_released(home: Path, release: Path) -> Path:
+    """The same rows and vector index, in the schema of that checkout."""
+    return build(home.with_name(f"{home.name}-released"), "migrate_back", str(release), start_from=home)
 
 
 @contextmanager
@@ -47,7 +56,7 @@ def copied(store: Path) -> Iterator[Path]:
 @contextmanager
 def copy_of(store: Path, source: Path = ROOT, /, **variables: str) -> Iterator[tuple[Installation, dict[str, str]]]:
     """A running copy under `timestamp_wins`, and its admin keys."""
-    keys = json.loads((store / "keys.json").read_text())
+    keys = keys_of(store)
     with copied(store) as copy, running(copy, source, TIEBREAK_RATE_LIMIT="1000000", **variables) as stack:
         stack.client(keys["store"]).put("/api/policies", json={"policy": "timestamp_wins"}).raise_for_status()
         yield stack, keys

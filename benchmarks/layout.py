@@ -38,6 +38,5 @@ def vectors_of(count: int, folder: Path) -> Vectors:
 def kept_vectors(texts: list[str], path: Path) -> Vectors:
     """They take minutes to compute, so they are kept at `path`, which serves for any start of the same list."""
     if not path.exists() or len(np.load(path, mmap_mode="r")) < len(texts):
-        by_length = np.argsort([len(text) for text in texts])  # Less padding.
-        np.save(path, load_embedder().embed([texts[n] for n in by_length])[np.argsort(by_length)])
+        np.save(path, load_embedder().embed(texts))
     return np.load(path, mmap_mode="r")[: len(texts)]

@@ -26,20 +26,22 @@ def signed_in(stack: Installation, key: str, name: str) -> httpx2.Client:
     return browser
 
 
-def decision_to_next(stack: Installation, session: httpx2.Client, count: int) -> Timings:
+def decision_to_next(sessions: list[tuple[Installation, httpx2.Client]], count: int) -> list[Timings]:
+    """Each installation has a window of its own, and they decide in turn."""
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
         )
-        context = chromium.new_context()
-        context.add_cookies([{"name": "sessionid", "value": session.cookies["sessionid"], "url": stack.url}])
-        page = context.new_page()
-        page.goto(f"{stack.url}/conflicts/start")
-        milliseconds, titles = [], set()
+        windows = [chromium.new_page() for _ in sessions]
+        for window, (stack, session) in zip(windows, sessions, strict=True):
+            window.context.add_cookies([{"name": "sessionid", "value": session.cookies["sessionid"], "url": stack.url}])
+            window.goto(f"{stack.url}/conflicts/start")
+        shown: list[dict[str, float]] = [{} for _ in sessions]
         for _ in range(count):
-            milliseconds.append(page.evaluate(DECIDE))
-            titles.add(page.title())
-            page.wait_for_timeout(30)
-    if len(titles) != count:
+            for window, milliseconds in zip(windows, shown, strict=True):
+                taken = window.evaluate(DECIDE)
+                milliseconds[window.title()] = taken
+                window.wait_for_timeout(100)
+    if any(len(milliseconds) != count for milliseconds in shown):
         raise RuntimeError("A decision did not lead to another conflict.")
-    return Timings(milliseconds[5:])
+    return [Timings(list(milliseconds.values())[5:]) for milliseconds in shown]

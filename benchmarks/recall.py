@@ -16,7 +16,7 @@ import httpx2
 import typer
 
 from benchmarks import homes
-from benchmarks.harness import ROOT, Timings, report, time_in_turn
+from benchmarks.harness import ROOT, compare, report, time_in_turn
 from benchmarks.layout import MEMORIES_PER_USER, user_at
 from benchmarks.lookalikes import KINDS, LANGUAGES, TOTAL, Lookalike, lookalikes
 
@@ -45,10 +45,6 @@ def write_all(api: httpx2.Client, texts: list[str], *, policy: str, workflow: st
     api.put("/api/policies", json={"policy": policy, "workflow": workflow}).raise_for_status()
     for text in texts:
         api.post("/api/memories", json={"content": text, "agent": "writer", "workflow": workflow}).raise_for_status()
-
-
-def report_ratio(name: str, measured: Timings, baseline: Timings) -> None:
-    report(name, f"{measured.p50 / baseline.p50:.2f} times: {measured} against {baseline}")
 
 
 def find_by_words(api: httpx2.Client, chance: random.Random) -> None:
@@ -96,14 +92,14 @@ def time_against_release(api: httpx2.Client, released: httpx2.Client, chance: ra
     }
     for form, texts in queries.items():
         timings = time_in_turn(texts, partial(recall, api), partial(recall, released))
-        report_ratio(f"Recall against the release, {form}", *timings)
+        compare(f"Recall against the release, {form}", *timings)
 
 
 def time_one_user(crowded: httpx2.Client, alone: httpx2.Client, chance: random.Random) -> None:
     user, own = user_at(0), lookalikes()[:MEMORIES_PER_USER]
     questions = [memory.question(chance) for memory in chance.choices(own, k=2 * SAMPLES)]
     timings = time_in_turn(questions, partial(recall, crowded, user_id=user), partial(recall, alone, user_id=user))
-    report_ratio("Recall for one user, against that user alone", *timings)
+    compare("Recall for one user, against that user alone", *timings)
 
     def writer(api: httpx2.Client) -> Callable[[str], httpx2.Response]:
         def write(text: str) -> httpx2.Response:
@@ -121,7 +117,7 @@ def time_one_user(crowded: httpx2.Client, alone: httpx2.Client, chance: random.R
     report("Users who recall all their memories and no others", f"{whole} of {2 * SAMPLES}")
 
     timings = time_in_turn(chance.sample(PROSE, 60), writer(crowded), writer(alone))
-    report_ratio("Checked write for one user, against that user alone", *timings)
+    compare("Checked write for one user, against that user alone", *timings)
 
 
 def main(
@@ -139,9 +135,6 @@ def main(
     def store(count: int, user_id: str = "") -> Path:
         return homes.build(folder / f"lookalikes-{count}{user_id}", "fill_with_lookalikes", str(folder), count, user_id)
 
-    def as_released(home: Path) -> Path:
-        return homes.build(folder / f"{home.name}-released", "migrate_back", str(release), start_from=home)
-
     if "words" in parts:
         with serving(store(TOTAL)) as api:
             find_by_words(api, random.Random(seed))
@@ -149,13 +142,13 @@ def main(
         with serving(store(0)) as api:
             find_by_meaning(api, "now")
         if release:
-            with serving(as_released(store(0)), release) as api:
+            with serving(homes.as_released(store(0), release), release) as api:
                 find_by_meaning(api, "at the release")
     if "stream" in parts and data:
         with serving(store(0)) as api:
             answer_after_stream(api, data)
     if "speed" in parts and release:
-        with serving(store(TOTAL)) as api, serving(as_released(store(TOTAL)), release) as released:
+        with serving(store(TOTAL)) as api, serving(homes.as_released(store(TOTAL), release), release) as released:
             time_against_release(api, released, random.Random(seed))
     if "users" in parts:
         shared = homes.build(folder / "users", "share_among_users", start_from=store(TOTAL))

@@ -1,182 +1,174 @@
-"""Times the real stack over HTTP at 10,000 and 100,000 memories: python -m benchmarks.speed FOLDER
+"""Times the real stack over HTTP, beside a release of it: python -m benchmarks.speed FOLDER --release CHECKOUT
 
 The first run builds the stores in FOLDER. Every run works on copies of them.
 """
 
-import json
 import random
-import time
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, NamedTuple
 
 import httpx2
 import numpy as np
 import typer
 
-from benchmarks import homes, pages
-from benchmarks.harness import (
-    ROOT,
-    Installation,
-    Timings,
-    everything,
-    report,
-    sampling,
-    stopwatch,
-    time_each,
-    wait_for,
+from benchmarks import homes, jobs, pages, pressure
+from benchmarks.calls import (
+    FACTS,
+    LARGE,
+    SMALL,
+    natural_streams,
+    patterned_writes,
+    questions,
+    recall,
+    set_policy,
+    write,
 )
+from benchmarks.harness import Installation, compare, report, time_in_turn
 from benchmarks.homes import copy_of
-from benchmarks.layout import LARGE_WORKFLOW, QUEUES, SCANNED_AGENTS, SMALL_TOTAL, layout, vectors_of
-from benchmarks.texts import facts
+from benchmarks.layout import QUEUES, SMALL_TOTAL, layout, vectors_of
+from benchmarks.million import try_a_million
 from memories.embedder import load_embedder
 
-SMALL, LARGE = 10_000, 100_000
-WRITES = 150
-WRITERS = 16
-FACTS = facts(SMALL_TOTAL + LARGE + 2000)
-NATURAL = (ROOT / "benchmarks/data/compatible_store.txt").read_text(encoding="utf-8").splitlines()
-PARTS = ("writes", "baseline", "index", "decisions", "concurrency", "scan", "import")
+
+class Side(NamedTuple):
+    stack: Installation
+    keys: dict[str, str]
+
+    def api(self) -> httpx2.Client:
+        return self.stack.client(self.keys["store"])
+
+    def browser(self, length: int, name: str) -> httpx2.Client:
+        return pages.signed_in(self.stack, self.keys[f"queue-{length}"], f"{name}-{length}")
 
 
 def build(folder: Path, size: int) -> Path:
     return homes.build(folder / str(size), "fill", size, str(folder))
 
 
-def sentences(size: int, count: int, *, batch: int = 0) -> list[str]:
-    """Of every ten writes: six new facts like the stored ones, three pieces of free prose and one contradiction."""
-    chance = random.Random(batch)
-    stored, unstored = FACTS[SMALL_TOTAL : SMALL_TOTAL + size], FACTS[SMALL_TOTAL + size :]
-    tenth, offset = count // 10, batch * WRITES // 10
-    texts = [fact.text for fact in unstored[6 * offset :][: 6 * tenth]] + NATURAL[3 * offset :][: 3 * tenth]
-    texts += [fact.contradicted(chance) for fact in chance.sample(stored, tenth)]
-    return chance.sample(texts, len(texts))
+def natural_writes(own: Side, released: Side) -> None:
+    bodies = [body for stream in natural_streams("natural")[::4] for body in stream]
+    compare(
+        "Checked write on natural streams", *time_in_turn(bodies, *(partial(write, s.api()) for s in (own, released)))
+    )
 
 
-def write(api: httpx2.Client, text: str) -> httpx2.Response:
-    response = api.post("/api/memories", json={"content": text, "agent": "writer", "workflow": LARGE_WORKFLOW})
-    if response.json().get("check") != "done":
-        raise RuntimeError(f"A write was not checked: {response.text[:300]}")
-    return response
+def plain_calls(own: Side, released: Side) -> None:
+    apis = own.api(), released.api()
+    for api in apis:
+        set_policy(api, "ignore", "unchecked")
+    bodies = [body | {"workflow": "unchecked"} for stream in natural_streams("")[:2] for body in stream]
+    compare("Unchecked write", *time_in_turn(bodies, *(partial(write, api, check="skipped") for api in apis)))
+    compare(f"Recall among {LARGE:,}", *time_in_turn(questions(200), *(partial(recall, api) for api in apis)))
+    in_a_stream = (partial(recall, api, workflow="unchecked") for api in apis)
+    compare(f"Recall among {len(bodies)} natural memories", *time_in_turn(questions(200), *in_a_stream))
 
 
-def recall(api: httpx2.Client, query: str, workflow: str = LARGE_WORKFLOW) -> httpx2.Response:
-    return api.post("/api/recall", json={"query": query, "agent": "reader", "workflow": workflow})
+def decisions(own: Side, released: Side) -> None:
+    for length in QUEUES:
+        sessions = [(side.stack, side.browser(length, "decider")) for side in (own, released)]
+        compare(f"Key press to next case, {length:,} open", *pages.decision_to_next(sessions, 45))
 
 
-def single_calls(stack: Installation, key: str, size: int) -> dict[str, Timings]:
-    api, browser = stack.client(key), pages.signed_in(stack, key, "single")
-    questions = [
-        f"What do we know about {fact.subject}?" for fact in FACTS[SMALL_TOTAL : SMALL_TOTAL + size : size // 100]
-    ]
-    timings = {
-        "Checked write": time_each(sentences(size, WRITES), lambda text: write(api, text)),
-        "Recall": time_each(questions, lambda question: recall(api, question)),
-        "Queue page": time_each(range(55), lambda _: browser.get("/conflicts")),
-    }
-    for name, timing in timings.items():
-        report(f"{name}, {size:,} memories", timing)
-    return timings
+def scans(own: Side, released: Side) -> None:
+    stream = [body | {"workflow": "scanned"} for body in natural_streams("")[1]]
+    for api in own.api(), released.api():
+        set_policy(api, "ignore", "scanned")
+        for body in stream:
+            write(api, body, check="skipped")
+        jobs.scan(api, workflow="scanned", agent=_warm_up(api))
+    for name, narrowing in [("a natural stream", {"workflow": "scanned"}), ("look-alikes", {"agent": "scan-small"})]:
+        now, then = (jobs.scan(side.api(), **narrowing) for side in (own, released))
+        report(f"Scan of {name}, for each memory", f"{now:.0f} ms against {then:.0f} ms: {now / then:.2f} times")
 
 
-def index_agreement(api: httpx2.Client, folder: Path) -> None:
-    """Against an exact search in NumPy. It runs before anything is written."""
+def _warm_up(api: httpx2.Client) -> str:
+    """An agent whose scan has the worker load its models."""
+    for day in ("Monday", "Tuesday"):
+        write(api, {"content": f"The drill is on {day}.", "agent": "warm-up", "workflow": "scanned"}, check="skipped")
+    return "warm-up"
+
+
+def queue(own: Side) -> None:
+    few, many = (own.browser(length, "reader") for length in QUEUES)
+    timings = time_in_turn(["/conflicts"] * 60, many.get, few.get)
+    compare(f"Queue page, {QUEUES[1]:,} open against {QUEUES[0]}", *timings)
+
+
+def sizes(large: Side, small: Side) -> None:
+    apis, against = (large.api(), small.api()), f"{LARGE:,} against {SMALL:,}"
+    compare(f"Checked write, {against}", *time_in_turn(patterned_writes(15), *(partial(write, api) for api in apis)))
+    compare(f"Recall, {against}", *time_in_turn(questions(200), *(partial(recall, api) for api in apis)))
+
+
+def index_agreement(store: Path, folder: Path) -> None:
+    """Against an exact search in NumPy."""
     vectors, chance = vectors_of(SMALL_TOTAL + LARGE, folder), random.Random(7)
     for workflow, places in layout(LARGE).items():
         queries = [FACTS[place].contradicted(chance) for place in chance.sample(places, 100)]
         similarities = load_embedder().embed(queries) @ vectors[places.start : places.stop].T
-        agreed = 0
-        for query, row in zip(queries, similarities, strict=True):
-            exact = {FACTS[places[place]].text for place in np.argpartition(-row, 10)[:10]}
-            agreed += len(exact & {hit["content"] for hit in recall(api, query, workflow).json()["results"]})
+        exact = ({FACTS[places[place]].text for place in np.argpartition(-row, 10)[:10]} for row in similarities)
+        found = homes.call_in(store, "nearest_texts", queries, workflow)
+        agreed = sum(len(right.intersection(texts)) for right, texts in zip(exact, found, strict=True))
         report(f"Ten nearest agree with exact, workflow of {len(places):,}", f"{agreed / 1000:.3f}")
 
 
-def concurrent_writes(stack: Installation, key: str) -> None:
-    api, texts = stack.client(key), sentences(LARGE, WRITES, batch=1)
-    started = time.perf_counter()
-    with ThreadPoolExecutor(WRITERS) as pool:
-        timings = Timings(list(pool.map(lambda text: stopwatch(lambda: write(api, text)), texts)))
-    report(f"{WRITERS} concurrent writers", f"{timings}, {len(texts) / (time.perf_counter() - started):.1f} writes/s")
+def memory(store: Path) -> None:
+    megabytes = {}
+    for workers in (1, 3):
+        with copy_of(store, TIEBREAK_WEB_WORKERS=str(workers)) as (stack, keys):
+            pressure.throughput(stack, keys["store"], 12)
+            jobs.scan(stack.client(keys["store"]), agent="scan-small")
+            megabytes[workers] = stack.megabytes()
+    further = (megabytes[3] - megabytes[1]) / 2
+    report("The whole stack; each further web process", f"{megabytes[1]:.0f} MB; {further:.0f} MB")
 
 
-def scans(stack: Installation, key: str) -> None:
-    """No two stored facts conflict, so whatever a scan opens between them is a false alarm."""
-    api, browser, worker = stack.client(key), pages.signed_in(stack, key, "scan"), stack.child("=detection")
-    stored = {fact.text for fact in FACTS[: SMALL_TOTAL + LARGE]}
-    for agent, count in reversed(SCANNED_AGENTS.items()):
-        started, page_times = time.perf_counter(), []
-        with sampling(lambda: worker.memory_info().rss / 2**20) as megabytes:
-            scan = api.post("/api/scans", json={"all": True, "agent": agent}).json()
-            while api.get(f"/api/scans/{scan['id']}").json()["status"] in ("queued", "running"):
-                page_times.append(stopwatch(lambda: browser.get("/conflicts")))
-                time.sleep(0.5)
-        each = (time.perf_counter() - started) * 1000 / count
-        report(f"Scan of {count:,} against the store", f"{each:.0f} ms each, worker at most {max(megabytes):.0f} MB")
-    report("Queue page while the scan runs", Timings(page_times))
-    opened = list(everything(api, "/api/conflicts", agent=agent, severity="high", status="open"))
-    false = [conflict for conflict in opened if {conflict["old"]["content"], conflict["new"]["content"]} <= stored]
-    alarmed = len({conflict["new"]["id"] for conflict in false})
-    report(
-        f"High conflicts from the scan of {count:,}",
-        f"{len(opened)}, of which {len(false)} false, on {alarmed} memories",
-    )
-    for conflict in false[:: len(false) // 6 + 1]:
-        print(f"    {conflict['old']['content']} / {conflict['new']['content']}")
+BESIDE_THE_RELEASE = {"writes": natural_writes, "plain": plain_calls, "decisions": decisions, "scan": scans}
+ALONE: dict[str, Callable[[Side], None]] = {
+    "queue": queue,
+    "alarms": lambda own: jobs.false_alarms(own.api()),
+    "load": lambda own: pressure.fairness(own.stack, own.keys["store"]),
+    "costliest": lambda own: pressure.costliest(own.api()),
+    "import": lambda own: jobs.time_import(own.api(), 2000),
+}
+PARTS = ("index", *ALONE, *BESIDE_THE_RELEASE, "sizes", "memory")
 
 
-def imports(stack: Installation, key: str) -> None:
-    api, worker = stack.client(key), stack.child("=detection")
-    for count in (500, 5000):
-        rows = "\n".join(json.dumps({"content": fact.text, "workflow": f"import-{count}"}) for fact in FACTS[:count])
-        started = time.perf_counter()
-        with sampling(lambda: worker.memory_info().rss / 2**20) as megabytes:
-            path = "/api/imports/" + api.post("/api/imports", content=rows).raise_for_status().json()["id"]
-            job = wait_for(partial(_finished, api, path))
-        each = (time.perf_counter() - started) * 1000 / job["imported"]
-        report(f"Import of {job['imported']:,}", f"{each:.1f} ms each, worker at most {max(megabytes):.0f} MB")
-        for scan in everything(api, "/api/scans"):
-            api.post(f"/api/scans/{scan['id']}/cancel")
-
-
-def _finished(api: httpx2.Client, path: str) -> dict[str, Any]:
-    job = api.get(path).json()
-    return {} if job["status"] in ("queued", "running") else job
-
-
-def main(folder: Path, only: Annotated[list[str] | None, typer.Option(help=", ".join(PARTS))] = None) -> None:
-    parts, folder = only or PARTS, folder.resolve()
+def main(
+    folder: Path,
+    release: Annotated[Path | None, typer.Option(help="A checkout of the release to compare with.")] = None,
+    only: Annotated[list[str] | None, typer.Option(help=f"{', '.join(PARTS)}; or million, run only if named.")] = None,
+) -> None:
+    parts, folder = set(only or PARTS), folder.resolve()
+    if unknown := parts - {*PARTS, "million"}:
+        raise typer.BadParameter(f"There is no part named {min(unknown)}.")
+    if parts & BESIDE_THE_RELEASE.keys() and not release:
+        raise typer.BadParameter(f"The parts {', '.join(BESIDE_THE_RELEASE)} need --release. Give it, or use --only.")
     folder.mkdir(exist_ok=True)
     large = build(folder, LARGE)
-    with copy_of(large) as (stack, keys):
-        if "index" in parts:
-            index_agreement(stack.client(keys["store"]), folder)
-        if "writes" in parts:
-            at_large = single_calls(stack, keys["store"], LARGE)
-        if "decisions" in parts:
-            for length in QUEUES:
-                session = pages.signed_in(stack, keys[f"queue-{length}"], f"queue-{length}")
-                report(f"Decision to next on screen, {length:,} open", pages.decision_to_next(stack, session, 45))
-                report(f"Queue page, {length:,} open", time_each(range(25), lambda _: session.get("/conflicts")))  # noqa: B023
-        if "concurrency" in parts:
-            concurrent_writes(stack, keys["store"])
-        if "scan" in parts:
-            scans(stack, keys["store"])
-        if "import" in parts:
-            imports(stack, keys["store"])
-        report("The whole stack, resident", f"{stack.megabytes():.0f} MB")
-    if "writes" in parts:
-        with copy_of(build(folder, SMALL)) as (stack, keys):
-            for name, timing in single_calls(stack, keys["store"], SMALL).items():
-                report(f"{name}, {LARGE:,} against {SMALL:,}", f"{at_large[name].p50 / timing.p50:.2f} times")
-    if "baseline" in parts:
-        with copy_of(large, TIEBREAK_JUDGE="benchmarks.baseline.TextbookJudge") as (stack, keys):
-            api = stack.client(keys["store"])
-            report(
-                "Baseline write, 100,000 memories",
-                time_each(sentences(LARGE, WRITES)[:30], lambda text: write(api, text)),
-            )
+    if "index" in parts:
+        index_agreement(large, folder)
+    if parts - {"index", "memory", "million"}:
+        with copy_of(large) as running:
+            _on_the_large_store(Side(*running), parts, folder, release and release.resolve())
+    if "memory" in parts:
+        memory(large)
+    if "million" in parts:
+        try_a_million(folder, large)
+
+
+def _on_the_large_store(own: Side, parts: set[str], folder: Path, release: Path | None) -> None:
+    if release and parts & BESIDE_THE_RELEASE.keys():
+        with copy_of(homes.as_released(build(folder, LARGE), release), release) as released:
+            for part in filter(parts.__contains__, BESIDE_THE_RELEASE):
+                BESIDE_THE_RELEASE[part](own, Side(*released))
+    if "sizes" in parts:
+        with copy_of(build(folder, SMALL)) as small:
+            sizes(own, Side(*small))
+    for part in filter(parts.__contains__, ALONE):
+        ALONE[part](own)
 
 
 if __name__ == "__main__":

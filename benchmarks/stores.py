@@ -6,20 +6,35 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
+from uuid import uuid4
 
 import numpy as np
 from django.apps import apps
 from django.core.management import call_command
 from django.db import connection
+from pgvector import Vector
 
 from accounts.actors import Actor
 from accounts.services.organisations import create_organisation_with_key
-from benchmarks.layout import QUEUES, SCANNED_AGENTS, SMALL_TOTAL, kept_vectors, layout, user_at, vectors_of
+from benchmarks import million
+from benchmarks.layout import (
+    LARGE_WORKFLOW,
+    QUEUES,
+    SCANNED_AGENTS,
+    SMALL_TOTAL,
+    kept_vectors,
+    layout,
+    user_at,
+    vectors_of,
+)
 from benchmarks.lookalikes import lookalikes
 from benchmarks.texts import Fact, facts
 from conflicts.models import Conflict
 from memories.models import Action, Memory
-from memories.services import decision_log, vectors
+from memories.services import decision_log, vectors, word_index
+from memories.services.nearest import nearest
+from memories.services.pool import Pool
 
 BATCH = 2000
 
@@ -42,6 +57,50 @@ def fill(size: int, folder: str) -> dict[str, str]:
             actor, keys[f"queue-{length}"] = _organisation(f"queue-{length}")
             _open_conflicts(actor, known[:length])
     return keys
+
+
+def copy_to_depots(folder: str) -> dict[str, str]:
+    """Rows for search only: the copies have words and vectors, and no entries in the log."""
+    columns = ", ".join(f.attname for f in Memory._meta.concrete_fields if f.name not in ("id", "content"))
+    with connection.cursor() as cursor:
+        cursor.execute("DROP INDEX embeddings_of_width_384")
+        cursor.execute("SET synchronous_commit = off; SET maintenance_work_mem = '4GB'")
+        original = Memory.objects.filter(workflow=LARGE_WORKFLOW)[0]
+        for depot in million.DEPOTS:
+            copies = [
+                SimpleNamespace(
+                    pk=pk,
+                    organisation_id=original.organisation_id,
+                    user_id="",
+                    content=million.opening_for(depot) + text,
+                )
+                for pk, text in zip(sorted(uuid4() for _ in million.TEXTS), million.TEXTS, strict=True)
+            ]
+            cursor.execute(
+                f"INSERT INTO memories_memory (id, content, {columns}) SELECT copy.pk, copy.text, {columns} "
+                "FROM unnest(%s::uuid[], %s::text[]) AS copy(pk, text), memories_memory WHERE id = %s",
+                [[copy.pk for copy in copies], [copy.content for copy in copies], original.pk],
+            )
+            word_index.add(copies)
+            with cursor.copy("COPY memories_embedding (memory_id, model, vector) FROM STDIN (FORMAT BINARY)") as rows:
+                rows.set_types(["uuid", "varchar", "bytea"])
+                for copy, row in zip(copies, million.vectors_at(depot, Path(folder)), strict=True):
+                    rows.write_row([copy.pk, vectors.embedder().name, Vector(row).to_binary()])
+        started = time.perf_counter()
+        vectors.ensure_index()
+        minutes = (time.perf_counter() - started) / 60
+        cursor.execute("VACUUM ANALYZE")
+        cursor.execute("SELECT pg_relation_size('embeddings_of_width_384'), pg_database_size(current_database())")
+        index, whole = (size / 2**30 for size in cursor.fetchone())
+    return {"report": f"{whole:.1f} GB, of which the vector index is {index:.1f} GB and took {minutes:.0f} minutes"}
+
+
+def nearest_texts(queries: list[str], workflow: str) -> list[list[str]]:
+    """The ten nearest to each by meaning alone, which recall would mix with its matches of words."""
+    memories = Memory.objects.filter(organisation__name="store", workflow=workflow).current()
+    pool = Pool.of(memories, organisation_id=memories[0].organisation_id)
+    found = (nearest(vectors.embed(query), pool, 10) for query in queries)
+    return [list(memories.filter(pk__in=list(ids)).values_list("content", flat=True)) for ids in found]
 
 
 def fill_with_lookalikes(folder: str, count: int, user_id: str = "") -> dict[str, str]:
