@@ -8,12 +8,15 @@ MAX_PASSAGES = 100
 # Any two packed passages in a row are longer than this, so 10,000 characters fit in MAX_PASSAGES.
 PACKED_CHARACTERS = 200
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
+# A long line that goes on in lower case was only wrapped. Half a sentence can seem to say the opposite of the whole.
+_LINE_END = r"(?<![^\n]{60})\n+|\n+(?![ \t]*[a-z]+\b(?!:))"
+_SENTENCE_END = re.compile(rf"(?<=[.!?])\s+|(?<=[。！？])|{_LINE_END}")
 
 
 def split_sentences(text: str) -> list[str]:
     """A sentence longer than a passage is wrapped, between words where it has any."""
-    return [piece for sentence in _SENTENCE_END.split(text) for piece in textwrap.wrap(sentence, PASSAGE_CHARACTERS)]
+    wrapper = textwrap.TextWrapper(PASSAGE_CHARACTERS, replace_whitespace=False)  # So that it quotes the text exactly.
+    return [piece for sentence in _SENTENCE_END.split(text) for piece in wrapper.wrap(sentence)]
 
 
 def split_passages(text: str) -> list[str]:
