@@ -10,7 +10,7 @@ from conflicts.judges.base import JudgeError
 FOR_ONE_REQUEST = 1400
 # No worker finishes a dry check.
 DRY_CHECK_FACTOR = 10
-READING, SCREENING, EMBEDDING = 1.0, 0.08, 0.04
+READING, SCREENING, EMBEDDING = 1.0, 0.08, 0.1
 
 _left: ContextVar[float] = ContextVar("budget", default=float("inf"))
 
