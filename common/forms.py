@@ -10,7 +10,7 @@ from django.forms.renderers import TemplatesSetting
 from django.utils import timezone
 
 from common.api.fields import YEARS, Moment
-from common.errors import Forbidden, Invalid, NotFound, Refusal
+from common.errors import Forbidden, Invalid, NotFound, Refusal, WrongState
 from common.filters import day_bounds
 from common.zones import viewer_zone
 
@@ -40,6 +40,8 @@ class Form(forms.Form):
             yield
         except (Forbidden, NotFound):
             raise
+        except WrongState as refusal:
+            self.add_error(None, f"{refusal.message} What you sent was not applied.")
         except Refusal as refusal:
             for name, messages in refusal.details.get("fields", {None: [refusal.message]}).items():
                 self.add_error(name if name in self.fields else None, messages)

@@ -38,9 +38,9 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   }
 });
 
-// What has been typed on the review page, and this request would neither use nor keep.
-function typedTextLostBy({ elt, verb, triggeringEvent }) {
-  if (!byId("decision") || elt.matches("[data-poll], [hx-target]")) return null;
+// What has been typed on the review page, and this request, or leaving the page, would neither use nor keep.
+function typedTextLostBy({ elt, verb, triggeringEvent } = {}) {
+  if (!byId("decision") || elt?.matches("[data-poll], [hx-target]")) return null;
   const editor = byId("editor"), text = byId("id_manual_content");
   const isEdited = editor && !editor.hasAttribute("data-cancelled") && (text.value !== text.defaultValue || editor.hasAttribute("data-typed"));
   if (isEdited && !editor.contains(triggeringEvent?.submitter)) return "replacement";
@@ -50,6 +50,11 @@ function typedTextLostBy({ elt, verb, triggeringEvent }) {
 document.addEventListener("htmx:confirm", (event) => {
   const lost = typedTextLostBy(event.detail);
   if (lost && !confirm(`Go on, and discard the ${lost} that you typed?`)) event.preventDefault();
+});
+
+// Reload, closing the tab, and Back, which htmx turns into a reload.
+window.addEventListener("beforeunload", (event) => {
+  if (typedTextLostBy()) event.preventDefault();
 });
 
 // While a change is on its way, a second click or key would act on a page that is about to be replaced.

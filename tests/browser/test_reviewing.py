@@ -170,6 +170,24 @@ def save(page):
     page.get_by_role("button", name="Replace both").click()
 
 
+@pytest.mark.parametrize("leave", ["history.back()", "location.reload()"])
+def test_back_and_reload_ask_before_they_drop_a_note(api, open_page, leave):
+    conflicts(api, 2)
+    page = open_page("/conflicts/start", "reviewer")
+    page.keyboard.press("j")
+    showing(page, 2)
+    page.get_by_label("Note").click()
+    page.keyboard.type("Asked Ada.")
+    page.on("dialog", lambda dialog: dialog.dismiss())
+    with page.expect_event("dialog"):
+        page.evaluate(f"setTimeout(() => {leave})")
+
+    page.get_by_role("button", name="Keep new").click()
+    showing(page, 1)
+    assert actions(api) == [None, "keep_new"]
+    assert api.list("conflicts")[0]["resolution"]["note"] == "Asked Ada."
+
+
 def test_typed_text_is_never_dropped_without_asking(api, editing):
     questions = []
     editing.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.dismiss()))

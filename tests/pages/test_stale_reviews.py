@@ -30,7 +30,7 @@ def test_keep_this_one_on_an_old_page_does_not_reverse_a_colleague(api, ada, rev
 
     refused = press(reviewer, conflict, old_page, keep=third["memory"]["id"], note="my note")
 
-    assert "ada@acme.example has chosen “keep both” on #1" in text_of(refused)
+    assert "ada@acme.example has chosen “keep both” on #1. What you sent was not applied." in text_of(refused)
     assert "my note</textarea>" in refused.text
     assert api.recall() == ["room is 1", "room is 2", "room is 3"]
     assert fields_of(refused, 'id="decision"')["retire"] == [third["memory"]["id"]]
