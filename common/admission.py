@@ -1,5 +1,6 @@
 """Shares one process's threads and cores among organisations, so that a busy one cannot keep the others waiting."""
 
+import logging
 import threading
 from collections import Counter
 from collections.abc import Iterator
@@ -12,6 +13,8 @@ from prometheus_client import Gauge
 
 from common.db import release_connection
 from common.errors import Unavailable
+
+logger = logging.getLogger(__name__)
 
 MAX_WAIT_SECONDS = 5.0
 
@@ -81,6 +84,7 @@ class Lane:
                 ticket.called.wait(MAX_WAIT_SECONDS)
             if not (has_place and ticket.called.is_set()):
                 self._refusals.inc()
+                logger.warning("Organisation %s got no turn in the lane for %s.", organisation, self.name)
                 raise Busy(f"Too many {self.name} are waiting, so this one was not begun. Send it again in a moment.")
             yield
 

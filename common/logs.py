@@ -4,6 +4,7 @@ import logging
 import re
 import traceback
 from contextvars import ContextVar
+from http import HTTPStatus
 
 request_id: ContextVar[str] = ContextVar("request_id", default="-")
 
@@ -25,3 +26,10 @@ class DiscreetFormatter(logging.Formatter):
         cause = error.__cause__
         earlier = self._frames(cause) + "\nwhich caused:" if cause and cause is not error else ""
         return f"{earlier}\n{''.join(traceback.format_tb(error.__traceback__))}{type(error).__qualname__}"
+
+
+def unavailable_is_a_warning(record: logging.LogRecord) -> bool:
+    """Django logs every 5xx as an error. A 503 only asks the caller to come again, which is ordinary under load."""
+    if getattr(record, "status_code", None) == HTTPStatus.SERVICE_UNAVAILABLE:
+        record.levelno, record.levelname = logging.WARNING, "WARNING"
+    return True

@@ -10,6 +10,7 @@ from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
 from common.cores import usable_cores
+from common.logs import unavailable_is_a_warning
 from common.proxies import parse_proxies
 from memory_project.database import database_settings
 from memory_project.home import Home
@@ -235,11 +236,12 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"discreet": {"()": "common.logs.DiscreetFormatter"}},
+    "filters": {"unavailable": {"()": "django.utils.log.CallbackFilter", "callback": unavailable_is_a_warning}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["console"], "level": env.str("TIEBREAK_LOG_LEVEL", "WARNING").upper()},
     "loggers": {
         # A 4xx is the caller's business.
-        "django.request": {"level": "ERROR"},
+        "django.request": {"level": "ERROR", "filters": ["unavailable"]},
         # Below this level, these would log queries, prompts or webhook addresses.
         **{name: {"level": "WARNING"} for name in ("django.db", "google_genai", "httpcore2", "httpx2", "urllib3")},
     },

@@ -35,6 +35,13 @@ def test_a_check_that_cannot_start_is_refused_and_stores_nothing(api, busy, path
     expect(api.post(path, body, headers={"Idempotency-Key": "k"}), 200, 201)
 
 
+def test_a_refusal_is_a_warning_that_names_the_lane_and_the_organisation(team, api, busy, caplog):
+    with busy:
+        expect(api.post("/api/memories", {"content": "room is 2", "agent": "bot"}), 503)
+    assert {record.levelname for record in caplog.records} == {"WARNING"}
+    assert f"{team.organisation.pk} got no turn in the lane for checks" in caplog.text
+
+
 def test_everything_else_goes_on_meanwhile(team, api, outsiders, busy):
     retried = {"data": {"content": "room is 2", "agent": "bot"}, "headers": {"Idempotency-Key": "k"}}
     api.post("/api/memories", **retried)
