@@ -2,7 +2,8 @@
 
 from http import HTTPStatus
 
-from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.conf import settings
+from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
@@ -24,6 +25,8 @@ def error_response(request: HttpRequest, status: int, message: str) -> HttpRespo
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, RequestDataTooBig):
         return error_response(request, 413, "The request body is larger than 8 MB.")
+    if isinstance(exception, TooManyFilesSent):
+        return error_response(request, 413, f"Send at most {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files at a time.")
     if isinstance(exception, DisallowedHost):
         return error_response(request, 400, "This host name is not in TIEBREAK_PUBLIC_URL or TIEBREAK_ALLOWED_HOSTS.")
     return error_response(request, 400, "The request could not be read.")

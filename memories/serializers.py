@@ -121,6 +121,7 @@ class MemorySerializer(FieldsBuiltOnce, serializers.ModelSerializer):
     user_id = Label(required=True)
     fact_key = Label(required=True, max_length=None)
     metadata = Metadata(read_only=True)
+    file = Label(required=True, max_length=None, help_text="The file that it was imported from.")
     effective_at = serializers.DateTimeField(help_text="When it was last said, counting repeats.")
     check = serializers.ChoiceField(CheckState.choices, source="check_state")
     disputed = serializers.SerializerMethodField(help_text="It has an open `high` conflict.")
@@ -130,7 +131,7 @@ class MemorySerializer(FieldsBuiltOnce, serializers.ModelSerializer):
         fields = [
             "id", "content", "agent", "workflow", "role", "scope", "type", "confidence", "source", "provenance", "tags",
             "stated_at", "effective_at", "created_at", "expires_at", "status", "superseded_by", "check", "disputed",
-            "user_id", "fact_key", "metadata", "valid_from", "valid_to",
+            "user_id", "fact_key", "metadata", "valid_from", "valid_to", "file", "line",
         ]  # fmt: skip
         read_only_fields = fields
 

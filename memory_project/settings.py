@@ -15,6 +15,7 @@ from common.proxies import parse_proxies
 from memory_project.database import database_settings
 from memory_project.home import Home
 from memory_project.redis_url import with_certificate_check
+from transfer.limits import MAX_FILES
 
 HOME = Home.locate()
 env = environ.Env()
@@ -67,6 +68,7 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024
+DATA_UPLOAD_MAX_NUMBER_FILES = MAX_FILES
 
 INSTALLED_APPS = [
     "django.contrib.auth",

@@ -1,3 +1,4 @@
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -11,6 +12,7 @@ from conflicts.models import Scan
 from memories.models import Decision
 from transfer.readers import Format
 from transfer.readers.dates import DateOrder
+from transfer.readers.remarks import Remark, count_left_out, in_words
 
 
 class ImportStatus(models.TextChoices):
@@ -46,6 +48,10 @@ class Import(UUIDModel, Job):
     agent = models.CharField(blank=True)
     workflow = models.CharField(blank=True)
     dry_run = models.BooleanField(default=False)
+    preview = models.BooleanField(default=False, help_text="A dry run that keeps its upload, to be confirmed.")
+    user_ids = models.BooleanField(default=False, help_text="A `user_id` column stays the `user_id`.")
+    sync = models.BooleanField(default=False, help_text="It retires what its files stored and no longer say.")
+    force = models.BooleanField(default=False, help_text="It syncs even a file that may be cut short.")
 
     status = models.CharField(choices=ImportStatus, default=ImportStatus.QUEUED)
     stage = models.CharField(choices=Stage, default=Stage.READING)
@@ -55,17 +61,24 @@ class Import(UUIDModel, Job):
     known = models.PositiveIntegerField(default=0, help_text="Skipped: already stored, or earlier in the file.")
     retired = models.PositiveIntegerField(default=0, help_text="Skipped: expired, or marked as no longer current.")
     rejected = models.PositiveIntegerField(default=0, help_text="Bad rows.")
+    unreadable = models.PositiveIntegerField(default=0, help_text="Files that were passed over, of several.")
+    replaced = models.PositiveIntegerField(default=0, help_text="Memories that a sync superseded by their edits.")
+    removed = models.PositiveIntegerField(default=0, help_text="Memories that a sync removed.")
     ignored_columns = models.JSONField(default=list)
     error = models.TextField(blank=True)
     decision = models.ForeignKey(Decision, models.PROTECT, null=True, related_name="+")
     scan = models.ForeignKey(Scan, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
+    confirm_by = models.DateTimeField(null=True, help_text="Until when a preview's upload is kept.")
 
     attempts = models.PositiveIntegerField(default=0, help_text="Turns since the last progress.")
 
     class Meta:
-        indexes = [models.Index(fields=["due_at"], condition=Q(status__in=UNFINISHED), name="imports_to_run")]
+        indexes = [
+            models.Index(fields=["due_at"], condition=Q(status__in=UNFINISHED), name="imports_to_run"),
+            models.Index(fields=["confirm_by"], condition=Q(confirm_by__isnull=False), name="imports_to_confirm"),
+        ]
 
     def __str__(self) -> str:
         return f"import {self.pk}"
@@ -82,6 +95,14 @@ class Import(UUIDModel, Job):
         return self.status not in UNFINISHED
 
     @property
+    def awaits_confirmation(self) -> bool:
+        return bool(self.confirm_by and self.confirm_by > timezone.now())
+
+    @property
+    def is_partly_done(self) -> bool:
+        return self.status == ImportStatus.DONE and bool(self.rejected or self.unreadable)
+
+    @property
     def is_archive(self) -> bool:
         return self.format == Format.ARCHIVE
 
@@ -91,8 +112,61 @@ class Import(UUIDModel, Job):
         return self.stage == Stage.EMBEDDING
 
 
+class ImportFile(models.Model):
+    """One of an import's files, and what came of reading it."""
+
+    job = models.ForeignKey(Import, models.CASCADE, related_name="files", db_index=False)
+    number = models.PositiveIntegerField()
+    name = models.CharField()
+    key = models.UUIDField(null=True, help_text="The same in each import of this file. Null if its origin is unknown.")
+    start = models.PositiveBigIntegerField(help_text="Its place in the upload, in bytes.")
+    size = models.PositiveBigIntegerField(help_text="In bytes.")
+    format = models.CharField(choices=Format, blank=True)
+    encoding = models.CharField(blank=True)
+    date_order = models.CharField(choices=DateOrder, blank=True)
+    rows = models.PositiveIntegerField(default=0)
+    is_read = models.BooleanField(default=False)
+    has_rejected_rows = models.BooleanField(default=False)
+    remarks = models.JSONField(default=dict, help_text="How often each of `transfer.readers.remarks` applies.")
+    error = models.TextField(blank=True, help_text="Why it was passed over.")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["job", "number"], name="import_files_are_numbered")]
+
+    def __str__(self) -> str:
+        return f"file {self.number} of import {self.job_id}"
+
+    def count(self, remark: Remark, times: int = 1) -> None:
+        self.remarks[remark] = self.remarks.get(remark, 0) + times
+
+    @property
+    def left_out(self) -> int:
+        return count_left_out(self.remarks)
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(in_words(self.remarks))
+
+
+class Excerpt(models.Model):
+    """A row that an import's result quotes: in a preview, or to show how a file's accents were read."""
+
+    organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="import_excerpts")
+    job = models.ForeignKey(Import, models.CASCADE, related_name="excerpts")
+    sample_of = models.OneToOneField(ImportFile, models.CASCADE, null=True, related_name="sample")
+    file = models.CharField()
+    line = models.PositiveIntegerField()
+    content = models.TextField()
+    details = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"an excerpt of import {self.job_id}"
+
+
 class Chunk(models.Model):
-    """A piece of an uploaded file. The database is the only storage that web processes and workers share."""
+    """A piece of an upload. The database is the only storage that web processes and workers share."""
 
     job = models.ForeignKey(Import, models.CASCADE, related_name="chunks", db_index=False)
     number = models.PositiveIntegerField()
@@ -110,12 +184,14 @@ class StagedRow(models.Model):
 
     job = models.ForeignKey(Import, models.CASCADE, related_name="staged_rows", db_index=False)
     number = models.PositiveIntegerField()
+    file_number = models.PositiveIntegerField(default=0)
     line = models.PositiveIntegerField()
+    sheet_row = models.PositiveIntegerField(null=True)
     # Not jsonb, which refuses the NULs and lone surrogates that a row has yet to be checked for.
     body = models.TextField(help_text="JSON.")
     problem = models.TextField(blank=True)
     table = models.CharField(blank=True, help_text="For a row of a full export.")
-    key = models.UUIDField(null=True, help_text="Its id in a full export. In a dry run, a digest to spot repeats by.")
+    key = models.UUIDField(null=True, help_text="Its id in a full export. In a dry run or a sync, its digest.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["job", "number"], name="staged_rows_are_numbered")]
@@ -131,6 +207,9 @@ class Problem(models.Model):
     job = models.ForeignKey(Import, models.CASCADE, related_name="problems")
     row = models.PositiveIntegerField(help_text="Its place among the rows, for JSON that is all on one line.")
     line = models.PositiveIntegerField()
+    sheet_row = models.PositiveIntegerField(null=True, help_text="Its row as a spreadsheet numbers it.")
+    file = models.CharField(blank=True)
+    place = models.CharField(blank=True, help_text="Where to look, in words.")
     message = models.TextField()
 
     def __str__(self) -> str:

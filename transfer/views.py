@@ -10,7 +10,7 @@ from common.paging import requested_page
 from transfer.archive.exporting import archive_download
 from transfer.forms import UploadForm
 from transfer.models import Import
-from transfer.services import imports
+from transfer.services import imports, previews
 
 
 @require_http_methods(["GET", "POST"])
@@ -18,19 +18,26 @@ def transfer(request: PageRequest) -> HttpResponse:
     page = requested_page(request, imports.with_reversals(imports.list_imports(request.actor)))
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
-        file = form.cleaned_data["file"]
+        options = dict(form.cleaned_data)
+        uploads = [imports.Upload(file, file.size, file.name) for file in options.pop("file")]
         with form.catching_refusals():
-            job = imports.start_import(actor=request.actor, size=file.size, filename=file.name, **form.cleaned_data)
-            return redirect(job)
+            return redirect(imports.import_files(actor=request.actor, uploads=uploads, **options))
     return render(request, "transfer/transfer.html", {"form": form, "page": page})
 
 
 @require_GET
 @follows_link_to(Import)
 def import_detail(request: PageRequest, pk: UUID) -> HttpResponse:
-    job = find(imports.with_reversals(imports.list_imports(request.actor)), pk)
+    jobs = imports.with_files(imports.with_reversals(imports.list_imports(request.actor)))
+    job = find(jobs.select_related("scan"), pk)
     page = requested_page(request, job.problems.order_by("row"))
-    return render(request, "transfer/import.html", {"job": job, "page": page})
+    rows = previews.first_rows(job) if job.preview else []
+    return render(request, "transfer/import.html", {"job": job, "files": job.files.all(), "page": page, "rows": rows})
+
+
+@require_POST
+def confirm_import(request: PageRequest, pk: UUID) -> HttpResponse:
+    return redirect(previews.confirm_import(actor=request.actor, import_id=pk))
 
 
 @require_POST

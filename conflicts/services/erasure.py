@@ -13,7 +13,7 @@ from conflicts.services.detection.idempotency import forget_requests
 from conflicts.services.effects.decisions import apply_effects
 from conflicts.services.lifecycle import get_memory
 from conflicts.services.summaries import daily
-from memories.models import Action, Decision, Embedding, Memory, Note, Repeat, Status, Word
+from memories.models import Action, Decision, Embedding, FileEntry, Memory, Note, Repeat, Status, Word
 from memories.services import decision_log
 from webhooks.services import outbox
 
@@ -57,6 +57,8 @@ def _erase(actor: Actor, memories: Collection[Memory]) -> Decision:
     states = {memory: replace(memory.state, status=Status.ERASED) for memory in memories}
     decision = decision_log.apply(actor=actor, action=Action.ERASE, states=states)
     apply_effects(decision)
+    # Nothing links the rows that an import's result quotes to their memories.
+    actor.organisation.import_excerpts.all().delete()
     return decision
 
 
@@ -65,6 +67,7 @@ def _erase_quotations(memories: Collection[Memory]) -> None:
     ids = [memory.pk for memory in memories]
     Embedding.objects.filter(memory__in=ids).delete()
     Word.objects.filter(memory__in=ids).delete()
+    FileEntry.objects.filter(memory__in=ids).delete()
     Repeat.objects.filter(memory__in=ids).update(fact_key="")
     Note.objects.filter(decision__changes__memory__in=ids).delete()
     # Each item of a bulk action has a copy of the one note.

@@ -1,4 +1,5 @@
 from memories.models.decision import MAX_NOTE_LENGTH, Action, Change, Decision, Note, Reversal
+from memories.models.file_entry import FileEntry
 from memories.models.memory import (
     MAX_CONTENT_LENGTH,
     CheckState,
@@ -21,6 +22,7 @@ __all__ = [
     "CheckState",
     "Decision",
     "Embedding",
+    "FileEntry",
     "Memory",
     "MemoryQuerySet",
     "MemoryType",

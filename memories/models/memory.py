@@ -1,6 +1,7 @@
 import hashlib
 from datetime import UTC, date, datetime
 from typing import Self
+from uuid import UUID
 
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex, HashIndex
@@ -23,6 +24,7 @@ from memories.reach import Reach, Scope
 MAX_CONTENT_LENGTH = 10_000
 MAX_BATCH = 100
 MAX_FACT_KEY_LENGTH = 1000
+MAX_FILE_NAME_LENGTH = 255
 MAX_TAG_LENGTH = 64
 MAX_TAGS = 20
 
@@ -102,6 +104,8 @@ class Memory(UUIDModel):
     tags = ArrayField(models.CharField(max_length=MAX_TAG_LENGTH), default=list, blank=True)
     fact_key = models.CharField(max_length=MAX_FACT_KEY_LENGTH, blank=True, help_text="The caller's name for the fact.")
     metadata = models.JSONField(default=dict, blank=True, help_text="The caller's own. No judge sees it.")
+    file = models.CharField(max_length=MAX_FILE_NAME_LENGTH, blank=True, help_text="The file it was imported from.")
+    line = models.PositiveIntegerField(null=True, help_text="Its line there, or its row in a workbook.")
 
     stated_at = models.DateTimeField(default=timezone.now, help_text="When it was first said.")
     restated_at = models.DateTimeField(null=True, help_text="When it was last repeated, if that was later.")
@@ -216,9 +220,9 @@ class Memory(UUIDModel):
         return times.restated_at or self.stated_at
 
     @property
-    def arrival(self) -> tuple[datetime, datetime]:
-        """Orders memories from old to new. Those of one import arrive together, so their own times break the tie."""
-        return self.created_at, self.stated_at
+    def arrival(self) -> tuple[datetime, datetime, UUID]:
+        """Orders memories from old to new. An import's arrive together, and get their ids in the file's order."""
+        return self.created_at, self.stated_at, self.pk
 
     @property
     def is_stored(self) -> bool:

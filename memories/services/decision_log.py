@@ -93,7 +93,7 @@ def unlike_their_last_change(memories: QuerySet[Memory]) -> QuerySet[Memory]:
 
 
 def erased_fields() -> dict[str, Any]:
-    return {"content": "", "tags": [], "source": "", "fact_key": "", "metadata": {}}
+    return {"content": "", "tags": [], "source": "", "fact_key": "", "metadata": {}, "file": "", "line": None}
 
 
 def _present_state(memory: Memory) -> State:

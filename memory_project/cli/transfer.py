@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import IO, Annotated, Any
@@ -16,14 +16,16 @@ from rich.progress import Progress
 
 from common.errors import TooLarge
 from memory_project.cli.disk import plain_file, replacing, writing
-from memory_project.cli.display import count, errors
+from memory_project.cli.display import errors, warn
+from memory_project.cli.import_report import report
 from memory_project.cli.support import AsJson, ExitCode, Org, connected, fail, print_json, safe
+from memory_project.cli.uploads import SUFFIXES, Upload, find_uploads
 from memory_project.client import Client
-from transfer.limits import require_importable_size
+from transfer.limits import MEGABYTE, require_importable_sizes
 
 PANEL = "Import and export"
 POLL_SECONDS = 0.5
-LISTED_PROBLEMS = 50
+LISTED_PATHS = 5
 
 commands = typer.Typer()
 
@@ -35,56 +37,106 @@ class DateOrder(StrEnum):
 
 @commands.command("import", rich_help_panel=PANEL)
 def import_file(
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, allow_dash=True, help="Or - for a pipe.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="PATH", exists=True, allow_dash=True, help="A file, a folder, or - for a pipe.")
+    ],
     agent: Annotated[str | None, typer.Option(help="For rows that name no agent.")] = None,
     workflow: Annotated[str | None, typer.Option(help="For rows that name no workflow.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check and count the rows; store nothing.")] = False,
     date_order: Annotated[DateOrder | None, typer.Option(help="For dates such as 03/04/2025.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="If it is not UTF-8, UTF-16 or Windows-1252.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="If it is guessed wrongly.")] = None,
     as_json: AsJson = False,
     org: Org = None,
+    more: Annotated[
+        list[Path] | None, typer.Argument(metavar="[PATH]...", exists=True, allow_dash=True, help="More of them.")
+    ] = None,
+    user_ids: Annotated[bool, typer.Option("--user-ids", help="Keep a user_id column as the user_id.")] = False,
+    sync: Annotated[bool, typer.Option("--sync", help="Retire what a file stored and no longer says.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Sync even a file that may be cut short.")] = False,
+    name: Annotated[str | None, typer.Option(help="What --sync knows PATH by, instead of its host and path.")] = None,
 ) -> None:
-    """Import JSON Lines, JSON, CSV, a Markdown list, a MEMORY.md, a mem0 export or a full export."""
+    """Import Markdown, text, JSON, CSV or Excel files, another store's export, or a full export."""
     options = {"agent": agent, "workflow": workflow, "dry_run": dry_run, "date_order": date_order, "encoding": encoding}
+    options |= {"user_ids": user_ids, "sync": sync, "force": force}
+    uploads = _find([file, *(more or [])], name=name, sync=sync)
     with connected(org) as client:
         with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
-            job = _follow(client, _upload(client, file, options, progress), progress)
+            job = _follow(client, _upload(client, uploads, options, progress), progress)
         problems = list(client.each(f"/api/imports/{job['id']}/problems", limit=500)) if job["rejected"] else []
     if as_json:
         print_json(job | {"problems": problems})
     else:
-        _report(job, problems)
+        report(job, problems)
     if job["status"] != "done":
         fail(job["error"] or "The import was cancelled.")
-    if job["rejected"]:
+    if job["rejected"] or job["unreadable"]:
         raise typer.Exit(ExitCode.FAILED)
 
 
-def _upload(client: Client, path: Path, options: dict[str, Any], progress: Progress) -> dict[str, Any]:
+def _find(paths: list[Path], *, name: str | None, sync: bool) -> list[Upload]:
+    if name and len(paths) > 1:
+        fail("--name stands for one file or one folder.", ExitCode.USAGE)
+    with _reporting_files():
+        found = find_uploads(paths, name=name)
+    if found.passed_over:
+        names = ", ".join(path.name for path in found.passed_over[:LISTED_PATHS])
+        rest = len(found.passed_over) - LISTED_PATHS
+        warn(f"Passed over: {names}{f' and {rest:,} more' if rest > 0 else ''}.")
+    if not found.uploads:
+        fail(f"There is no file to import. In a folder, they end in one of: {', '.join(SUFFIXES)}.", ExitCode.USAGE)
+    if sync and not all(upload.origin for upload in found.uploads):
+        fail("To sync a pipe, give it a --name, and the same one each time.", ExitCode.USAGE)
+    return found.uploads
+
+
+def _upload(client: Client, uploads: list[Upload], options: dict[str, Any], progress: Progress) -> dict[str, Any]:
     # The server refuses a key before reading the body, which a large upload would see as a broken connection.
     client.get("/api/imports", params={"limit": 1})
+    with _reporting_files():
+        if len(uploads) == 1:
+            return _upload_one(client, uploads[0], options, progress)
+        sizes = [upload.path.stat().st_size for upload in uploads]
+        require_importable_sizes(sizes)
+        progress.add_task("Uploading", total=None)
+        with ExitStack() as opened:
+            # Small files are read at once, since a process may have only so many open.
+            contents = [
+                upload.path.read_bytes() if size < MEGABYTE else opened.enter_context(upload.path.open("rb"))
+                for upload, size in zip(uploads, sizes, strict=True)
+            ]
+            names = {name: [getattr(upload, name) for upload in uploads] for name in ("filename", "origin")}
+            files = [("file", ("upload", content)) for content in contents]
+            return client.post("/api/imports", params=options, data=names, files=files)
+
+
+def _upload_one(client: Client, upload: Upload, options: dict[str, Any], progress: Progress) -> dict[str, Any]:
+    with _opened(upload.path) as file:
+        size = file.seek(0, 2)
+        file.seek(0)
+        require_importable_sizes([size])
+        task = progress.add_task("Uploading", total=size)
+
+        def pieces() -> Iterator[bytes]:
+            while piece := file.read(256 * 1024):
+                progress.advance(task, len(piece))
+                yield piece
+
+        return client.post(
+            "/api/imports",
+            content=pieces(),
+            params={"filename": upload.filename, "origin": upload.origin, **options},
+            headers={"Content-Length": str(size), "Content-Type": "application/octet-stream"},
+        )
+
+
+@contextmanager
+def _reporting_files() -> Iterator[None]:
     try:
-        with _opened(path) as file:
-            size = file.seek(0, 2)
-            file.seek(0)
-            require_importable_size(size)
-            task = progress.add_task("Uploading", total=size)
-
-            def pieces() -> Iterator[bytes]:
-                while piece := file.read(256 * 1024):
-                    progress.advance(task, len(piece))
-                    yield piece
-
-            return client.post(
-                "/api/imports",
-                content=pieces(),
-                params={"filename": "standard input" if str(path) == "-" else safe(path.name), **options},
-                headers={"Content-Length": str(size), "Content-Type": "application/octet-stream"},
-            )
+        yield
     except TooLarge as refusal:
         fail(refusal.message, ExitCode.USAGE)
     except OSError as error:
-        fail(f"Cannot read {path}: {error.strerror}.", ExitCode.USAGE)
+        fail(f"Cannot read {error.filename or 'the file'}: {error.strerror}.", ExitCode.USAGE)
 
 
 @contextmanager
@@ -110,26 +162,6 @@ def _follow(client: Client, job: dict[str, Any], progress: Progress) -> dict[str
     except KeyboardInterrupt:
         fail(f"The import goes on. Follow or cancel it at {job['url']}", ExitCode.INTERRUPTED)
     return job
-
-
-def _report(job: dict[str, Any], problems: list[dict[str, Any]]) -> None:
-    for problem in problems[:LISTED_PROBLEMS]:
-        item = f", item {problem['row']}" if job["format"] == "json" else ""
-        typer.secho(safe(f"Line {problem['line']}{item}: {problem['message']}"), err=True, fg="yellow")
-    if job["rejected"] > LISTED_PROBLEMS:
-        typer.echo(safe(f"{job['rejected'] - LISTED_PROBLEMS:,} more rows were rejected: {job['url']}"), err=True)
-    if job["status"] != "done" and not job["imported"]:
-        return
-    others = {"already known": job["known"], "no longer current": job["retired"], "rejected": job["rejected"]}
-    counts = [count(job["imported"], "memory", "memories"), *(f"{n:,} {label}" for label, n in others.items() if n)]
-    lines = [f"{'Would import' if job['dry_run'] else 'Imported'} {'; '.join(counts)}."]
-    if not job["encoding"].startswith("utf"):
-        lines.append(f"The file was read as {job['encoding']}; --encoding names another.")
-    if job["ignored_columns"]:
-        lines.append(f"Columns not used: {', '.join(job['ignored_columns'])}.")
-    if job["scan_id"]:
-        lines.append(f"A scan is looking for contradictions: {job['url']}")
-    typer.echo(safe("\n".join(lines)))
 
 
 @commands.command("export-all", rich_help_panel=PANEL)

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from conflicts.services.detection.background_checks import run_due_checks
 from tests.support.team import Team, expect
-from tests.transfer.conftest import counts, json_lines, run_import
+from tests.transfer.conftest import counts, import_files, json_lines, run_import
 from transfer.archive.tables import TABLES
 from transfer.models import StagedRow
 from transfer.services import staging
@@ -38,6 +38,8 @@ def history(api):
     api.add_rule("keep_both", after_hours=1.5, weaker=False)
     api.write("van is red", "owner")
     api.write("van is blue", "owner")
+    for text in ("- The lamp is on the desk\n- Bins go out", "- The lamp is on the shelf"):
+        counts(import_files(api, {"office/notes.md": text}, sync=True))
     api.set_policy("flag_for_review", workflow="later")
     api.write("colour is red", workflow="later")
     api.write("colour is blue", workflow="later")

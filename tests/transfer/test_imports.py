@@ -85,7 +85,7 @@ def test_no_webhook_is_sent_for_a_row(api, site, settings):
 
 def test_each_bad_row_is_named_by_its_line_and_never_quoted(api):
     bad = [
-        {"content": "secret", "type": "secret"},
+        {"content": "secret", "agent": ["secret"]},
         {"content": "secret", "confidence": 7},
         {"content": "secret", "stated_at": "2999-01-01"},
         {"content": "secret", "stated_at": "secret"},
@@ -254,6 +254,13 @@ def test_a_bad_upload_is_refused_before_work_starts(api, team):
     upload(api, "", status=400)
     upload(api, "x", encoding="rot13", status=400)
     upload(api, "x", date_order="sideways", status=400)
+    upload(api, "x", force=True, status=400)
+    for form, status, message in [
+        ({"file": [SimpleUploadedFile("a.md", b"x") for _ in range(501)]}, 413, "at most 500 files"),
+        ({"file": [SimpleUploadedFile("a.md", b"x") for _ in "ab"], "origin": ["a"]}, 400, "one for each file"),
+        ({"file": [SimpleUploadedFile("a.md", b"x") for _ in "ab"], "origin": ["a", "a"]}, 400, "the same origin"),
+    ]:
+        assert message in expect(api.post("/api/imports", form, format="multipart"), status)["error"]
     upload(team.key("reviewer"), "x", status=403)
     with pytest.raises(Invalid, match="cut short"):
         imports.start_import(actor=team.system, file=io.BytesIO(b"half"), size=8)
@@ -280,13 +287,13 @@ def test_our_own_memory_md_imports(api, outsiders):
 
 def test_the_page_uploads_and_then_shows_the_result(api, team):
     admin = team.client("admin")
-    reply = admin.post("/transfer", {"file": SimpleUploadedFile("<b>.csv", b"content,type\ntea is hot,\nx,y\n")})
+    reply = admin.post("/transfer", {"file": SimpleUploadedFile("<b>.csv", b"content,confidence\ntea is hot,\nx,y\n")})
     assert "Waiting for a worker" in admin.get(reply.url).text
 
     job = finish(api, api.list("imports")[0])
     page = admin.get(reply.url).text
     assert "Imported 1 memory." in page
-    assert "type: Must be one of" in page
+    assert "confidence: A valid number" in page
     assert f"/rollback?import={job['decision_id']}" in page
     assert "data-poll" not in page
     assert "&lt;b&gt;.csv" in admin.get("/transfer").text

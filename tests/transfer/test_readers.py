@@ -7,12 +7,10 @@ from datetime import UTC, datetime
 import pytest
 
 from common.errors import Invalid, TooLarge
-from tests.transfer.conftest import SAMPLES
+from tests.transfer.conftest import SAMPLES, rows
 from transfer import limits
-from transfer.readers import READERS, format_of
 from transfer.readers.columns import fields_in
 from transfer.readers.dates import read_moment
-from transfer.readers.source import Source
 from transfer.readers.values import as_write
 
 CSV = (SAMPLES / "memories.csv").read_text()
@@ -28,11 +26,6 @@ Stated At (UTC);CONTENT; Agent ;Workflow;Type;Confidence;Tags
 ;;;;;;
 1736150400;Invoices go out on the 5th.;billing;finance;decision;1;n/a
 """
-
-
-def rows(data, filename="", encoding=""):
-    source = Source(io.BytesIO(data.encode() if isinstance(data, str) else data), encoding)
-    return list(READERS[format_of(source, filename)](source))
 
 
 def writes(data, filename="", encoding="", **options):
@@ -106,16 +99,6 @@ def test_a_single_column_keeps_its_commas():
     ]
 
 
-def test_only_the_bullets_of_markdown_are_memories():
-    assert [(w["content"], w.get("type")) for w in writes((SAMPLES / "notes.md").read_bytes())] == [
-        ("The café opens at 8, except on Sundays.", None),
-        ("Invoices go out on the 5th.", None),
-        ("Zoë prefers: aisle seats", "preference"),
-        ("Zoë prefers: green tea", "preference"),
-        ("Omar works from home.", "preference"),
-    ]
-
-
 def test_memantos_memory_md_keeps_its_details():
     quoted, expired, unquoted = writes((SAMPLES / "MEMORY.md").read_bytes())
     assert quoted["content"] == "The café opens at 8, except on Sundays.\n\n## Not a section\n- nor a bullet"
@@ -136,11 +119,28 @@ def test_mem0s_users_are_kept_apart_by_workflow_or_else_by_tag():
     ]
 
 
-def test_another_encoding_is_asked_for_and_then_read():
-    data = "content\n倉庫は日曜日に営業しています。\n".encode("shift_jis")
-    with pytest.raises(Invalid, match="name its encoding"):
-        rows(data)
-    assert writes(data, encoding="shift_jis")[0]["content"] == "倉庫は日曜日に営業しています。"
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Łukasz Wałęsa", "windows-1250"),
+        ("倉庫は日曜日に営業しています。", "shift_jis"),
+        ("Склад открыт по воскресеньям.", "windows-1251"),
+        ("It’s fine", "windows-1252"),
+        ("The price is €5", "windows-1252"),
+    ],
+)
+def test_an_encoding_is_recognised(text, encoding):
+    assert writes(f"content\n{text}\n".encode(encoding))[0]["content"] == text
+
+
+def test_a_named_encoding_is_taken_at_its_word():
+    assert writes("content\nZoë\n".encode("cp850"), encoding="cp850")[0]["content"] == "Zoë"
+    with pytest.raises(Invalid, match="Line 3 is not utf-8 text"):
+        rows("content\ncafé\n".encode() + b"caf\xe9\n", encoding="utf-8")
+
+
+def test_utf_8_is_read_after_any_length_of_ascii():
+    assert rows(("x" * 2**19 + ".\n") * 3 + "Zoë")[-1].cells == {"content": "Zoë"}
 
 
 @pytest.mark.parametrize(
@@ -152,8 +152,8 @@ def test_another_encoding_is_asked_for_and_then_read():
         ('[\n{"content": "a"},\n{"content": "b" "c"}\n]', "Line 3 is not valid JSON"),
         ('[\n{"content": "a"},\n{"content": ', "Line 3 is not valid JSON"),
         ('[{"content": ' + "[" * 100, "nested more than 32 levels"),
-        ("content\ncafé\n".encode() + b"caf\xe9\n", "Line 3 is not utf-8 text"),
-        (zipped("xl/workbook.xml", "<workbook/>"), "Save a spreadsheet as CSV"),
+        (zipped("xl/workbook.xml", "<workbook/>"), "This workbook is damaged"),
+        (zipped("notes.md", "- a"), "This is a zip file"),
         (gzip.compress(CSV.encode())[:-20], "damaged or cut short"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\1\x90\x81", "This is not text"),
     ],

@@ -8,7 +8,7 @@ from django.db.models import ForeignKey, Model, QuerySet
 
 from accounts.models import Organisation
 from conflicts.models import Conflict, PendingCheck, Ruling, SpotCheck
-from memories.models import Change, Decision, Memory, Note, Repeat, Reversal
+from memories.models import Change, Decision, FileEntry, Memory, Note, Repeat, Reversal
 from policies.models import CONDITIONS, Policy, TriageRule
 
 VERSION = 2
@@ -49,7 +49,7 @@ TABLES = {
             "organisation",
             "created_at",
             "id content agent workflow role scope type confidence source provenance tags fact_key stated_at "
-            "user_id had_user metadata valid_from valid_to "
+            "user_id had_user metadata valid_from valid_to file line "
             "restated_at created_at expires_at status superseded_by supersedes check_state",
         ),
         Table(
@@ -69,6 +69,13 @@ TABLES = {
             "expires_at_after valid_from_before valid_from_after valid_to_before valid_to_after",
         ),
         Table("repeat", Repeat, "decision__organisation", "pk", "decision memory agent stated_at expires_at fact_key"),
+        Table(
+            "file_entry",
+            FileEntry,
+            "memory__organisation",
+            "pk",
+            "memory file_key file line digest ref user is_source read_at dropped_by",
+        ),
         Table("reversal", Reversal, "undo__organisation", "pk", "undo target in_force"),
         Table("note", Note, "decision__organisation", "decision__number", "decision text"),
         Table(

@@ -10,9 +10,18 @@ from transfer.archive.tables import END, Table
 
 Cells = dict[str, Any]
 
-ADDED_TABLES = ("repeat", "triage_rule", "spot_check")
+ADDED_TABLES = ("repeat", "triage_rule", "spot_check", "file_entry")
 ADDED_CELLS: dict[str, Cells] = {
-    "memory": {"fact_key": "", "user_id": "", "had_user": False, "metadata": {}, "valid_from": None, "valid_to": None},
+    "memory": {
+        "fact_key": "",
+        "user_id": "",
+        "had_user": False,
+        "metadata": {},
+        "valid_from": None,
+        "valid_to": None,
+        "file": "",
+        "line": None,
+    },
     "change": {
         f"{column}_{side}": None for column in (*TIME_COLUMNS, "valid_from", "valid_to") for side in ("before", "after")
     },

@@ -93,7 +93,8 @@ def _field_for(column: Any) -> serializers.Field:
         case models.FloatField():
             return Fraction()
         case models.IntegerField():
-            return serializers.IntegerField(min_value=0 if column.name == "position" else 1, max_value=MAX_NUMBER)
+            least = 0 if column.name == "position" else 1
+            return serializers.IntegerField(min_value=least, max_value=MAX_NUMBER, allow_null=column.null)
         case models.JSONField():
             return Metadata()
         case ArrayField():

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+from memories.models import MemoryType
+
 # None of the names for the text is a likely value, or a row could pass for the header.
 # Where a row has several of a field's names, the first one here wins.
 NAMES = {
@@ -19,17 +21,23 @@ NAMES = {
     "source": ["source"],
     "provenance": ["provenance"],
     "tags": ["tags", "categories", "labels", "tag", "category"],
-    "stated_at": ["stated_at", "stated", "created_at", "created", "timestamp", "datetime", "date", "updated_at"],
+    # A text that was edited was stated at its edit.
+    "stated_at": ["stated_at", "stated", "updated_at", "created_at", "created", "timestamp", "datetime", "date"],
     "expires_at": ["expires_at", "expires", "expiration_date", "expiry"],
     "valid_from": ["valid_from"],
     "valid_to": ["valid_to"],
     "status": ["status", "state"],
+    "is_current": ["active", "is_active", "is_current"],
+    "is_retired": ["deleted", "is_deleted", "archived", "is_archived"],
+    "metadata": ["metadata"],
     "user": ["user_id"],
     # As MEMORY.md writes it. A column named user_id is a foreign store's, and becomes the workflow.
     "user_id": ["about_user"],
 }
 # Only Tiebreak's own memories have this key, and their user_id must stay a wall.
 OWN_MARK = "effectiveat"
+# The type of what stands under a heading such as “Decisions”.
+SECTION_TYPES = {name: kind for kind in MemoryType.values for name in (kind, f"{kind}s")}
 
 
 @lru_cache(maxsize=1024)
@@ -45,14 +53,19 @@ def field_of(name: str) -> str | None:
     return FIELDS.get(plain(name), (None,))[0]
 
 
+def columns_in(cells: Mapping[str, Any]) -> dict[str, str]:
+    """For each field that is filled in, the name of the cell that gives it."""
+    known = [name for name, value in cells.items() if field_of(name) and not is_empty(value)]
+    columns = {FIELDS[plain(name)][0]: name for name in sorted(known, key=lambda name: -FIELDS[plain(name)][1])}
+    if "user" in columns and any(plain(name) == OWN_MARK for name in cells):
+        columns.setdefault("user_id", columns.pop("user"))
+    return columns
+
+
 def fields_in(cells: Mapping[str, Any]) -> dict[str, Any]:
     """The cells that are filled in and known, under their fields' names."""
-    known = [(FIELDS[plain(name)], value) for name, value in cells.items() if field_of(name) and not _is_empty(value)]
-    fields = {field: value for (field, _), value in sorted(known, key=lambda cell: -cell[0][1])}
-    if "user" in fields and any(plain(name) == OWN_MARK for name in cells):
-        fields.setdefault("user_id", fields.pop("user"))
-    return fields
+    return {field: cells[name] for field, name in columns_in(cells).items()}
 
 
-def _is_empty(value: Any) -> bool:
+def is_empty(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())

@@ -4,40 +4,35 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice
 
 from common.errors import Invalid
-from transfer.readers.columns import NAMES, field_of, plain
+from transfer.readers.remarks import Remark
 from transfer.readers.source import Row, Source
+from transfer.readers.tables import HEADER_WITHIN_LINES, Header, best_header, require_header
 
 # The first occurs in no text, so that the commas in a file of one column stay part of it.
 DELIMITERS = "\x1f,;\t|"
-HEADER_WITHIN_LINES = 50
-TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Header:
-    line: int
-    delimiter: str
-    names: list[str]
-
-    @property
-    def fields(self) -> set[str]:
-        return {field for name in self.names if (field := field_of(name))}
+COLUMN_NAMES = re.compile(r'"?[\w ]{0,40}"?([,;\t|]"?\w[\w ]{0,40}"?)+')
 
 
 def is_table(source: Source) -> bool:
-    header = _find_header(source)
+    header = find_header(source)
     return header is not None and len(header.fields) > 1
 
 
+def starts_with_column_names(source: Source) -> bool:
+    """Prose has a space after its commas."""
+    return bool(COLUMN_NAMES.fullmatch(source.head.strip().partition("\n")[0][:1000]))
+
+
 def read_table(source: Source) -> Iterator[Row]:
-    header = _require_header(source)
-    lines = islice(source.lines(), header.line, None)
+    header = require_header(find_header(source))
+    lines = source.lines()
+    titles = list(islice(lines, header.line))[:-1]
+    source.remarks[Remark.OUTSIDE_ROWS] += sum(bool(re.search(r"\w", title)) for title in titles)
     reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
-    while True:
+    for sheet_row in count(header.line + 1):
         line = header.line + reader.line_num + 1
         try:
             cells = [cell.strip() for cell in next(reader)]
@@ -46,40 +41,24 @@ def read_table(source: Source) -> Iterator[Row]:
         except csv.Error:
             if source.line > line:  # It has swallowed other rows, and nothing tells where the next one starts.
                 raise Invalid(f'Line {line}: a quote is not closed. Write a quote inside a cell as "".') from None
-            yield Row(line, problem='A quote is out of place, or a cell is too long. Write a quote in a cell as "".')
+            problem = 'A quote is out of place, or a cell is too long. Write a quote in a cell as "".'
+            yield Row(line, problem=problem, sheet_row=sheet_row)
+            continue
+        if not header.is_data(cells):
+            continue
+        # Even if the last is empty: an unquoted comma shifts the cells of a row that ends in an empty one too.
+        if len(cells) > len(header.names):
+            problem = f"There are {len(cells)} cells for {len(header.names)} columns."
+            yield Row(line, problem=f"{problem} Quote text that has {header.delimiter!r} in it.", sheet_row=sheet_row)
         else:
-            if any(cell.strip("-=`") for cell in cells) and cells != header.names:
-                yield _row(line, header, cells)
+            yield header.row(cells, line=line, sheet_row=sheet_row)
 
 
-def _row(line: int, header: Header, cells: list[str]) -> Row:
-    if any(cells[len(header.names) :]):
-        return Row(line, problem=f"There are more cells than columns. Quote text that has {header.delimiter!r} in it.")
-    if TOTAL.fullmatch(cells[0]):
-        return Row(line, problem="This is a row of totals, not a memory.")
-    return Row(line, dict(zip(header.names, cells, strict=False)))
-
-
-def _require_header(source: Source) -> Header:
-    header = _find_header(source)
-    if not header:
-        raise Invalid(
-            "This is not JSON or a Markdown list, and as CSV it has no header that names the column of text. "
-            f"Call that column one of: {', '.join(NAMES['content'])}."
-        )
-    known = [plain(name) for name in header.names if field_of(name)]
-    if twice := next((name for name in known if known.count(name) > 1), None):
-        raise Invalid(f"Line {header.line}: two columns are called {twice}. Rename or remove one.")
-    return header
-
-
-def _find_header(source: Source) -> Header | None:
-    """The first of the lines that name the most fields, since a title may read “Memory” too."""
+def find_header(source: Source) -> Header | None:
     candidates = []
     for number, line in enumerate(source.head.split("\n")[:HEADER_WITHIN_LINES], start=1):
         for delimiter in DELIMITERS:
             with suppress(csv.Error):
                 names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                candidates.append(Header(number, delimiter, [name.strip() for name in names]))
-    headers = [header for header in candidates if "content" in header.fields]
-    return max(headers, key=lambda header: (len(header.fields), -header.line, len(header.names)), default=None)
+                candidates.append(Header(number, [name.strip() for name in names], delimiter))
+    return best_header(candidates)

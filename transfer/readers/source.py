@@ -1,25 +1,27 @@
 """A file's bytes as numbered lines of text."""
 
-import codecs
 import gzip
 import io
-import json
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import IO, Any, cast
 
-import charset_normalizer
+import chardet
 
 from common.errors import Invalid
 from transfer.limits import MEGABYTE, require_importable_size
+from transfer.readers.remarks import Remark
 
 MAX_ROW_CHARACTERS = 8 * MEGABYTE
 # The member of an OpenMemory (mem0) backup that has each memory's app and categories by name.
 OPENMEMORY_MEMBER = "memories.jsonl.gz"
+WORKBOOK_MEMBER = "xl/workbook.xml"
+ZIP_MARK = b"PK\3\4"
 UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -28,14 +30,22 @@ class Row:
     line: int
     cells: dict[str, Any] = field(default_factory=dict)
     problem: str = ""
+    sheet_row: int | None = None
+    """Its number in a spreadsheet, where a cell of several lines is still one row."""
+    ref: str = ""
+    """Its id in the store that it comes from, if an edit there keeps the id."""
 
 
 class Source:
     def __init__(self, file: IO[bytes], encoding: str = "") -> None:
         self.line = 0
         """The line of what was last read."""
+        self.remarks: Counter[Remark] = Counter()
         self._at_line_start = True
         with _reporting_damage():
+            self.workbook = file if _is_workbook(file) else None
+            if self.workbook:
+                file, encoding = io.BytesIO(), "utf-8"
             self._bytes = _unpacked(file)
             sample = self._bytes.read(MEGABYTE)
             self._bytes.seek(0)
@@ -83,21 +93,24 @@ def is_text_encoding(name: str) -> bool:
 
 
 def _encoding_of(sample: bytes) -> str:
-    # Guessing among all code pages misreads short Western files, so any other has to be named.
-    unicode = json.detect_encoding(sample)
-    text = codecs.getincrementaldecoder(unicode)("replace").decode(sample)
-    is_unicode = "\ufffd" not in text or re.search("[^\0-\x7f\ufffd]", text)
-    if is_unicode and "\0\0" not in text:
-        return unicode
-    if charset_normalizer.from_bytes(sample, cp_isolation=["cp1252"]):
-        return "windows-1252"
-    raise Invalid("This is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, or name its encoding.")
+    # Among the DOS and Mac code pages too, it would misread a short file's curly quote or euro sign.
+    name = chardet.detect(sample, max_bytes=MEGABYTE, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
+    if not name:
+        raise Invalid("This is not text. If it is, save it as UTF-8, or name its encoding.")
+    # The sample is only the start of the file, and ASCII is a part of UTF-8.
+    return name.lower().replace("ascii", "utf-8")
+
+
+def _is_workbook(file: IO[bytes]) -> bool:
+    found = file.read(4) == ZIP_MARK and WORKBOOK_MEMBER in zipfile.ZipFile(file).namelist()
+    file.seek(0)
+    return found
 
 
 def _unpacked(file: IO[bytes]) -> IO[bytes]:
     magic = file.read(4)
     file.seek(0)
-    if magic == b"PK\3\4":
+    if magic == ZIP_MARK:
         file = _openmemory_member(file)
     elif not magic.startswith(b"\x1f\x8b"):
         return file
@@ -108,7 +121,7 @@ def _openmemory_member(file: IO[bytes]) -> IO[bytes]:
     try:
         return zipfile.ZipFile(file).open(OPENMEMORY_MEMBER)
     except (KeyError, RuntimeError):  # RuntimeError: it is encrypted, or packed in a way that Python cannot read.
-        raise Invalid("This is a spreadsheet or a zip file. Save a spreadsheet as CSV; unpack a zip file.") from None
+        raise Invalid("This is a zip file. Unpack it, or save a spreadsheet as .xlsx or CSV.") from None
 
 
 @contextmanager

@@ -11,22 +11,32 @@ CHOICE_FIELDS = ("role", "scope", "type", "provenance")
 NAME_FIELDS = ("agent", "workflow", "source", "user", "user_id")
 # mem0's `role` says who spoke in a chat.
 CHAT_ROLES = ("user", "assistant", "system")
-RETIRED = ("superseded", "removed", "deleted", "expired", "erased", "archived", "paused", "held")
+RETIRED = re.compile(
+    r"\W*(super[sc]eded|replaced|removed|deleted|expired|erased|archived|paused|held|inactive|retired|obsolete"
+    r"|outdated|deprecated|rejected|withdrawn|revoked|cancell?ed|disabled|invalid(ated)?|stale|forgotten"
+    r"|not (active|current))\b",
+    re.IGNORECASE,
+)
+CURRENT = re.compile(r"\W*(active|current|live|valid|enabled|accepted|approved|confirmed|verified)\W*", re.IGNORECASE)
+YES, NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
 # What spreadsheets and data frames write for an empty cell.
 NO_VALUE = ("n/a", "#n/a", "na", "nan", "nat", "null", "none", "-")
 
 
 def is_retired(fields: dict[str, Any]) -> bool:
-    return str(fields.get("status", "")).strip().lower() in RETIRED
+    status, current, retired = (str(fields.get(name, "")).strip() for name in ("status", "is_current", "is_retired"))
+    return bool(RETIRED.match(status)) or current.lower() in NO or retired.lower() in YES
 
 
-def as_write(fields: dict[str, Any], *, agent: str, workflow: str, date_order: str) -> dict[str, Any]:
+def as_write(
+    fields: dict[str, Any], *, agent: str, workflow: str, date_order: str, user_ids: bool = False
+) -> dict[str, Any]:
     """`agent` and `workflow` are for a row that names none."""
-    body = {name: value for name, value in fields.items() if name in ("content", *NAME_FIELDS) or _is_given(value)}
+    body = {name: value for name, value in fields.items() if name in ("content", *NAME_FIELDS) or is_given(value)}
     for name in body.keys() & NAME_FIELDS:
         body[name] = str(body[name]) if type(body[name]) is int else body[name]
     for name in body.keys() & CHOICE_FIELDS:
-        body[name] = re.sub(r"[\s-]+", "_", str(body[name]).strip().lower())
+        body[name] = as_choice(body[name])
     for name in sorted(body.keys() & DATE_FIELDS):
         try:
             body[name] = read_moment(body[name], date_order)
@@ -37,13 +47,23 @@ def as_write(fields: dict[str, Any], *, agent: str, workflow: str, date_order: s
     if isinstance(body.get("confidence"), str):
         body["confidence"] = _fraction(body["confidence"])
     if isinstance(body.get("tags"), str):
-        body["tags"] = [tag for part in re.split("[,;|]", body["tags"].strip("[]{} ")) if (tag := part.strip(" '\""))]
+        body["tags"] = as_tags(body["tags"])
+    if user_ids and "user" in body:
+        body.setdefault("user_id", body.pop("user"))
     body = DEFAULTS | {"agent": agent or DEFAULTS["agent"]} | ({"workflow": workflow} if workflow else {}) | body
     return _keeping_user(body)
 
 
-def _is_given(value: Any) -> bool:
+def is_given(value: Any) -> bool:
     return str(value).strip().lower() not in NO_VALUE
+
+
+def as_choice(value: Any) -> str:
+    return re.sub(r"[\s-]+", "_", str(value).strip().lower())
+
+
+def as_tags(text: str) -> list[str]:
+    return [tag for part in re.split("[,;|]", text.strip("[]{} ")) if (tag := part.strip(" '\""))]
 
 
 def _fraction(text: str) -> str | float:

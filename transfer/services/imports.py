@@ -1,10 +1,13 @@
 """Starting, following and cancelling an import."""
 
-from typing import IO
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import IO, Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, Subquery
 
 from accounts.actors import Actor
 from accounts.services.audit import audit
@@ -13,13 +16,22 @@ from common.errors import Invalid, WrongState
 from common.lookups import find
 from memories.models import Action, Change, Decision, Reversal, Status
 from memories.models.decision import REVERSING_ACTIONS
-from transfer.limits import require_importable_size
-from transfer.models import Import, ImportStatus
+from memories.models.memory import MAX_FILE_NAME_LENGTH
+from transfer.limits import require_importable_size, require_importable_sizes
+from transfer.models import Import, ImportFile, ImportStatus
 from transfer.readers.source import is_text_encoding
 from transfer.services import staging, steps
+from transfer.services.digests import digest_of
 from transfer.services.turns import TASK
 
-MAX_FILENAME_LENGTH = 255
+
+@dataclass(frozen=True)
+class Upload:
+    file: IO[bytes]
+    size: int
+    filename: str = ""
+    origin: str = ""
+    """Tells this file from every other, in each import of it."""
 
 
 def list_imports(actor: Actor) -> QuerySet[Import]:
@@ -41,6 +53,10 @@ def with_reversals(imports: QuerySet[Import]) -> QuerySet[Import]:
     return imports.annotate(taken_back_in=Subquery(reverting.order_by("-number").values("number")[:1]))
 
 
+def with_files(imports: QuerySet[Import]) -> QuerySet[Import]:
+    return imports.prefetch_related(Prefetch("files", ImportFile.objects.select_related("sample")))
+
+
 def get_import(actor: Actor, import_id: UUID | str) -> Import:
     return find(list_imports(actor), import_id)
 
@@ -51,55 +67,106 @@ def require_may_upload(actor: Actor, size: int) -> None:
     require_importable_size(size)
 
 
-@transaction.atomic
 def start_import(
+    *, actor: Actor, file: IO[bytes], size: int, filename: str = "", origin: str = "", **options: Any
+) -> Import:
+    """`import_files`, for one file."""
+    return import_files(actor=actor, uploads=[Upload(file, size, filename, origin)], **options)
+
+
+@transaction.atomic
+def import_files(
     *,
     actor: Actor,
-    file: IO[bytes],
-    size: int,
-    filename: str = "",
+    uploads: Sequence[Upload],
     agent: str = "",
     workflow: str = "",
     dry_run: bool = False,
+    preview: bool = False,
+    user_ids: bool = False,
+    sync: bool = False,
+    force: bool = False,
     date_order: str = "",
     encoding: str = "",
 ) -> Import:
-    require_may_upload(actor, size)
-    if size <= 0:
-        raise Invalid.field("file", "The file is empty.")
+    actor.require_admin("import memories")
+    _require_importable(uploads, sync=sync)
+    if force and not sync:
+        raise Invalid.field("force", "This is for a sync.")
     if encoding and not is_text_encoding(encoding):
         raise Invalid.field("encoding", "Name an encoding such as utf-8, windows-1250 or shift_jis.")
+    names = [upload.filename[-MAX_FILE_NAME_LENGTH:] or "upload" for upload in uploads]
+    starts = [0, *accumulate(upload.size for upload in uploads)]
+    reading = {"date_order": date_order, "encoding": encoding}
+    job = queue(
+        actor,
+        filename=f"{names[0]} and {len(names) - 1:,} more" if names[1:] else names[0],
+        size=starts[-1],
+        agent=agent,
+        workflow=workflow,
+        dry_run=dry_run or preview,
+        preview=preview,
+        user_ids=user_ids,
+        sync=sync,
+        force=force,
+        **reading,
+    )
+    ImportFile.objects.bulk_create(
+        ImportFile(
+            job=job,
+            number=number,
+            name=names[number],
+            # The same file, imported for another agent or workflow, stores other memories.
+            key=digest_of(upload.origin, agent, workflow) if upload.origin else None,
+            start=starts[number],
+            size=upload.size,
+            **reading,
+        )
+        for number, upload in enumerate(uploads)
+    )
+    staging.store_files(job, ((upload.file, upload.size) for upload in uploads))
+    return job
+
+
+def queue(actor: Actor, **fields: Any) -> Import:
+    """The caller adds its files in the same transaction."""
     job = Import.objects.create(
         organisation=actor.organisation,
         actor_kind=actor.kind,
         actor_name=actor.name,
         user=actor.user,
         key=actor.key,
-        filename=filename[-MAX_FILENAME_LENGTH:] or "upload",
-        size=size,
-        agent=agent,
-        workflow=workflow,
-        dry_run=dry_run,
-        date_order=date_order,
-        encoding=encoding,
+        **fields,
     )
-    staging.store_file(job, file)
-    if not dry_run:
+    if not job.dry_run:
         audit(actor, "import.started", f"Started to import {job.filename}.")
     nudge(TASK)
     return job
 
 
+def _require_importable(uploads: Sequence[Upload], *, sync: bool) -> None:
+    require_importable_sizes([upload.size for upload in uploads])
+    if not any(upload.size > 0 for upload in uploads):
+        raise Invalid.field("file", "The files are empty." if uploads[1:] else "The file is empty.")
+    origins = [upload.origin for upload in uploads if upload.origin]
+    if sync and len(origins) < len(uploads):
+        raise Invalid.field("origin", "A sync needs each file's origin, since two files may have one name.")
+    if len(set(origins)) < len(origins):
+        raise Invalid.field("origin", "Two files have the same origin.")
+
+
 @transaction.atomic
 def cancel_import(*, actor: Actor, import_id: UUID | str) -> Import:
-    """Stop after the present batch. What was imported so far stays, and can be rolled back."""
+    """Stop after the present batch. What was imported so far stays, and can be rolled back. A preview is discarded."""
     job = find(list_imports(actor).select_for_update(no_key=True), import_id)
-    if job.is_finished:
+    if job.is_finished and not job.confirm_by:
         raise WrongState(f"This import has already ended: {job.status}.")
     if job.is_restored:
         raise WrongState("The history is already restored, and its memories have to be indexed to be found.")
     steps.finish(job, ImportStatus.CANCELLED)
     job.save()
+    if job.preview:
+        job.excerpts.all().delete()
     if not job.dry_run:
         audit(actor, "import.cancelled", f"Cancelled the import of {job.filename}.")
     return job

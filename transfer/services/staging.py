@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Callable, Iterable, Iterator
+from itertools import count
 from typing import IO, Any, TypeVar
 
 from django.db import connection
@@ -10,7 +11,7 @@ from django.db.models import Model
 
 from common.errors import Invalid
 from transfer.limits import MEGABYTE
-from transfer.models import Chunk, Import
+from transfer.models import Chunk, Import, ImportFile
 
 CHUNK_BYTES = MEGABYTE
 BATCH_ROWS = 200
@@ -20,16 +21,24 @@ BATCH_CHARACTERS = 100_000
 T = TypeVar("T")
 
 
-def store_file(job: Import, file: IO[bytes]) -> None:
-    for number, start in enumerate(range(0, job.size, CHUNK_BYTES)):
-        data = file.read(CHUNK_BYTES)
-        if len(data) != min(CHUNK_BYTES, job.size - start):
-            raise Invalid("The upload was cut short. Send the file again.")
-        Chunk.objects.create(job=job, number=number, data=data)
+def store_files(job: Import, files: Iterable[tuple[IO[bytes], int]]) -> None:
+    """Takes each file with its size."""
+    pending, numbers = b"", count()
+    for file, size in files:
+        for start in range(0, size, CHUNK_BYTES):
+            data = file.read(CHUNK_BYTES)
+            if len(data) != min(CHUNK_BYTES, size - start):
+                raise Invalid("The upload was cut short. Send the file again.")
+            pending += data
+            if len(pending) >= CHUNK_BYTES:
+                Chunk.objects.create(job=job, number=next(numbers), data=pending[:CHUNK_BYTES])
+                pending = pending[CHUNK_BYTES:]
+    if pending:
+        Chunk.objects.create(job=job, number=next(numbers), data=pending)
 
 
-def open_file(job: Import) -> IO[bytes]:
-    return io.BufferedReader(_StagedFile(job), CHUNK_BYTES)
+def open_file(file: ImportFile) -> IO[bytes]:
+    return io.BufferedReader(_StagedFile(file), CHUNK_BYTES)
 
 
 def discard(job: Import) -> None:
@@ -62,8 +71,8 @@ def in_batches(items: Iterable[T], length: Callable[[T], int]) -> Iterator[list[
 
 
 class _StagedFile(io.RawIOBase):
-    def __init__(self, job: Import) -> None:
-        self._job = job
+    def __init__(self, file: ImportFile) -> None:
+        self._file = file
         self._position = 0
 
     def readable(self) -> bool:
@@ -73,18 +82,18 @@ class _StagedFile(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._job.size}[whence]
+        position = offset + {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._file.size}[whence]
         self._position = max(position, 0)
         return self._position
 
     def readinto(self, buffer: Any) -> int:
-        if self._position >= self._job.size:
+        if self._position >= self._file.size:
             return 0
-        number, start = divmod(self._position, CHUNK_BYTES)
-        chunk = self._job.chunks.filter(number=number).first()
+        number, start = divmod(self._file.start + self._position, CHUNK_BYTES)
+        chunk = self._file.job.chunks.filter(number=number).first()
         if not chunk:
             raise Invalid("The uploaded file is no longer there.")
-        data = chunk.data[start : start + len(buffer)]
+        data = chunk.data[start : start + min(len(buffer), self._file.size - self._position)]
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)

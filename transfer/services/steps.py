@@ -7,8 +7,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from common import leases
+from common.errors import WrongState
+from memories.models import Action, Decision
+from memories.services import decision_log
 from transfer.models import Import, ImportStatus
 from transfer.services import staging
+from transfer.services.excerpts import KEPT_FOR
 
 
 class LeaseLost(Exception):
@@ -26,9 +30,23 @@ def step(job: Import) -> Iterator[None]:
         job.save()
 
 
+def parent_decision(job: Import) -> Decision:
+    """The decision whose undo takes back every step. The caller holds the organisation's lock."""
+    if not job.decision:
+        job.decision = decision_log.apply(actor=job.actor, action=Action.IMPORT, states={}, note=job.filename)
+    elif undo := job.decision.undone_by:
+        raise WrongState(f"The import stopped, because it was undone by {undo}.")
+    return job.decision
+
+
 def finish(job: Import, status: ImportStatus, error: str = "") -> None:
-    """End the import and drop its upload. The caller has locked the job, and saves it."""
-    staging.discard(job)
+    """End the import and drop its upload, unless it is a preview. The caller has locked the job, and saves it."""
+    if job.preview and status == ImportStatus.DONE:
+        job.staged_rows.all().delete()
+        job.confirm_by = timezone.now() + KEPT_FOR
+    else:
+        staging.discard(job)
+        job.confirm_by = None
     job.status, job.error, job.lease, job.finished_at = status, error, None, timezone.now()
     if status == ImportStatus.DONE:
         job.progress = 1

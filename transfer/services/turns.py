@@ -20,7 +20,7 @@ MAX_ATTEMPTS = 5
 
 # Each yields after every step that it commits, and ends having moved the job to another stage or finished it.
 STAGES: dict[str, Callable[[Import], Iterator[None]]] = {
-    Stage.READING: reading.read_file,
+    Stage.READING: reading.read_files,
     Stage.LOADING: loading.load_rows,
     Stage.RESTORING: restoring.restore,
     Stage.EMBEDDING: restoring.embed_restored,
@@ -70,7 +70,8 @@ def _work(job: Import) -> None:
 
 
 def _give_up(job: Import, refusal: Refusal) -> None:
-    job.refresh_from_db(fields=["stage", "rows", "imported", "known", "retired", "rejected", "decision"])
+    counts = ["rows", "imported", "known", "retired", "rejected", "replaced", "removed"]
+    job.refresh_from_db(fields=["stage", "decision", *counts])
     with steps.step(job):
         if job.is_restored:
             job.error = refusal.message  # It is tried again when the lease runs out.

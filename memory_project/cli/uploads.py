@@ -1,0 +1,73 @@
+"""Finds the files that `tiebreak import` is to send, and names each for people and for later syncs."""
+
+import os
+import socket
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from memory_project.cli.support import ExitCode, fail, safe
+
+PIPE = Path("-")
+# Not `.txt`, which in a folder is more often a licence or a list of requirements.
+SUFFIXES = (".md", ".mdc", ".markdown", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".af")
+RULES_FILES = (".cursorrules", ".windsurfrules", ".clinerules")
+RULES_FOLDERS = (".claude", ".cursor", ".github", ".windsurf", ".clinerules")
+DEPENDENCY_FOLDERS = ("node_modules", "venv", "site-packages", "__pycache__")
+
+
+@dataclass(frozen=True)
+class Upload:
+    path: Path
+    filename: str
+    origin: str
+
+
+@dataclass
+class Found:
+    uploads: list[Upload] = field(default_factory=list)
+    passed_over: list[Path] = field(default_factory=list)
+
+
+def find_uploads(paths: Sequence[Path], *, name: str | None) -> Found:
+    """`name` stands for the one path, wherever that is."""
+    found = Found()
+    if list(paths) == [PIPE]:
+        return Found([Upload(PIPE, "standard input", safe(name or ""))])
+    if PIPE in paths:
+        fail("A pipe is imported by itself.", ExitCode.USAGE)
+    roots = [path.resolve() if path.is_dir() else path.parent.resolve() / path.name for path in paths]
+    is_here = all(root.is_relative_to(Path.cwd()) for root in roots)
+    base = Path.cwd() if is_here else Path(os.path.commonpath([root.parent for root in roots]))
+    files = {file: root for root in roots for file in (_walk(root, found) if root.is_dir() else [root])}
+    # CLAUDE.md is often a link to AGENTS.md.
+    originals = {file.resolve(): file for file in sorted(files, key=lambda file: not file.is_symlink())}
+    for file, root in files.items():
+        if originals[file.resolve()] != file:
+            found.passed_over.append(file)
+            continue
+        origin = (Path(name) / file.relative_to(root)).as_posix() if name else f"{socket.gethostname()}:{file}"
+        filename = safe(file.relative_to(base).as_posix())
+        found.uploads.append(Upload(file, filename, safe(origin) if name or _stays(file) else ""))
+    return found
+
+
+def _stays(file: Path) -> bool:
+    """False for `/dev/stdin` and what a shell makes of `<(…)`, whose path is the same whatever they hold."""
+    return file.is_file() and not file.is_relative_to("/proc") and file.parent not in (Path("/dev"), Path("/dev/fd"))
+
+
+def _walk(folder: Path, found: Found, root: Path | None = None) -> Iterator[Path]:
+    root = root or folder
+    for path in sorted(folder.iterdir()):
+        is_hidden = path.name.startswith(".") and path.name not in (*RULES_FILES, *RULES_FOLDERS)
+        is_known = path.name in RULES_FILES or path.name.lower().removesuffix(".gz").endswith(SUFFIXES)
+        if is_hidden or path.name in DEPENDENCY_FOLDERS:
+            found.passed_over.append(path)
+        elif path.is_dir() and not path.is_symlink():
+            yield from _walk(path, found, root)
+        # A link out of a folder that someone else made could name any file of this machine.
+        elif is_known and path.is_file() and path.resolve().is_relative_to(root):
+            yield path
+        else:
+            found.passed_over.append(path)

@@ -1,0 +1,145 @@
+import pytest
+
+from common.errors import Invalid, TooLarge
+from tests.transfer.conftest import SAMPLES, counts, read, rows, run_import, texts, warnings
+from transfer.readers import markdown
+from transfer.readers.markdown import parsing
+
+READ_AS = {
+    "headings": (
+        "## Never\n- Push to main\n## Always\n- Run the linter first",
+        ["Never: Push to main", "Always: Run the linter first"],
+    ),
+    "headings within headings": (
+        "# Shop\n## 1. Git\n### **Never:**\nPush to main.\n## Tests\nUse pytest.",
+        ["Shop: Git: Never: Push to main.", "Shop: Tests: Use pytest."],
+    ),
+    "underlined headings": ("Never\n-----\n* Push to main", ["Never: Push to main"]),
+    "a title that names the file": ("# CLAUDE.md\n- Use tabs\n# Project rules\n- Lint", ["Use tabs", "Lint"]),
+    "a bold line over a list": (
+        "**Never**\n- Push to main\n\nAlways run the linter.",
+        ["Never: Push to main", "Always run the linter."],
+    ),
+    "a bold line over paragraphs": (
+        "**At work**\n\nUses Go.\n\nLeads a team.\n\n**At home**\n\nKeeps bees.",
+        ["At work: Uses Go.", "At work: Leads a team.", "At home: Keeps bees."],
+    ),
+    "a lead-in": (
+        "We ship daily. You must never:\n1. push to main\n2. skip tests\n\nAsk first.",
+        ["We ship daily.", "You must never: push to main", "You must never: skip tests", "Ask first."],
+    ),
+    "a lead-in without a colon": (
+        "Do none of the following.\n\n- Push to main",
+        ["Do none of the following.", "Do none of the following: Push to main"],
+    ),
+    "a lead-in to a paragraph": ("Never:\n\nPush to main.\n\nLint first.", ["Never: Push to main.", "Lint first."]),
+    "nested lists": (
+        "- Never\n  - In production:\n    - drop tables\n- Use pnpm for all packages.\n  - Not in docs/",
+        ["Never: In production: drop tables", "Use pnpm for all packages.", "Use pnpm for all packages: Not in docs/"],
+    ),
+    "tags": (
+        "<never>\n- Push to main\n</never>\n<details>\n<summary>Staging</summary>\n\nPort 5433\n</details>\n\nLint.",
+        ["never: Push to main", "Staging: Port 5433", "Lint."],
+    ),
+    "a table": (
+        "## Ports\n| Service | Port |\n|---|---|\n| API | 8000 |\n| Mail | |\n| a | `b | c` |",
+        [
+            "Ports: Service: API; Port: 8000",
+            "Ports: Service: Mail",
+            "There are 3 cells for 2 columns. Write a bar in a cell as \\|.",
+        ],
+    ),
+    "checkboxes": ("- [ ] Add a news feed\n- [x] Add search", ["To do: Add a news feed", "Done: Add search"]),
+    "wrapped lines": (
+        "Deploys need\ntwo approvals.\n\n- 部署需要\n  两人批准",
+        ["Deploys need two approvals.", "部署需要两人批准"],
+    ),
+    "a key on each line": ("**Owner:** Ada\n**Region:** EU", ["**Owner:** Ada", "**Region:** EU"]),
+    "quotes": ("> [!WARNING]\n> Never push\n> to main.", ["Never push to main."]),
+    "inline markup": ("- Keep __init__.py out of src/**/*.ts", ["Keep __init__.py out of src/**/*.ts"]),
+    "a rule over code": (
+        "## Never use var in scripts\n```js\nvar a\n```\n## Tests\nLint before each commit:\n```\nmake\n```",
+        ["Never use var in scripts", "Tests: Lint before each commit:"],
+    ),
+    "no-break spaces": ("##\xa0Never\n-\xa0Push\xa0to main", ["Never: Push to main"]),
+    "typed bullets": ("• Tea\n• Cake", ["Tea", "Cake"]),
+    "copied from a chat": ("Here it is.\n```markdown\n## Never\n- Push to main\n```", ["Never: Push to main"]),
+    "a rule at the top": ("---\n- Tea\n---\n- Cake", ["Tea", "Cake"]),
+    "JSON as an example": ('# Reply\n```json\n{"text": "a"}\n```\nReply in JSON.', ["Reply: Reply in JSON."]),
+    "a Cursor rule": (
+        "---\ndescription: Style: basics\nglobs: *.ts,*.tsx\nalwaysApply: false\n---\n- Indent by two",
+        ["For *.ts,*.tsx: Indent by two"],
+    ),
+    "only front matter": ("---\ndescription: Ada is on call.\n---\n", ["Ada is on call."]),
+}
+
+
+@pytest.mark.parametrize(("text", "expected"), READ_AS.values(), ids=READ_AS)
+def test_each_statement_keeps_what_gives_it_its_meaning(text, expected):
+    assert texts(text, "rules.mdc") == expected
+    assert texts(text.replace("\n", "\r\n").encode("utf-8-sig"), "rules.md") == expected
+
+
+def test_each_statement_knows_its_line_and_a_heading_can_give_its_type():
+    found = rows((SAMPLES / "notes.md").read_bytes())
+    assert [(row.line, row.cells["content"], row.cells.get("type")) for row in found] == [
+        (7, "Some words of introduction.", None),
+        (9, "The café opens at 8, except on Sundays.", None),
+        (11, "Done: Invoices go out on the 5th.", None),
+        (20, "Preferences: Zoë prefers: aisle seats", "preference"),
+        (21, "Preferences: Zoë prefers: green tea", "preference"),
+        (22, "Preferences: Omar works from home.", "preference"),
+    ]
+
+
+def test_whatever_is_left_out_is_counted():
+    text = "![logo](a.png)\n\n@AGENTS.md\n\n<!-- hush -->\n\n[a]: /b\n\n## Build\n```\nmake\n```\n\n    make test\n"
+    assert read(text, "a.md") == ([], {"link": 3, "html": 1, "heading": 1, "code": 2})
+    assert read("- a\n\n```\nmake\n- b", "a.md")[1] == {"code": 1, "unclosed": 1}
+    assert read((SAMPLES / "MEMORY.md").read_text() + "\n- added by hand\n")[1] == {"outside_rows": 1}
+
+
+def test_the_same_line_under_two_headings_is_two_memories(api):
+    text = "## Staging\n- Database port: 5433\n- Backups run nightly\n## Production\n- Database port: 5432\n"
+    assert counts(run_import(api, f"{text}- Backups run nightly")) == {"imported": 4}
+
+
+def test_a_file_of_a_memory_folder_keeps_its_front_matter(api):
+    text = "---\nname: Real database\ntype: feedback\ntags: [tests]\ndate: 2025-03-14\n---\nNever mock it.\n\n"
+    job = run_import(api, text + "- [ ] Add a news feed\n- ~~Mock it~~\n\n```\nmake\n```", filename="memory/db.md")
+
+    assert (counts(job), job["files"][0]["left_out"]) == ({"imported": 2, "retired": 1}, 1)
+    assert warnings(job).startswith("Left out: 1 code block.")
+    rule, to_do = sorted(api.list("memories"), key=lambda memory: memory["line"])
+    assert (rule["content"], rule["file"], rule["line"]) == ("Real database: Never mock it.", "memory/db.md", 7)
+    assert (rule["tags"], rule["stated_at"][:10]) == (["tests"], "2025-03-14")
+    assert rule["metadata"] == {"name": "Real database", "type": "feedback"}
+    assert (to_do["content"], to_do["type"]) == ("Real database: To do: Add a news feed", "goal")
+
+
+def test_a_decision_record_is_current_only_while_its_status_says_so(api):
+    record = "# {}\n{}\n## Context\nOrders are lost.\n## Decision\nWe will use {}.\n"
+    text = record.format("Queue", "## Status\nSuperseded by [ADR 2](2.md)", "cron")
+    text += record.format("Broker", "* Status: rejected", "Kafka") + record.format(
+        "Outbox", "## Status\nAccepted", "it"
+    )
+    text += "# Old API\n## Status\nDeprecated\n"
+
+    assert counts(run_import(api, text, filename="adr.md")) == {"imported": 4, "retired": 6}
+    assert api.recall(type="decision") == ["Outbox: Decision: We will use it."]
+
+
+def test_markdown_is_bounded(monkeypatch):
+    with pytest.raises(Invalid, match="Line 1: the lists or quotes here are nested too deeply"):
+        rows(">" * 500 + " hidden", "a.md")
+    aliases = "---\nall:\n - &a [x, x]\n - [*a, *a]\n---\nText."
+    assert rows(aliases, "a.md")[0].cells["metadata"] == {"all": "- &a [x, x]\n - [*a, *a]"}
+    assert [len(text) for text in texts(f"# {'x' * 900}\n- a", "a.md")] == [900, 204]
+    with pytest.raises(TooLarge, match="front matter is longer"):
+        rows(f"---\nname: {'x' * 20_000}\n---\nText.")
+    monkeypatch.setattr(parsing, "MAX_TOKENS", 50)
+    with pytest.raises(TooLarge, match="too many paragraphs"):
+        rows("- again\n" * 20)
+    monkeypatch.setattr(markdown, "MAX_CHARACTERS", 100)
+    with pytest.raises(TooLarge, match="longer than"):
+        rows("- again\n" * 20)

@@ -1,0 +1,221 @@
+import json
+
+import pytest
+
+from conflicts.tasks import run_due_scans
+from tests.support.database import nothing_changes, whole_database
+from tests.transfer.conftest import counts, finish, import_files, run_import, upload, warnings
+from tests.transfer.test_archive import export
+from transfer.models import StagedRow
+
+BEFORE = "## Office\n- The lunch is at noon\n- Bins go out on Monday\n- Dogs may come along\n"
+AFTER = "## Office\n- Visitors sign a book\n- Dogs may come along\n- The lunch is at one\n"
+
+
+def sync(api, text, name="notes.md", **options):
+    return run_import(api, text, filename=name.rpartition("/")[2], origin=name, sync=True, **options)
+
+
+def mem0(*rows, **reply):
+    return json.dumps(reply | {"results": [{"id": id, "memory": text, "user_id": user} for id, text, user in rows]})
+
+
+def bullets(numbers):
+    return "".join(f"- room {number}\n" for number in numbers)
+
+
+def by_text(api):
+    return {memory["content"].removeprefix("Office: "): memory for memory in api.list("memories")[::-1]}
+
+
+def test_an_edit_replaces_a_deletion_removes_and_one_undo_takes_both_back(api, small_turns):
+    sync(api, BEFORE)
+    before = api.recall()
+    rehearsal = sync(api, AFTER, dry_run=True)
+    assert api.recall() == before
+
+    job = sync(api, AFTER)
+
+    assert counts(job) == counts(rehearsal) == {"imported": 2, "known": 1, "replaced": 1, "removed": 1}
+    memories = by_text(api)
+    assert memories["The lunch is at noon"]["superseded_by"] == memories["The lunch is at one"]["id"]
+    assert (memories["Bins go out on Monday"]["status"], memories["Dogs may come along"]["line"]) == ("removed", 3)
+    run_due_scans()
+    assert (api.open_conflicts(), StagedRow.objects.exists()) == ([], False)
+    api.undo(job)
+    assert api.recall() == before
+    assert counts(sync(api, AFTER)) == counts(job)
+    unchanged = sync(api, AFTER)
+    assert (counts(unchanged), unchanged["decision_id"]) == ({"known": 3}, None)
+
+
+def test_a_sync_can_be_rolled_back(api):
+    sync(api, BEFORE)
+    before = api.recall()
+    api.roll_back(**{"import": sync(api, AFTER)["decision_id"]})
+    assert api.recall() == before
+
+
+@pytest.mark.parametrize("undone_twice", [False, True])
+def test_a_file_that_goes_back_to_an_earlier_text_is_followed(api, undone_twice):
+    run_import(api, BEFORE, origin="notes.md")
+    before = api.recall()
+    job = sync(api, AFTER)
+    if undone_twice:
+        api.undo(api.undo(job))
+    assert counts(sync(api, BEFORE)) == {"imported": 2, "known": 1, "replaced": 1, "removed": 1}
+    assert api.recall() == before
+
+
+def test_a_reviewers_word_outlasts_a_sync(api):
+    sync(api, BEFORE)
+    api.remove({"memory": by_text(api)["Dogs may come along"]})
+    sync(api, AFTER)
+    api.restore({"memory": by_text(api)["Bins go out on Monday"]})
+
+    assert counts(sync(api, AFTER)) == {"known": 3}
+    assert [text for text in api.recall() if "Dogs" in text or "Bins" in text] == ["Office: Bins go out on Monday"]
+
+
+def test_a_row_whose_memory_a_reviewer_has_ended_is_still_known(api):
+    sync(api, "- lunch is at noon\n- lunch is at one")
+    run_due_scans()
+    api.resolve(api.open_conflicts()[0], "keep_both", changed_at="2025-01-01T00:00:00Z")
+    assert counts(sync(api, "- lunch is at noon\n- lunch is at one")) == {"known": 2}
+
+
+def test_only_the_same_file_retires_what_it_stored(api, outsiders):
+    sync(api, BEFORE, "shop/CLAUDE.md")
+    for options in ({"name": "blog/CLAUDE.md"}, {"workflow": "other"}, {"agent": "other"}):
+        sync(api, "- Something else", **{"name": "shop/CLAUDE.md"} | options)
+    sync(outsiders.api, "- Something else", "shop/CLAUDE.md")
+    run_import(api, "- Something else", origin="shop/CLAUDE.md")
+    assert {memory["status"] for memory in api.list("memories")} == {"active"}
+    with nothing_changes():
+        assert "origin" in upload(api, BEFORE, filename="CLAUDE.md", sync=True, status=400)["error"]
+
+
+def test_what_an_agent_says_too_stays(api):
+    api.write("said first")
+    sync(api, "- said first\n- said again\n- stays")
+    api.write("said again", status=200)
+
+    job = sync(api, "- stays")
+    assert (counts(job), len(api.recall())) == ({"known": 1}, 3)
+    assert warnings(job).endswith("another source says them too: 2.")
+
+
+def test_a_memory_stays_until_the_last_file_drops_it(api):
+    both = {"a.md": "- shared\n- common\n- A", "b.md": "- B\n- shared\n- common"}
+    import_files(api, both)
+    assert counts(import_files(api, {"a.md": "- shared\n- A"}, sync=True)) == {"known": 2}
+    assert (by_text(api)["common"]["file"], by_text(api)["common"]["line"]) == ("b.md", 3)
+
+    job = import_files(api, {"a.md": "- A", "b.md": "- B"}, sync=True)
+    assert (counts(job), api.recall()) == ({"known": 2, "removed": 2}, ["A", "B"])
+
+
+def test_a_rule_that_moves_to_another_file_stays(api):
+    import_files(api, {"a.md": "- moves\n- A", "b.md": "- B"})
+    for dry_run in (True, False):
+        assert counts(import_files(api, {"a.md": "- A", "b.md": "- B\n- moves"}, sync=True, dry_run=dry_run)) == {
+            "known": 3
+        }
+
+
+TEA, CAT, OSLO = ("1", "Likes tea", "ann"), ("2", "Has a cat", "ann"), ("3", "Lives in Oslo", "bo")
+
+
+def test_mem0s_ids_tell_an_edit_and_users_stay_apart(api):
+    sync(api, mem0(TEA, CAT, OSLO), user_ids=True)
+    job = sync(api, mem0(("1", "Gave up hot drinks", "ann"), OSLO, ("4", "Has a cat", "bo")), user_ids=True)
+
+    assert counts(job) == {"imported": 2, "known": 1, "replaced": 1, "removed": 1}
+    assert (api.recall(user_id="ann"), api.recall(user_id="bo")) == (["Gave up hot drinks"], ["Has a cat", OSLO[1]])
+    assert api.recall() == []
+
+
+def test_a_sync_that_forgets_the_user_ids_is_refused(api):
+    sync(api, mem0(TEA), user_ids=True)
+    assert "Keep the user ids" in sync(api, mem0(TEA))["error"]
+    assert (api.recall(), api.recall(user_id="ann")) == ([], ["Likes tea"])
+
+
+@pytest.mark.parametrize("user_ids", [True, False])
+def test_one_users_export_retires_nothing_of_anothers(api, user_ids):
+    sync(api, mem0(TEA, CAT, OSLO), user_ids=user_ids)
+    job = sync(api, mem0(TEA), user_ids=user_ids)
+    assert (counts(job), by_text(api)[OSLO[1]]["status"]) == ({"known": 1, "removed": 1}, "active")
+    assert "no row of their user: 1." in warnings(job)
+    assert counts(sync(api, mem0(TEA), user_ids=user_ids, force=True)) == {"known": 1, "removed": 1}
+
+
+def test_a_page_of_a_list_brings_its_edits_and_removes_nothing(api):
+    sync(api, mem0(TEA, CAT))
+    job = sync(api, mem0(("1", "Likes coffee", "ann"), next="page=2"), force=True)
+    assert (counts(job), api.recall()) == ({"imported": 1, "replaced": 1}, ["Has a cat", "Likes coffee"])
+    assert "only part of a longer list" in warnings(job)
+
+
+def test_mem0s_default_twenty_rows_remove_nothing(api):
+    rows = [(str(number), f"room {number}", "ann") for number in range(21)]
+    sync(api, mem0(*rows))
+    assert counts(sync(api, mem0(*rows[:20]))) == {"known": 20}
+    assert counts(sync(api, mem0(*rows[:20], count=20))) == {"known": 20, "removed": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "whole", "damaged"),
+    [
+        ("a.csv", "content,confidence\ntea,1\ncake,1", "content,confidence\ntea,1\ncake,x"),
+        ("a.csv", "content\ntea\ncake", 'content\ntea\n"cake\n\n'),
+        ("a.json", '["tea", "cake"]', '["tea", '),
+        ("a.json", '["tea", "cake"]', '{"detail": "Not signed in"}'),
+        ("a.md", "- tea\n\n- cake", "- tea\n\n```\n- cake"),
+        ("a.md", "- tea\n\n- cake", "- tea\n\n<!--\n- cake"),
+    ],
+)
+def test_a_file_that_was_not_read_whole_retires_nothing(api, name, whole, damaged):
+    sync(api, whole, name)
+    alone = sync(api, damaged, name, force=True)
+    among_others = import_files(api, {name: damaged, "other.md": "- tea"}, sync=True, force=True)
+
+    assert api.recall() == ["cake", "tea"]
+    for job in (alone, among_others):
+        assert job["error"] or job["unreadable"] or "not read whole" in warnings(job)
+
+
+def test_a_file_that_lost_most_or_all_of_its_rows_needs_force(api):
+    sync(api, bullets(range(14)))
+    job = sync(api, bullets(range(2)))
+    assert (counts(job), "may be cut short: 12." in warnings(job)) == ({"known": 2}, True)
+    assert counts(sync(api, bullets(range(2)), force=True)) == {"known": 2, "removed": 12}
+
+    assert "holds no memories" in sync(api, "# Notes\n")["error"]
+    assert counts(import_files(api, {"notes.md": "", "other.md": "- tea"}, sync=True)) == {"imported": 1}
+    assert counts(sync(api, "# Notes\n", force=True)) == {"removed": 2}
+
+
+def test_a_sync_that_is_overtaken_leaves_the_later_ones_rows(api, small_turns):
+    slow = upload(api, bullets(range(9)), origin="notes.md", sync=True)
+    upload(api, "- added later", origin="notes.md")
+    assert counts(finish(api, slow)) == {"imported": 9}
+
+
+def test_a_sync_goes_on_after_a_move_to_another_instance(api, outsiders):
+    sync(api, BEFORE)
+    counts(run_import(outsiders.api, export(api)))
+    moved = by_text(outsiders.api)["Bins go out on Monday"]
+    assert (moved["file"], moved["line"]) == ("notes.md", 3)
+    assert counts(sync(outsiders.api, AFTER)) == {"imported": 2, "known": 1, "replaced": 1, "removed": 1}
+    assert by_text(api)["Bins go out on Monday"]["status"] == "active"
+
+
+def test_erasure_takes_the_file_and_the_line_with_the_text(api):
+    import_files(api, {"other.md": "- tea", "Swordfish.md": "- secret"})
+    secret = {"memory": by_text(api)["secret"]}
+    api.erase(secret)
+
+    assert (api.memory(secret)["file"], api.memory(secret)["line"]) == (None, None)
+    assert "Swordfish" not in export(api)
+    assert [table for table, row in whole_database() if "Swordfish" in row] == ["transfer_importfile"]

@@ -1,0 +1,64 @@
+"""The keys at the top of a Markdown file, which hold for every memory in it."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from common.errors import TooLarge
+from transfer.readers.columns import field_of, is_empty, plain
+from transfer.readers.markdown.outline import label_text
+
+# Each of the file's rows gets a copy.
+MAX_CHARACTERS = 16_000
+ENTRY = re.compile(r"^(?P<key>\w[\w -]*):(?P<value>.*(?:\n(?!\w).*)*)", re.MULTILINE)
+# Cursor's, Claude Code's and Copilot's names for the files that a rule is about.
+PATTERN_KEYS = ("globs", "paths", "applyto")
+EVERY_FILE = ("", "*", "**", "**/*")
+
+
+@dataclass(frozen=True)
+class FrontMatter:
+    cells: dict[str, Any]
+    title: str
+    description: str
+    applies_to: str
+
+
+class _Loader(yaml.BaseLoader):
+    """Every value is text, and an alias, which could multiply a value without bound, finds no anchor."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.anchors = {}
+        return super().compose_node(parent, index)
+
+
+def read(text: str) -> FrontMatter:
+    if len(text) > MAX_CHARACTERS:
+        raise TooLarge(f"The front matter is longer than {MAX_CHARACTERS:,} characters.")
+    entries = {entry["key"]: _value(entry["value"]) for entry in ENTRY.finditer(text)}
+    entries = {key: value for key, value in entries.items() if not is_empty(value)}
+    cells = {key: value for key, value in entries.items() if field_of(key) not in (None, "content", "metadata")}
+    metadata = {key: value for key, value in entries.items() if key not in cells}
+    named = {plain(key): value for key, value in metadata.items()}
+    return FrontMatter(
+        cells=cells | {"metadata": metadata},
+        title=label_text(str(named.get("title") or named.get("name") or "")),
+        description=str(named.get("description", "")).strip(),
+        applies_to=_applies_to(named),
+    )
+
+
+def _value(text: str) -> Any:
+    """Each key is read by itself, because `globs: *.ts` and `description: Note: this` are common and are not YAML."""
+    try:
+        return yaml.load(f"key:{text}", _Loader)["key"]
+    except (yaml.YAMLError, RecursionError, TypeError):
+        return text.strip()
+
+
+def _applies_to(named: dict[str, Any]) -> str:
+    patterns = next((named[key] for key in PATTERN_KEYS if key in named), "")
+    text = ", ".join(map(str, patterns)) if isinstance(patterns, list) else str(patterns)
+    return "" if text in EVERY_FILE or str(named.get("alwaysapply")).lower() == "true" else f"For {text}"

@@ -1,0 +1,249 @@
+"""Finds a document's statements, each with the labels that give it its meaning."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from markdown_it.tree import SyntaxTreeNode as Node
+
+from transfer.readers.columns import columns_in, field_of
+from transfer.readers.markdown.parsing import line_of
+from transfer.readers.prose import DATED, unwrapped
+from transfer.readers.remarks import Remark
+
+MAX_LABEL_LENGTH = 200
+MAX_TAG_DEPTH = 10
+# Up to this many words without a full stop are a name for what follows, and not a statement.
+LABEL_WORDS = 3
+LISTS = ("bullet_list", "ordered_list", "table", "blockquote")
+EMPHASISED = re.compile(r"(\*{1,3}|_{1,3})(?P<text>[^*_].*?)(?<![*_])\1:?")
+SECTION_NUMBER = re.compile(r"^\d+(\.\d+)*[.)]\s+")
+# A title made of these says only what kind of file this is. In the text, it would make two files' rules differ.
+FILE_TITLE = re.compile(
+    r"(?:(?:[\w.-]+\.mdc?|claude|code|agents?|gemini|cursor|copilot|ai|project|repo(?:sitory)?|team|my|general|for|and"
+    r"|memory|memories|notes|rules|instructions|guidelines|guide|readme)\b[\s:—–-]*)++",
+    re.IGNORECASE,
+)
+POINTS_AHEAD = re.compile(r"\b(?:the following|these|below)\b", re.IGNORECASE)
+SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?=[A-Z*])")
+KEY_AND_VALUE = re.compile(r"[*_]{0,2}[A-Z][\w ]{0,30}[*_]{0,2}:[*_]{0,2} ")
+# Badges, a table of contents, and the includes of CLAUDE.md.
+BARE_LINKS = re.compile(r"(?:\s*(?:\[?!\[[^\]]*\]\([^)]*\)(?:\]\([^)]*\))?|\[[^\]]*\]\(#[^)]*\)|@[\w~./-]+\.\w+))++")
+STRUCK_OUT = re.compile(r"~~[^~]+~~\.?")
+ALERT = re.compile(r"^\[!\w+\]\s*")
+
+
+@dataclass(eq=False)
+class Label:
+    """A heading, or a line that introduces what follows it."""
+
+    line: int
+    written: str
+    text: str
+    under: tuple["Label", ...]
+    level: int = 0
+    """Of a heading."""
+    is_used: bool = False
+
+
+Labels = tuple[Label, ...]
+
+
+@dataclass(frozen=True)
+class Item:
+    line: int
+    labels: Labels
+    text: str
+    cells: dict[str, str] = field(default_factory=dict)
+    problem: str = ""
+
+    @property
+    def headings(self) -> list[Label]:
+        return [label for label in self.labels if label.level]
+
+
+class Outline:
+    def __init__(self, nodes: Sequence[Node], remarks: Counter[Remark]) -> None:
+        self.items: list[Item] = []
+        self._remarks = remarks
+        self._labels: list[Label] = []
+        self._tags: list[tuple[str, Label]] = []
+        self._read_sections(nodes)
+        self._keep_unused_labels()
+        self.items.sort(key=lambda item: item.line)
+
+    def _read_sections(self, nodes: Sequence[Node]) -> None:
+        headings: Labels = ()
+        section: list[Node] = []
+        for node in nodes:
+            if node.type != "heading":
+                section.append(node)
+                continue
+            self._read_blocks(section, headings)
+            level, text = int(node.tag[1]), _text_of(node)
+            above = tuple(heading for heading in headings if heading.level < level)
+            headings, section = (*above, self._label(line_of(node), text, above, level)), []
+            if level == 1 and FILE_TITLE.fullmatch(headings[-1].text):
+                headings[-1].text, headings[-1].is_used = "", True
+        self._read_blocks(section, headings)
+
+    def _read_blocks(self, nodes: Sequence[Node], above: Labels) -> None:
+        self._remarks[Remark.HTML] += sum(node.type == "html_block" for node in nodes)
+        nodes = [node for node in nodes if node.type != "html_block"]
+        types = [node.type for node in nodes]
+        subheading: Labels = ()
+        lead_in: Labels = ()
+        for previous, node, following in zip(["", *types], nodes, [*types[1:], ""], strict=False):
+            if node.type == "hr":
+                subheading = lead_in = ()
+            elif node.type not in ("paragraph", "heading"):
+                self._read_block(node, (*above, *subheading, *lead_in))
+            elif node.type == "heading" or _is_subheading(_text_of(node)):
+                # Over a list it heads only that list: “Never” must not reach the paragraph after it.
+                label = (self._label(line_of(node), _text_of(node), above),)
+                subheading, lead_in = (label, ()) if following == "paragraph" else ((), label)
+            else:
+                lead_in = lead_in[-1:] if previous == "paragraph" else ()
+                introduction = self._read_paragraph(node, (*above, *subheading, *lead_in), following)
+                lead_in = (*lead_in, *introduction) if introduction or following in LISTS else ()
+
+    def _read_block(self, node: Node, above: Labels) -> None:
+        if node.type == "table":
+            self._read_table(node, above)
+        elif node.type == "blockquote":
+            self._read_blocks(node.children, above)
+        elif node.type in LISTS:
+            for child in node.children:
+                self._read_list_item(child, above)
+        elif node.type == "tag":
+            self._read_tag(node)
+        else:
+            self._remarks[Remark.CODE] += 1
+
+    def _read_paragraph(self, node: Node, above: Labels, follows: str) -> Labels:
+        """Returns its last sentence as a label, if that introduces the next block."""
+        *statements, (line, text) = _statements_in(node)
+        for statement in statements:
+            self._add(*statement, above)
+        *sentences, last = SENTENCE_BREAK.split(text)
+        introduces_list = _is_label(last) or POINTS_AHEAD.search(last) or (EMPHASISED.fullmatch(text) and not sentences)
+        if not ((follows in LISTS and introduces_list) or (follows == "paragraph" and _ends_in_colon(last))):
+            self._add(line, text, above)
+            return ()
+        self._add(line, " ".join(sentences) if _is_label(last) else text, above)
+        return (self._label(line, last, above, is_used=not _is_label(last)),)
+
+    def _read_list_item(self, node: Node, above: Labels) -> None:
+        paragraphs = list(takewhile(lambda child: child.type == "paragraph", node.children))
+        nested = node.children[len(paragraphs) :]
+        line, text = line_of(node), unwrapped(map(_text_of, paragraphs))
+        cells: dict[str, str] = {}
+        is_label = bool(nested) and _is_label(text)
+        if text and (is_done := node.meta.get("checked")) is not None and not STRUCK_OUT.fullmatch(text):
+            text, cells = (f"Done: {text}", {}) if is_done else (f"To do: {text}", {"type": "goal"})
+        if not is_label:
+            self._add(line, text, above, cells)
+        if text and nested:
+            above = (*above, self._label(line, text, above, is_used=not is_label))
+        self._read_blocks(nested, above)
+
+    def _read_table(self, node: Node, above: Labels) -> None:
+        head, *rows = (row for part in node.children for row in part.children)
+        names = [label_text(_text_of(cell)) for cell in head.children]
+        is_of_memories = "content" in (fields := set(map(field_of, names)) - {None}) and len(fields) > 1
+        self._remarks[Remark.HEADING] += not rows
+        for row in rows:
+            line, values = line_of(row), [_text_of(cell) for cell in row.children]
+            cells = dict(zip(names, values, strict=True))
+            if row.meta["width"] > len(names):
+                problem = f"There are {row.meta['width']} cells for {len(names)} columns. Write a bar in a cell as \\|."
+                self.items.append(Item(line, (), "", problem=problem))
+            elif is_of_memories and (column := columns_in(cells).get("content")):
+                self._add(line, cells.pop(column), above, cells)
+            else:
+                pairs = zip(names, values, strict=True)
+                self._add(
+                    line, "; ".join(f"{name}: {value}" if name else value for name, value in pairs if value), above
+                )
+
+    def _read_tag(self, node: Node) -> None:
+        name, summary = node.meta["name"], node.meta["summary"]
+        names = [open_name for open_name, _ in self._tags]
+        if node.meta["closes"]:
+            del self._tags[len(names) - 1 - names[::-1].index(name) if name in names else len(names) :]
+        elif len(names) < MAX_TAG_DEPTH:
+            text = re.sub(r"</?\w+>", "", summary) if summary else re.sub("[_-]", " ", name)
+            says_nothing = name in ("details", "div") or FILE_TITLE.fullmatch(text[:MAX_LABEL_LENGTH])
+            self._tags.append((name or "summary", self._label(line_of(node), "" if says_nothing else text, ())))
+
+    def _label(self, line: int, written: str, above: Labels, level: int = 0, *, is_used: bool = False) -> Label:
+        label = Label(line, written, label_text(written), above, level, is_used)
+        if len(written) > MAX_LABEL_LENGTH and not is_used:  # As a label it is cut short.
+            self._add(line, written, above)
+            label.is_used = True
+        self._labels.append(label)
+        return label
+
+    def _add(self, line: int, text: str, above: Labels, cells: dict[str, str] | None = None) -> None:
+        if BARE_LINKS.fullmatch(text):
+            self._remarks[Remark.LINK] += 1
+        elif text:
+            labels = tuple(sorted((*above, *(label for _, label in self._tags)), key=lambda label: label.line))
+            for label in labels:
+                label.is_used = True
+            is_struck_out = any(STRUCK_OUT.fullmatch(each) for each in (text, *(label.text for label in labels)))
+            self.items.append(
+                Item(line, labels, text, (cells or {}) | ({"status": "deleted"} if is_struck_out else {}))
+            )
+
+    def _keep_unused_labels(self) -> None:
+        """A label with nothing but code under it may be a rule itself."""
+        self._tags = []
+        for label in reversed(self._labels):
+            if label.is_used or not label.text:
+                continue
+            if label.level and len(label.text.split()) <= LABEL_WORDS:
+                self._remarks[Remark.HEADING] += 1
+            else:
+                self._add(label.line, label.written, label.under)
+
+
+def label_text(written: str) -> str:
+    text = written[: 2 * MAX_LABEL_LENGTH]
+    if emphasised := EMPHASISED.fullmatch(text):
+        text = emphasised["text"]
+    text = SECTION_NUMBER.sub("", text).rstrip(".:： ")
+    return text if len(text) <= MAX_LABEL_LENGTH else f"{text[:MAX_LABEL_LENGTH]}…"
+
+
+def _text_of(node: Node) -> str:
+    return unwrapped(_lines_of(node))
+
+
+def _lines_of(node: Node) -> list[str]:
+    return ALERT.sub(lambda alert: "\n" * alert[0].count("\n"), node.children[0].content).split("\n")
+
+
+def _statements_in(node: Node) -> Iterator[tuple[int, str]]:
+    """A paragraph is one, unless each of its lines has a date or a key of its own."""
+    lines = [line.strip() for line in _lines_of(node)]
+    if all(DATED.match(line) or KEY_AND_VALUE.match(line) for line in lines):
+        yield from enumerate(lines, start=line_of(node))
+    else:
+        yield line_of(node), unwrapped(lines)
+
+
+def _ends_in_colon(text: str) -> bool:
+    return text.rstrip("*_").endswith((":", "："))
+
+
+def _is_label(text: str) -> bool:
+    is_short = len(text.split(maxsplit=LABEL_WORDS)) <= LABEL_WORDS and len(text) <= 40
+    is_statement = text.rstrip("*_").endswith((".", "!", "?", "。")) or ": " in text
+    return bool(text) and (_ends_in_colon(text) or (is_short and not is_statement))
+
+
+def _is_subheading(text: str) -> bool:
+    return _is_label(text) and bool(EMPHASISED.fullmatch(text))

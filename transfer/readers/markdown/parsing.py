@@ -1,0 +1,91 @@
+"""Markdown's blocks as a tree. Inline markup stays as written, since `__init__` and `**/*.ts` are not emphasis."""
+
+import re
+import textwrap
+from collections import Counter
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.common.html_blocks import block_names
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_block.table import escapedSplit
+from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
+from mdit_py_plugins.front_matter import front_matter_plugin
+
+from common.errors import Invalid, TooLarge
+from transfer.readers.remarks import Remark
+
+MAX_NESTING = 60
+# A list item takes five.
+MAX_TOKENS = 500_000
+TYPED_BULLET = re.compile(r"^([ \t]*)[•◦▪–](?=[ \t])", re.MULTILINE)
+# Without a key, the dashes at the top are a rule.
+FRONT_MATTER = re.compile(r"---[ \t]*\n(?:(?:#.*)?\n)*\w[\w-]*:")
+TAG = re.compile(r"<(?P<closes>/?)(?P<name>[A-Za-z][\w-]*)(?: [^<>]*)?(?<!/)>|<summary>(?P<summary>.+)</summary>")
+RAW_HTML = {*block_names, "pre", "script", "style", "textarea", "br", "img", "a", "picture"} - {"details", "div"}
+
+
+def parse(text: str, remarks: Counter[Remark]) -> list[SyntaxTreeNode]:
+    text = TYPED_BULLET.sub(r"\1-", textwrap.dedent(text.replace("\xa0", " "))).removesuffix("\n") + "\n"
+    env: dict[str, Any] = {}
+    tokens = _parser(text).parse(text, env)
+    if fence := _wrapping_fence(tokens):
+        text = "\n" * line_of(fence) + fence.content
+        tokens = _parser(text).parse(text, env)
+    remarks[Remark.LINK] += len(env.get("references", ()))
+    lines = text.split("\n")
+    for token in tokens:
+        if token.level >= MAX_NESTING - 1:  # The parser would pass over what is deeper.
+            raise Invalid(f"Line {line_of(token)}: the lists or quotes here are nested too deeply.")
+        if token.type == "tr_open":
+            token.meta["width"] = len(escapedSplit(lines[line_of(token) - 1].strip(" \t>").strip("|")))
+        remarks[Remark.UNCLOSED] += _is_unclosed(token)
+    return SyntaxTreeNode(tokens).children
+
+
+def line_of(block: Token | SyntaxTreeNode) -> int:
+    return block.map[0] + 1 if block.map else 1
+
+
+def _parser(text: str) -> MarkdownIt:
+    options = {"tasklists": True, "maxNesting": MAX_NESTING}
+    parser = MarkdownIt("commonmark", options).enable("table").disable("inline")
+    parser.block.ruler.before("table", "size", _require_size)
+    parser.block.ruler.before("html_block", "tag", _tag_line, {"alt": ["paragraph", "blockquote", "list"]})
+    return parser.use(front_matter_plugin) if FRONT_MATTER.match(text) else parser
+
+
+def _require_size(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """The parser fills in the missing cells of tables, so a short text can take any amount of memory."""
+    if len(state.tokens) > MAX_TOKENS:
+        raise TooLarge("This Markdown has too many paragraphs, list items or table cells. Split it.")
+    return False
+
+
+def _tag_line(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Prompts put Markdown between tags such as `<never>`, which CommonMark would take for one block of HTML."""
+    tag = TAG.fullmatch(state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]].rstrip())
+    if not tag or (tag["name"] or "").lower() in RAW_HTML:
+        return False
+    if not silent:
+        token = state.push("tag", "", 0)
+        token.map, token.meta, state.line = [line, line + 1], tag.groupdict(), line + 1
+    return True
+
+
+def _wrapping_fence(tokens: list[Token]) -> Token | None:
+    """The fence around a whole document that was copied from a chat."""
+    blocks = [token for token in tokens if token.level == 0 and token.nesting >= 0]
+    others = [token for token in blocks if token.type != "paragraph_open"]
+    if len(others) != 1 or others[0].type != "fence":
+        return None
+    language = others[0].info.strip().lower()
+    return others[0] if language in ("markdown", "md") or (language in ("", "text") and len(blocks) == 1) else None
+
+
+def _is_unclosed(token: Token) -> bool:
+    if token.type == "fence" and token.map:
+        code_lines = token.content.count("\n")
+        return token.map[1] - token.map[0] < code_lines + 2
+    return token.type == "html_block" and token.content.lstrip().startswith("<!--") and "-->" not in token.content
