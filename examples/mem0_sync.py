@@ -21,8 +21,11 @@ def memories_of(memory: Any, user_id: str, top_k: int) -> list[dict[str, Any]]:
 def sync(memory: Any, user_ids: Iterable[str], top_k: int = 1000) -> None:
     for user_id in user_ids:
         rows = memories_of(memory, user_id, top_k)
-        # Each user has a name of their own, and the list is whole, so even an empty one may retire the rest.
-        command = ["tiebreak", "import", "-", "--sync", "--force", "--user-ids", "--name", f"mem0/{user_id}"]
+        if not rows:  # A wrongly configured store looks just like this, so it retires nothing.
+            print(f"mem0 has no memories of {user_id}.", file=sys.stderr)
+            continue
+        # The name tells this user's list from the others, and the count says that it is whole.
+        command = ["tiebreak", "import", "-", "--sync", "--user-ids", "--name", f"mem0/{user_id}"]
         subprocess.run(command, input=json.dumps({"count": len(rows), "results": rows}), check=True, text=True)
 
 

@@ -2,15 +2,21 @@ from typing import Self
 
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from memories.models.decision import Decision, stands
 from memories.models.memory import MAX_FILE_NAME_LENGTH, Memory
+from memories.models.state import Status
 
 
 class FileEntryQuerySet(models.QuerySet["FileEntry"]):
     def standing(self) -> Self:
         """What the files still say, as far as any sync that has not been undone knows."""
         return self.filter(Q(dropped_by=None) | ~stands("dropped_by"))
+
+    def of_active_memories(self) -> Self:
+        unexpired = Q(memory__expires_at=None) | Q(memory__expires_at__gt=timezone.now())
+        return self.filter(unexpired, memory__status=Status.ACTIVE)
 
     def dropped(self) -> Self:
         return self.filter(stands("dropped_by"), dropped_by__isnull=False)

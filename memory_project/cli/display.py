@@ -77,7 +77,8 @@ def _context(memory: dict[str, Any]) -> list[str]:
     metadata = json.dumps(memory["metadata"], ensure_ascii=False) if memory.get("metadata") else ""
     if len(metadata) > SHOWN_METADATA:
         metadata = f"{metadata[:SHOWN_METADATA]}…"
-    return list(filter(None, [dotted(about(memory), key), period(memory), metadata and f"metadata {metadata}"]))
+    place = f"{memory['file']}, line {memory['line']}" if memory.get("file") else ""
+    return list(filter(None, [dotted(about(memory), key), period(memory), metadata and f"metadata {metadata}", place]))
 
 
 def memory_view(memory: dict[str, Any]) -> Group:

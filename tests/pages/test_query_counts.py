@@ -15,9 +15,9 @@ EXTRA += [f"{route}?user_id=regular" for route in ("/api/export/user", "/users/e
 
 # A route that ends in one of these takes no GET.
 ACTIONS = """
-    acknowledge activate as-of batch batch-remember bulk cancel changed-since check daily-summary deactivate delete
-    erase expire generate keep-one move pause ping recall recent redeliver remember resolve restore resume revoke
-    role rollbacks rotate search sign-out split-off spot-check switch theme undo write
+    acknowledge activate as-of batch batch-remember bulk cancel changed-since check confirm daily-summary deactivate
+    delete erase expire generate keep-one move pause ping recall recent redeliver remember resolve restore resume
+    revoke role rollbacks rotate search sign-out split-off spot-check switch theme undo write
 """.split()  # noqa: SIM905
 # Any other answers 200, unless it is listed here.
 STATUSES = {
@@ -50,7 +50,7 @@ STATUSES = {
 
 USUAL_CEILING = 9
 CEILINGS = {
-    "/api/export/all": 16,
+    "/api/export/all": 17,
     "/api/memories/<uuid:pk>/history": 10,
     "/api/overview": 14,
     "/api/summaries/<uuid:pk>": 11,
@@ -73,7 +73,7 @@ CEILINGS = {
     "/policies/rules/new": 10,
     "/summaries/<uuid:pk>": 13,
     "/transfer/<uuid:pk>": 11,
-    "/transfer/export": 18,
+    "/transfer/export": 19,
     "/users/one?user_id=regular": 10,
     "/webhooks/<uuid:pk>": 11,
 }

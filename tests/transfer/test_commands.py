@@ -113,6 +113,7 @@ def test_a_folder_is_imported_and_then_synced_from_anywhere(tiebreak, api, tmp_p
         ("shop/.cursor/rules/a.mdc", 1, "Write tests."),
         ("shop/AGENTS.md", 2, "Use spaces"),
     ]
+    assert "shop/AGENTS.md, line 2" in tiebreak("recall", "spaces", "--agent", "ada").stdout
 
 
 def test_a_pipe_needs_a_name_to_be_synced_and_a_folder_needs_a_file(tiebreak, api, tmp_path):
@@ -138,7 +139,8 @@ def test_the_mem0_example_follows_a_store(tiebreak, api, site, monkeypatch):
     del store["m1"], store["t"]
     example["sync"](SimpleNamespace(get_all=get_all), ["ann", "bo"], top_k=2)
 
-    assert (api.recall(user_id="ann"), api.recall(user_id="bo")) == (["Has seen film 2", "Hates films"], [])
+    assert api.recall(user_id="ann") == ["Has seen film 2", "Hates films"]
+    assert api.recall(user_id="bo") == ["Likes tea"]
     assert len(api.list("memories")) == 5
 
 

@@ -137,6 +137,10 @@ def test_markdown_is_bounded(monkeypatch):
     assert [len(text) for text in texts(f"# {'x' * 900}\n- a", "a.md")] == [900, 204]
     with pytest.raises(TooLarge, match="front matter is longer"):
         rows(f"---\nname: {'x' * 20_000}\n---\nText.")
+    with pytest.raises(TooLarge, match="1,000 columns"):
+        rows("|a" * 1001 + "|\n" + "|-" * 1001 + "|\n", "a.md")
+    with pytest.raises(TooLarge, match="100,000 lines"):
+        list(markdown.rows_in_markdown(["a\n" * 100_001], {}))
     monkeypatch.setattr(parsing, "MAX_TOKENS", 50)
     with pytest.raises(TooLarge, match="too many paragraphs"):
         rows("- again\n" * 20)

@@ -49,6 +49,7 @@ def test_an_edit_replaces_a_deletion_removes_and_one_undo_takes_both_back(api, s
     assert (counts(unchanged), unchanged["decision_id"]) == ({"known": 3}, None)
 
 
+@pytest.mark.slow
 def test_a_sync_can_be_rolled_back(api):
     sync(api, BEFORE)
     before = api.recall()
@@ -56,7 +57,7 @@ def test_a_sync_can_be_rolled_back(api):
     assert api.recall() == before
 
 
-@pytest.mark.parametrize("undone_twice", [False, True])
+@pytest.mark.parametrize("undone_twice", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_file_that_goes_back_to_an_earlier_text_is_followed(api, undone_twice):
     run_import(api, BEFORE, origin="notes.md")
     before = api.recall()
@@ -77,6 +78,7 @@ def test_a_reviewers_word_outlasts_a_sync(api):
     assert [text for text in api.recall() if "Dogs" in text or "Bins" in text] == ["Office: Bins go out on Monday"]
 
 
+@pytest.mark.slow
 def test_a_row_whose_memory_a_reviewer_has_ended_is_still_known(api):
     sync(api, "- lunch is at noon\n- lunch is at one")
     run_due_scans()
@@ -87,8 +89,8 @@ def test_a_row_whose_memory_a_reviewer_has_ended_is_still_known(api):
 def test_only_the_same_file_retires_what_it_stored(api, outsiders):
     sync(api, BEFORE, "shop/CLAUDE.md")
     for options in ({"name": "blog/CLAUDE.md"}, {"workflow": "other"}, {"agent": "other"}):
-        sync(api, "- Something else", **{"name": "shop/CLAUDE.md"} | options)
-    sync(outsiders.api, "- Something else", "shop/CLAUDE.md")
+        sync(api, "- Something else", force=True, **{"name": "shop/CLAUDE.md"} | options)
+    sync(outsiders.api, "- Something else", "shop/CLAUDE.md", force=True)
     run_import(api, "- Something else", origin="shop/CLAUDE.md")
     assert {memory["status"] for memory in api.list("memories")} == {"active"}
     with nothing_changes():
@@ -115,6 +117,7 @@ def test_a_memory_stays_until_the_last_file_drops_it(api):
     assert (counts(job), api.recall()) == ({"known": 2, "removed": 2}, ["A", "B"])
 
 
+@pytest.mark.slow
 def test_a_rule_that_moves_to_another_file_stays(api):
     import_files(api, {"a.md": "- moves\n- A", "b.md": "- B"})
     for dry_run in (True, False):
@@ -124,6 +127,11 @@ def test_a_rule_that_moves_to_another_file_stays(api):
 
 
 TEA, CAT, OSLO = ("1", "Likes tea", "ann"), ("2", "Has a cat", "ann"), ("3", "Lives in Oslo", "bo")
+
+
+def test_a_rejected_row_keeps_what_is_missing(api):
+    sync(api, "content,confidence\ntea,1\ncake,1", "a.csv")
+    assert counts(sync(api, "content,confidence\ntea,1\ncake,x", "a.csv")) == {"known": 1, "rejected": 1}
 
 
 def test_mem0s_ids_tell_an_edit_and_users_stay_apart(api):
@@ -141,7 +149,7 @@ def test_a_sync_that_forgets_the_user_ids_is_refused(api):
     assert (api.recall(), api.recall(user_id="ann")) == ([], ["Likes tea"])
 
 
-@pytest.mark.parametrize("user_ids", [True, False])
+@pytest.mark.parametrize("user_ids", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_one_users_export_retires_nothing_of_anothers(api, user_ids):
     sync(api, mem0(TEA, CAT, OSLO), user_ids=user_ids)
     job = sync(api, mem0(TEA), user_ids=user_ids)
@@ -157,6 +165,7 @@ def test_a_page_of_a_list_brings_its_edits_and_removes_nothing(api):
     assert "only part of a longer list" in warnings(job)
 
 
+@pytest.mark.slow
 def test_mem0s_default_twenty_rows_remove_nothing(api):
     rows = [(str(number), f"room {number}", "ann") for number in range(21)]
     sync(api, mem0(*rows))
@@ -175,6 +184,7 @@ def test_mem0s_default_twenty_rows_remove_nothing(api):
         ("a.md", "- tea\n\n- cake", "- tea\n\n<!--\n- cake"),
     ],
 )
+@pytest.mark.slow
 def test_a_file_that_was_not_read_whole_retires_nothing(api, name, whole, damaged):
     sync(api, whole, name)
     alone = sync(api, damaged, name, force=True)
@@ -185,23 +195,28 @@ def test_a_file_that_was_not_read_whole_retires_nothing(api, name, whole, damage
         assert job["error"] or job["unreadable"] or "not read whole" in warnings(job)
 
 
+@pytest.mark.slow
 def test_a_file_that_lost_most_or_all_of_its_rows_needs_force(api):
     sync(api, bullets(range(14)))
     job = sync(api, bullets(range(2)))
-    assert (counts(job), "may be cut short: 12." in warnings(job)) == ({"known": 2}, True)
+    assert (counts(job), "or be another file: 12." in warnings(job)) == ({"known": 2}, True)
     assert counts(sync(api, bullets(range(2)), force=True)) == {"known": 2, "removed": 12}
 
+    assert counts(sync(api, "- A wholly different project")) == {"imported": 1}
     assert "holds no memories" in sync(api, "# Notes\n")["error"]
     assert counts(import_files(api, {"notes.md": "", "other.md": "- tea"}, sync=True)) == {"imported": 1}
-    assert counts(sync(api, "# Notes\n", force=True)) == {"removed": 2}
+    assert counts(sync(api, "# Notes\n", force=True)) == {"removed": 3}
 
 
+@pytest.mark.slow
 def test_a_sync_that_is_overtaken_leaves_the_later_ones_rows(api, small_turns):
     slow = upload(api, bullets(range(9)), origin="notes.md", sync=True)
-    upload(api, "- added later", origin="notes.md")
+    later = upload(api, "- added later", origin="notes.md")
     assert counts(finish(api, slow)) == {"imported": 9}
+    assert finish(api, later)["finished_at"] < finish(api, slow)["finished_at"]
 
 
+@pytest.mark.slow
 def test_a_sync_goes_on_after_a_move_to_another_instance(api, outsiders):
     sync(api, BEFORE)
     counts(run_import(outsiders.api, export(api)))

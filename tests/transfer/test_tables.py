@@ -30,6 +30,8 @@ def problems(api, job):
 def test_an_unquoted_comma_rejects_its_row():
     text = "content,agent,workflow\nDeploys are allowed on Friday, but only with CTO approval,ops,\nFine,ops,\n"
     assert texts(text) == ["There are 4 cells for 3 columns. Quote text that has ',' in it.", "Fine"]
+    quoted, misquoted, shifted = texts('content,agent\n"a\nb", the night shift\n"a"b,c\nFriday, but only at noon\n')
+    assert (quoted, misquoted[:7], shifted[:24]) == ("a\nb", "A quote", "The text seems to run on")
 
 
 def test_a_bad_row_is_named_as_the_sheet_names_it(api):

@@ -153,7 +153,10 @@ class _Restoration:
     def _id(self, exported: str | None) -> UUID | None:
         if exported is None:
             return None
-        return uuid5(self.job.organisation.pk, exported) if self.ids_are_taken else UUID(exported)
+        if not self.ids_are_taken:
+            return UUID(exported)
+        # The first bytes stay, because ids order the rows of an import that have one time.
+        return UUID(bytes=UUID(exported).bytes[:6] + uuid5(self.job.organisation.pk, exported).bytes[6:])
 
     def _find_rulings(self, conflicts: list[dict[str, Any]]) -> None:
         rulings = Ruling.objects.filter(

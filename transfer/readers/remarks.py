@@ -51,8 +51,8 @@ WARNINGS = {
     Remark.MAYBE_ONE_PAGE: "This has exactly as many rows as mem0 stops at, so it may be cut short. Raise top_k.",
     Remark.EMPTY: "This file holds no memories.",
     Remark.KEPT_FOR_GAPS: "Memories missing from the file, but kept because it was not read whole: {}.",
-    Remark.KEPT_FOR_SIZE: "Memories missing from the file, but kept because it may be cut short: {}. Force the sync to "
-    "retire them.",
+    Remark.KEPT_FOR_SIZE: "Memories missing from the file, but kept because it may be cut short, or be another "
+    "file: {}. Force the sync to retire them.",
     Remark.KEPT_FOR_USER: "Memories missing from the file, but kept because it has no row of their user: {}. Force the "
     "sync to retire them.",
     Remark.KEPT_FOR_OTHERS: "Memories missing from the file, but kept because another source says them too: {}.",

@@ -114,5 +114,7 @@ def _twins(job: Import, batch: Batch) -> dict[UUID, Memory]:
         (identity_of(memory, day), memory) for memory in stored for day in (memory.event_day, None)
     ]
     # A reviewer may since have given a row's memory another reach or period.
-    found += [(entry.digest, entry.memory) for entry in entries.of_rows(job, batch).filter(memory__in=counting)]
+    recorded = list(entries.of_rows(job, batch))
+    still_counting = set(counting.filter(pk__in=[entry.memory_id for entry in recorded]).values_list("pk", flat=True))
+    found += [(entry.digest, entry.memory) for entry in recorded if entry.memory_id in still_counting]
     return dict(sorted(found, key=lambda twin: twin[1].is_active))

@@ -47,6 +47,8 @@ def _read(job: Import, file: ImportFile, *, is_alone: bool) -> Iterator[None]:
     file.encoding, file.format = source.encoding, format_of(source, file.name)
     if is_alone:
         _describe(job, [file])
+    if not file.size and file.format not in (Format.MARKDOWN, Format.TEXT):
+        raise Invalid("The file is empty.")
     if file.format == Format.ARCHIVE:
         if not is_alone or job.sync:
             raise Invalid("A full export is imported by itself, and is not synced.")
@@ -144,7 +146,7 @@ class _Stager:
     @cached_property
     def _had_users(self) -> bool:
         earlier = entries.of_files(self._file.job, [self._file.key])
-        return earlier.filter(memory__in=self._file.job.organisation.memories.active().exclude(user_id="")).exists()
+        return earlier.of_active_memories().exclude(memory__user_id="").exists()
 
 
 def _is_showable(name: str) -> bool:

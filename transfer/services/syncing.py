@@ -15,8 +15,8 @@ from transfer.readers.remarks import Remark
 from transfer.services import edits, entries, staging, steps
 from transfer.services.drafting import Batch
 
-# A file that loses more than this many memories, and more than half of them, is more likely cut short than edited.
-MANY = 10
+MANY_LOST = 10
+MANY_ROWS = 1000
 
 Successors = dict[FileEntry, UUID | None]
 """Entries that their files no longer have, each with the digest of the row that replaces it, if any."""
@@ -48,6 +48,8 @@ def traces_of(job: Import, batch: Batch) -> Iterator[StagedRow]:
 
 
 def retire_what_is_gone(job: Import) -> None:
+    if job.rows > MANY_ROWS:
+        staging.refresh_statistics(Memory, FileEntry, StagedRow)
     files = {file.key: file for file in job.files.filter(error="")}
     gone: Successors = {}
     for file in files.values():
@@ -65,8 +67,7 @@ def retire_what_is_gone(job: Import) -> None:
 
 def _gone_from(job: Import, file: ImportFile) -> Successors:
     # What a later import of the file has added meanwhile is not this one's to judge.
-    earlier = entries.of_files(job, [file.key]).standing().filter(read_at__lt=job.created_at)
-    earlier = earlier.filter(memory__in=job.organisation.memories.active())
+    earlier = entries.of_files(job, [file.key]).standing().of_active_memories().filter(read_at__lt=job.created_at)
     digests = dict(earlier.values_list("pk", "digest"))
     said = _said_by(job, file, known=set(digests.values()))
     missing = [pk for pk, digest in digests.items() if digest not in said.digests]
@@ -82,8 +83,8 @@ def _gone_from(job: Import, file: ImportFile) -> Successors:
         # mem0 exports one user at a time, perhaps always to the same file.
         strangers = {entry for entry in doubtful if (entry.user and str(entry.user)) not in said.users}
         theirs = [entry for entry in doubtful if entry not in strangers]
-        is_mostly_gone = len(theirs) - len(alike) > max(MANY, (len(digests) - len(strangers)) / 2)
-        if not file.rows or is_mostly_gone or file.remarks.get(Remark.MAYBE_ONE_PAGE):
+        is_unlike = _has_lost_too_much(lost=len(theirs) - len(alike), of=len(digests) - len(strangers))
+        if not file.rows or is_unlike or file.remarks.get(Remark.MAYBE_ONE_PAGE):
             kept[Remark.KEPT_FOR_SIZE] = doubtful
         else:
             kept[Remark.KEPT_FOR_USER] = list(strangers)
@@ -92,6 +93,11 @@ def _gone_from(job: Import, file: ImportFile) -> Successors:
         file.save(update_fields=["remarks"])
     staying = {entry for held in kept.values() for entry in held}
     return {entry: edited.get(entry) or alike.get(entry) for entry in gone if entry not in staying}
+
+
+def _has_lost_too_much(*, lost: int, of: int) -> bool:
+    """Then it is more likely cut short, or another file at the same path, than edited."""
+    return lost > max(MANY_LOST, of / 2) or lost == of > 1
 
 
 def _has_gaps(file: ImportFile) -> bool:
@@ -143,9 +149,8 @@ def _settle(job: Import, gone: Successors) -> list[FileEntry]:
 
 
 def _retired_states(job: Import, retiring: dict[Memory, FileEntry], gone: Successors) -> dict[Memory, State]:
-    rows = entries.of_files(job, {entry.file_key for entry in gone}).filter(
-        digest__in=[digest for digest in gone.values() if digest], memory__in=job.organisation.memories.active()
-    )
+    rows = entries.of_files(job, {entry.file_key for entry in gone}).of_active_memories()
+    rows = rows.filter(digest__in=[digest for digest in gone.values() if digest])
     successors: dict[tuple[UUID, UUID | None], Memory] = {
         (row.file_key, row.digest): row.memory for row in rows.select_related("memory") if row.memory not in retiring
     }

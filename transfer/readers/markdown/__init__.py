@@ -15,7 +15,7 @@ from transfer.readers.remarks import Remark
 from transfer.readers.source import Row, Source
 
 # The parser holds the whole document.
-MAX_CHARACTERS = 4 * MEGABYTE
+MAX_CHARACTERS, MAX_LINES = 4 * MEGABYTE, 100_000
 MARKUP = re.compile(r"^[ \t]*(?:[-*+•–]|\d{1,9}[.)]|#{1,6})[ \t\xa0]+\S|\A---[ \t]*\n\w[\w-]*:", re.MULTILINE)
 STATUS = re.compile(r"[*_]*status[*_]*:[*_]*\s*(?P<status>.+)", re.IGNORECASE)
 
@@ -51,11 +51,13 @@ def rows_in_markdown(lines: Iterable[str], remarks: Counter[Remark]) -> Iterator
 
 
 def _whole(lines: Iterable[str]) -> str:
-    kept, size = [], 0
+    kept, size, breaks = [], 0, 0
     for line in lines:
         kept.append(line)
-        if (size := size + len(line)) > MAX_CHARACTERS:
-            raise TooLarge(f"This Markdown is longer than {MAX_CHARACTERS // MEGABYTE} MB. Split it.")
+        size, breaks = size + len(line), breaks + line.count("\n")
+        if size > MAX_CHARACTERS or breaks > MAX_LINES:
+            limit = f"{MAX_CHARACTERS // MEGABYTE} MB or {MAX_LINES:,} lines"
+            raise TooLarge(f"This Markdown is longer than {limit}. Split it.")
     return "".join(kept)
 
 

@@ -19,6 +19,7 @@ from transfer.readers.remarks import Remark
 MAX_NESTING = 60
 # A list item takes five.
 MAX_TOKENS = 500_000
+HUGE_TABLE = re.compile(r"^[ \t>|]*+(?:[ \t:-]++\|){1001}", re.MULTILINE)
 TYPED_BULLET = re.compile(r"^([ \t]*)[•◦▪–](?=[ \t])", re.MULTILINE)
 # Without a key, the dashes at the top are a rule.
 FRONT_MATTER = re.compile(r"---[ \t]*\n(?:(?:#.*)?\n)*\w[\w-]*:")
@@ -28,6 +29,8 @@ RAW_HTML = {*block_names, "pre", "script", "style", "textarea", "br", "img", "a"
 
 def parse(text: str, remarks: Counter[Remark]) -> list[SyntaxTreeNode]:
     text = TYPED_BULLET.sub(r"\1-", textwrap.dedent(text.replace("\xa0", " "))).removesuffix("\n") + "\n"
+    if HUGE_TABLE.search(text):
+        raise TooLarge("A table in this Markdown has more than 1,000 columns.")
     env: dict[str, Any] = {}
     tokens = _parser(text).parse(text, env)
     if fence := _wrapping_fence(tokens):
