@@ -46,7 +46,10 @@ def questions(count: int) -> list[str]:
 
 def write(api: httpx2.Client, body: Body, *, check: str = "done") -> httpx2.Response:
     response = api.post("/api/memories", json={"agent": "writer", **body})
-    if response.json().get("check") != check and not response.json().get("duplicate"):
+    reply = response.json()
+    if (check, reply.get("check")) == ("done", "pending"):
+        print(f"    Left to a worker after {len(reply['conflicts'])} conflicts: {body['content'][:80]}")
+    elif reply.get("check") != check and not reply.get("duplicate"):
         raise RuntimeError(f"A write's check is not {check}: {response.text[:300]}")
     return response
 

@@ -21,7 +21,9 @@ class Twin:
 def find_twin(write: Memory, triage: Triage) -> Twin | None:
     if write.has_lapsed:  # It must not make another memory seem more recent.
         return None
-    same_text = Memory.objects.saying(write.content).filter(organisation=write.organisation_id)
+    same_text = Memory.objects.saying(write.content).filter(
+        organisation=write.organisation_id, **access.place_of(write)
+    )
     if not same_text.exists():  # As for most writes, and this is the cheaper question.
         return None
     twins = same_text.filter(access.in_place_of(write))
