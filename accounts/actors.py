@@ -61,6 +61,10 @@ class Actor:
             raise Invalid.field("agent", "This field is required.")
         return replace(self, agent=agent or self.agent, acts_as_agent=True)
 
+    def only_as_agent(self, agent: str) -> "Actor":
+        """With no more rights than a key pinned to that agent has."""
+        return replace(self.as_agent(agent), role=Role.AGENT)
+
     def for_user(self, user_id: str) -> "Actor":
         if user_id and self.end_user and user_id != self.end_user:
             if self.key and self.key.user_id:

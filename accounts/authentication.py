@@ -2,6 +2,7 @@
 
 import time
 from typing import Any
+from urllib.parse import unquote
 
 from django.conf import settings
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
@@ -13,7 +14,14 @@ from rest_framework.throttling import BaseThrottle
 
 from accounts.actors import Actor
 from accounts.services.keys import authenticate_key
+from common.api.fields import Input, Text
 from common.broker import count_hit
+
+ACT_AS_AGENT = "X-Act-As-Agent"
+
+
+class NamedAgent(Input):
+    agent = Text(max_length=200)
 
 
 class ApiKeyAuthentication(BaseAuthentication):
@@ -24,7 +32,10 @@ class ApiKeyAuthentication(BaseAuthentication):
         key = authenticate_key(secret.strip())
         if not key:
             raise AuthenticationFailed("This API key is unknown or has been revoked.")
-        return None, Actor.for_key(key)
+        actor, agent = Actor.for_key(key), request.headers.get(ACT_AS_AGENT)
+        return None, actor if agent is None else actor.only_as_agent(
+            NamedAgent.read({"agent": unquote(agent)})["agent"]
+        )
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"

@@ -22,14 +22,15 @@ When you serve an end user, give their `user_id` to every tool. A memory without
 class Server(MCPServer):
     """An operator's `user_id` is put into every call here, so that no tool can overlook it."""
 
-    def __init__(self, user_id: str | None) -> None:
-        instructions = INSTRUCTIONS + (ABOUT_USERS if user_id is None else "")
-        super().__init__("tiebreak", instructions=instructions, log_level="WARNING")
-        self._user_id = user_id
+    def __init__(self, user_id: str | None, *, is_user_fixed: bool = False) -> None:
+        self._user_id, self._is_user_fixed = user_id, is_user_fixed or user_id is not None
+        instructions = INSTRUCTIONS + ("" if self._is_user_fixed else ABOUT_USERS)
+        # The tools never change, and a subscription would hold a web thread for as long as its caller liked.
+        super().__init__("tiebreak", instructions=instructions, log_level="WARNING", subscriptions=False)
 
     async def list_tools(self) -> list[Tool]:
         tools = await super().list_tools()
-        return tools if self._user_id is None else [_without_user_id(tool) for tool in tools]
+        return [_without_user_id(tool) for tool in tools] if self._is_user_fixed else tools
 
     async def call_tool(
         self, name: str, arguments: Json, context: Context[Any, Any] | None = None
@@ -38,9 +39,10 @@ class Server(MCPServer):
         for given in arguments.keys() - {"user_id"}:
             if given.lower().replace("_", "").replace("-", "") in ("user", "userid"):
                 raise ToolError(f"There is no argument `{given}`. Did you mean `user_id`?")
-        if self._user_id is not None:
+        if self._is_user_fixed:
             if arguments.get("user_id") not in (None, self._user_id):
-                raise ToolError("This server serves one end user, whom its operator chose. Leave `user_id` out.")
+                served = "one end user, whom its operator chose" if self._user_id is not None else "no end user"
+                raise ToolError(f"This server serves {served}. Leave `user_id` out.")
             arguments = arguments | {"user_id": self._user_id}
         return await super().call_tool(name, arguments, context)
 
@@ -52,8 +54,10 @@ def build_server(
     workflow: str | None = None,
     role: str | None = None,
     user_id: str | None = None,
+    is_user_fixed: bool = False,
 ) -> MCPServer:
-    server = Server(user_id)
+    """Without a `user_id` the model may name one, unless `is_user_fixed`."""
+    server = Server(user_id, is_user_fixed=is_user_fixed)
     tools = Tools(connect, agent, workflow, role)
     reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     writes = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False)

@@ -1,16 +1,18 @@
-"""Tiebreak's MCP tools for one agent. They are clients of the API, like the command line."""
+"""Tiebreak's MCP tools for one agent. They are clients of the API, which alone decides what that agent may read."""
 
 import json
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import Annotated, Any
-from uuid import UUID, uuid4
+from urllib.parse import quote
+from uuid import UUID
 
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import AfterValidator, Field
 
 from memory_project import vocabulary
-from memory_project.client import LONGEST_WAIT, ApiError, Client, ClientError
+from memory_project.client import Client, ClientError
+from tiebreak_client.calls import LONGEST_WAIT
 
 WHAT_NEXT = {
     "held": "Do not retry or reword it, and do not act on it yet. `write_status` with `wait` gives the decision.",
@@ -127,17 +129,13 @@ class Tools:
     def write_status(self, memory_id: UUID, user_id: UserId = None, wait: Wait = 0) -> Json:
         """How one of your writes stands now, such as a held one, and what was decided about its conflicts."""
         with self._client() as client:
-            memory = self._find(client, memory_id, user_id)
+            memory = client.memory(memory_id, user_id=user_id, wait=wait).raw
             # Its conflicts and successors have its user, which may be nobody even though the call names one.
-            user = memory.get("user_id")
-            if wait and memory["status"] == "held":
-                memory = client.wait_for_decision(memory_id, wait, user_id=user)
-            conflicts = client.each("/api/conflicts", memory=memory["id"], agent=self._agent, user_id=user)
-            state = _state(memory, [each for each in conflicts if self._may_read(user, each["old"], each["new"])])
+            user = memory["user_id"]
+            state = _state(memory, list(client.each("/api/conflicts", memory=memory["id"], user_id=user)))
             if memory["superseded_by"]:
                 chain = client.get(f"/api/memories/{memory_id}/history", params={"user_id": user})["chain"]
-                standing = (each for each in chain if each["status"] == "active" and self._may_read(user, each))
-                state["replacement"] = _brief(next(standing, None))
+                state["replacement"] = _brief(next((each for each in chain if each["status"] == "active"), None))
         return state
 
     def notices(self, user_id: UserId = None) -> Json:
@@ -155,48 +153,21 @@ class Tools:
         """Mark notices as dealt with, so that `notices` stops returning them."""
         ids = [str(each) for each in notice_ids]
         with self._client() as client:
-            if user_id is None and _sees_every_user(client):
-                user_id = str(uuid4())  # Naming a user who has nothing leaves this key only what all users share.
             return client.post("/api/notices/acknowledge", {"ids": ids, "user_id": user_id})
 
     def _placing(self, scope: str, supersedes: UUID | None, user_id: str | None) -> Json:
         target = str(supersedes) if supersedes else None
         return self._author | {"scope": scope, "supersedes": target, "user_id": user_id}
 
-    def _find(self, client: Client, memory_id: UUID, user_id: str | None) -> Json:
-        """The key may see more than this agent should, as the local stack's own key does."""
-        memory = client.get(f"/api/memories/{memory_id}", params={"user_id": user_id})
-        if user_id is None and memory.get("user_id") and not _sees_every_user(client):
-            user_id = memory["user_id"]  # The key is pinned to this user, or it could not have read the memory.
-        if not self._may_read(user_id and user_id.strip(), memory):
-            raise ToolError("There is no memory with this id.")
-        return memory
-
-    def _may_read(self, user_id: str | None, *memories: Json) -> bool:
-        return all(
-            memory.get("user_id") in (None, user_id) and (memory["scope"] == "team" or memory["agent"] == self._agent)
-            for memory in memories
-        )
-
     @contextmanager
     def _client(self) -> Iterator[Client]:
         # Connecting for each call lets the server start before Tiebreak does, and outlive its restarts.
         try:
             with closing(self._connect()) as client:
+                client.http.headers["X-Act-As-Agent"] = quote(self._agent)  # The key may be an admin's.
                 yield client
         except ClientError as error:
             raise ToolError(str(error)) from error
-
-
-def _sees_every_user(client: Client) -> bool:
-    """Every key does but an agent's. No route tells a key its role, but only an agent's may not read policies."""
-    try:
-        client.get("/api/policies")
-    except ApiError as error:
-        if error.status == 403:
-            return False
-        raise
-    return True
 
 
 def _state(memory: Json, conflicts: list[Json]) -> Json:

@@ -3,6 +3,7 @@ from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from memory_project import views
+from memory_project.mcp_view import McpView
 
 api: list[URLPattern | URLResolver] = [
     path("schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
@@ -22,6 +23,7 @@ urlpatterns = [
     path("healthz", views.healthz),
     path("readyz", views.readyz),
     path("metrics", views.metrics),
+    path("mcp", McpView.as_view()),
     path("api/", include(api)),
     path("api/v2/", include("compat.memanto.urls")),
     path("v1/", include("compat.agentmem.urls")),

@@ -3,15 +3,13 @@
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-MemoryType = Literal[
-    "instruction", "fact", "decision", "goal", "commitment", "preference", "relationship", "context", "event",
-    "learning", "observation", "artifact", "error",
-]  # fmt: skip
-Provenance = Literal["explicit_statement", "inferred", "corrected", "validated", "observed", "imported"]
-AgentRole = Literal["planner", "executor", "observer"]
-Scope = Literal["team", "private"]
+from tiebreak_client.fields import AgentRole as AgentRole
+from tiebreak_client.fields import MemoryType as MemoryType
+from tiebreak_client.fields import Provenance as Provenance
+from tiebreak_client.fields import Scope as Scope
+from tiebreak_client.fields import Severity as Severity
+
 PolicyName = Literal["ignore", "flag_for_review", "human_in_loop", "timestamp_wins", "planner_wins"]
-Severity = Literal["high", "medium", "low"]
 Choice = Literal["keep_old", "keep_new", "keep_both", "remove_both", "manual"]
 
 STANDING = {

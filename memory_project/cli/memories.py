@@ -152,7 +152,7 @@ def _show_write(reply: dict[str, Any]) -> None:
 def _after_waiting(client: Client, memory: dict[str, Any], seconds: int, *, quietly: bool) -> dict[str, Any]:
     """The write is stored by now, so a failure must not hide its reply or read as a reason to write it again."""
     try:
-        memory = client.wait_for_decision(memory["id"], seconds, user_id=memory.get("user_id"))
+        memory = client.memory(memory["id"], user_id=memory.get("user_id"), wait=seconds).raw
     except ClientError as error:
         typer.echo(plain(f"Stopped waiting. {error}").plain, err=True)
         return memory

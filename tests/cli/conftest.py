@@ -1,12 +1,8 @@
 import json
 import shlex
-from contextlib import ExitStack
-from functools import partial
 
 import pytest
-from anyio.from_thread import start_blocking_portal
 from celery.contrib.testing.worker import start_worker
-from mcp import Client
 from typer.testing import CliRunner
 
 from memory_project.celery import app as celery_app
@@ -23,31 +19,6 @@ class Command:
 
     def json(self, arguments, *more, **options):
         return json.loads(self(arguments, *more, "--json", **options))
-
-
-class Session:
-    """The SDK's client, on an event loop in another thread so that the test can use the database."""
-
-    def __init__(self, server, cleanup):
-        self.portal = cleanup.enter_context(start_blocking_portal())
-        self.client = cleanup.enter_context(self.portal.wrap_async_context_manager(Client(server)))
-
-    def __call__(self, tool, **arguments):
-        result = self.portal.call(self.client.call_tool, tool, arguments)
-        assert not result.is_error, result.content
-        assert json.loads(result.content[0].text) == result.structured_content
-        return result.structured_content
-
-    def error(self, tool, **arguments):
-        result = self.portal.call(self.client.call_tool, tool, arguments)
-        assert result.is_error
-        return result.content[0].text
-
-
-@pytest.fixture
-def connect():
-    with ExitStack() as cleanup:
-        yield partial(Session, cleanup=cleanup)
 
 
 @pytest.fixture

@@ -114,7 +114,7 @@ def test_a_missing_or_wrong_server_is_explained(offline, other_server, monkeypat
     assert "HTTP 502" in offline("policy", code=4)
     other_server.status = 302
     assert "It redirects to" in offline("policy", code=1)
-    assert len(other_server.keys) == 3
+    assert len(other_server.keys) == 5  # The 502 was tried three times, and no redirect was followed.
 
     monkeypatch.setenv("TIEBREAK_API_KEY", "tb_ke…")
     assert "Copy it again" in offline("policy", code=5)

@@ -24,7 +24,7 @@ def all_routes(patterns=None, prefix="/"):
 
 
 def is_api(route):
-    return route.startswith(("/api/", "/v1/"))
+    return route.startswith(("/api/", "/v1/", "/mcp"))
 
 
 def address_of(route, ids):
