@@ -79,6 +79,12 @@ def handed_to_agents(actor: Actor, through: str = "") -> Q:
     return readable if actor.agent else readable & _on(through, scope=Scope.TEAM)
 
 
+def keyed_for_users_by(agent: Actor) -> Q:
+    """The memories whose user ids an agent may list without naming them: it wrote these ids itself."""
+    pins = {"user_id": agent.end_user, "workflow": agent.workflow}
+    return Q(agent=agent.agent, **{name: pin for name, pin in pins.items() if pin}) & ~Q(user_id="") & ~Q(fact_key="")
+
+
 def in_workflows(*workflows: str) -> Q:
     """What is in force in any of these workflows: their own memories and the organisation-wide ones."""
     return Q(workflow__in=sorted({"", *workflows}))

@@ -6,6 +6,7 @@ urlpatterns = [
     path("memories", views.MemoryListView.as_view()),
     path("memories/batch", writes.BatchView.as_view()),
     path("memories/erase", users.EraseUserView.as_view()),
+    path("users", users.UserListView.as_view()),
     path("export/user", users.UserFileView.as_view()),
     path("memories/<uuid:pk>", views.MemoryView.as_view()),
     path("memories/<uuid:pk>/history", views.HistoryView.as_view()),

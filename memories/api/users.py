@@ -1,22 +1,54 @@
-"""All that is known of one end user: exporting it, and erasing it."""
+"""End users: those whom an agent has written about, and exporting or erasing all that is known of one."""
 
+from django.conf import settings
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
 
 from accounts.api_view import ActorAPIView
+from common.api.fields import Input, Label, Text
 from common.downloads import JSON_LINES
 from conflicts.documents import user_file
 from conflicts.services.erasure import erase_user
+from memories import access
 from memories.serializers import UserSerializer
+
+USERS_IN_A_PAGE = 500
 
 
 class ErasedUserSerializer(serializers.Serializer):
     erased = serializers.IntegerField(help_text="How many memories still had their text.")
     decision_id = serializers.UUIDField(allow_null=True)
+
+
+class UserListSerializer(Input):
+    agent = Label(default="", help_text="Required unless the key is pinned to an agent.")
+    prefix = Text(max_length=200, default="", allow_blank=True, trim_whitespace=False)
+    after = Text(max_length=200, default="", help_text="Set by `next`.")
+
+
+class UserPageSerializer(serializers.Serializer):
+    results = serializers.ListField(child=serializers.CharField())
+    next = serializers.URLField(allow_null=True)
+
+
+class UserListView(ActorAPIView):
+    @extend_schema(operation_id="users_list", parameters=[UserListSerializer], responses=UserPageSerializer)
+    def get(self, request: Request) -> Response:
+        """The ids of the end users for whom this agent has written an active memory under a `fact_key`."""
+        asked = UserListSerializer.read(request.query_params.dict())
+        own = self.actor.organisation.memories.active().filter(
+            access.keyed_for_users_by(self.actor.as_agent(asked["agent"]))
+        )
+        own = own.filter(user_id__startswith=asked["prefix"], user_id__gt=asked["after"])
+        users = list(own.order_by("user_id").values_list("user_id", flat=True).distinct()[: USERS_IN_A_PAGE + 1])
+        page = users[:USERS_IN_A_PAGE]
+        following = replace_query_param(request.get_full_path(), "after", page[-1]) if users != page else None
+        return Response({"results": page, "next": following and settings.PUBLIC_URL + following})
 
 
 class EraseUserView(ActorAPIView):
