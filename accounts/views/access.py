@@ -12,6 +12,7 @@ from accounts.forms import InviteForm, KeyForm, RemovalForm, ResetForm, RoleForm
 from accounts.models import MEMBER_ROLES, Membership, Role
 from accounts.services import keys, links, organisations
 from accounts.sessions import PageRequest, switch_to
+from accounts.snippets import snippets_for
 from common.lookups import find
 
 
@@ -22,7 +23,8 @@ def key_list(request: PageRequest) -> HttpResponse:
     if form.is_valid():
         with form.catching_refusals():
             # Shown in this reply, so that the secret is never stored in the session or a cookie.
-            context["new_key"], context["secret"] = keys.create_key(actor=request.actor, **form.cleaned_data)
+            key, secret = keys.create_key(actor=request.actor, **form.cleaned_data)
+            context |= {"new_key": key, "secret": secret, "snippets": snippets_for(key, secret)}
             form = KeyForm()
     return render(request, "accounts/keys.html", context | {"form": form})
 
