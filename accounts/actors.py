@@ -78,6 +78,13 @@ class Actor:
             raise Forbidden(f"This key is pinned to the workflow {self.workflow}.")
         return workflow or self.workflow
 
+    def choose_role(self, role: str) -> str:
+        """The role of a write, as `choose_workflow`."""
+        pinned = self.key.agent_role if self.key else ""
+        if role and pinned and role != pinned:
+            raise Forbidden(f"This key is pinned to the role {pinned}.")
+        return role or pinned
+
     def listing_for(self, agent: str) -> "Actor":
         """A key that agents share becomes the agent that it filters a list by. For others that is only a filter."""
         return self.as_agent(agent) if agent and self.is_agent and not self.agent else self

@@ -17,8 +17,6 @@ from accounts.services.keys import authenticate_key
 from common.api.fields import Input, Text
 from common.broker import count_hit
 
-ACT_AS_AGENT = "X-Act-As-Agent"
-
 
 class NamedAgent(Input):
     agent = Text(max_length=200)
@@ -32,10 +30,10 @@ class ApiKeyAuthentication(BaseAuthentication):
         key = authenticate_key(secret.strip())
         if not key:
             raise AuthenticationFailed("This API key is unknown or has been revoked.")
-        actor, agent = Actor.for_key(key), request.headers.get(ACT_AS_AGENT)
-        return None, actor if agent is None else actor.only_as_agent(
-            NamedAgent.read({"agent": unquote(agent)})["agent"]
-        )
+        actor = Actor.for_key(key)
+        if (agent := request.headers.get("X-Act-As-Agent")) is not None:
+            actor = actor.only_as_agent(**NamedAgent.read({"agent": unquote(agent)}))
+        return None, actor
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"

@@ -8,7 +8,6 @@ from django.conf import settings
 
 from accounts.models import ApiKey
 
-FACT, QUESTION = "The launch is on 1 March.", "When is the launch?"
 INSTALL = "In a checkout of Tiebreak: pip install"
 
 
@@ -20,9 +19,11 @@ class Snippet:
 
 
 def snippets_for(key: ApiKey, secret: str) -> list[Snippet]:
+    # It is really stored, so it is true, and of a kind that can retire nothing that matters.
+    fact, question = f"Someone has tried the API key {key.prefix}.", f"Has {key.prefix} been tried?"
     agent = "" if key.agent else "my-agent"
     arguments = f"{json.dumps(settings.PUBLIC_URL)}, {json.dumps(secret)}" + (f', agent="{agent}"' if agent else "")
-    namespace = tuple(key.user_id.split(".")) if key.user_id else ("memories", "ann")
+    namespace = tuple(key.user_id.split(".")) if key.user_id else ("trial",)
 
     def curl(path: str, **body: str) -> str:
         data = shlex.quote(json.dumps(body | ({"agent": agent} if agent else {})))
@@ -30,20 +31,20 @@ def snippets_for(key: ApiKey, secret: str) -> list[Snippet]:
             f"curl {shlex.quote(settings.PUBLIC_URL + path)} \\\n  -H 'Authorization: Bearer {secret}' \\\n  -d {data}"
         )
 
-    shell = f"{curl('/api/memories', content=FACT)}\n{curl('/api/recall', query=QUESTION)}"
+    shell = f"{curl('/api/memories', content=fact)}\n{curl('/api/recall', query=question)}"
     python = f"""\
 from tiebreak_client import Tiebreak
 
 client = Tiebreak({arguments})
-print(client.remember("{FACT}"))
-print(client.recall("{QUESTION}"))"""
+print(client.remember("{fact}"))
+print(client.recall("{question}"))"""
     langgraph = f"""\
 from tiebreak_client import Tiebreak
 from tiebreak_client.langgraph import TiebreakStore
 
 store = TiebreakStore(Tiebreak({arguments}))
-store.put({namespace!r}, "launch", {{"content": "{FACT}"}})
-print(store.search({namespace!r}, query="{QUESTION}"))"""
+store.put({namespace!r}, "{key.prefix}", {{"content": "{fact}"}})
+print(store.search({namespace!r}, query="{question}"))"""
     address = f"{settings.PUBLIC_URL}/mcp" + (f"?agent={agent}" if agent else "")
     server = {"type": "http", "url": address, "headers": {"Authorization": f"Bearer {secret}"}}
     return [

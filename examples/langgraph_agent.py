@@ -37,7 +37,7 @@ def chat(agent, client, user, message):
         for held in (each.value for each in interrupts):
             print("Waiting for a reviewer:", held["review_url"], flush=True)
             client.memory(held["memory_id"], user_id=held["user_id"], wait=3600)
-        state = agent.invoke(Command(resume={each.id: True for each in interrupts}), config)
+        state = agent.invoke(Command(resume={each.id: False for each in interrupts}), config)
     return state["messages"][-1].text
 
 

@@ -37,7 +37,12 @@ class Client(Tiebreak):
 
     def write(self, memory: dict[str, Any]) -> dict[str, Any]:
         """A write that the policy blocked is an answer too: its reply has a `policy`."""
-        return self.post("/api/memories", memory, headers={"Idempotency-Key": uuid4().hex})
+        try:
+            return self.post("/api/memories", memory, headers={"Idempotency-Key": uuid4().hex})
+        except ApiError as error:
+            if error.status == 409 and "policy" in error.body:
+                return error.body
+            raise
 
     def _error(self, response: httpx2.Response) -> ApiError:
         error = super()._error(response)

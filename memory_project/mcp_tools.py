@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import Annotated, Any
-from urllib.parse import quote
 from uuid import UUID
 
 from mcp.server.mcpserver.exceptions import ToolError
@@ -12,7 +11,7 @@ from pydantic import AfterValidator, Field
 
 from memory_project import vocabulary
 from memory_project.client import Client, ClientError
-from tiebreak_client.calls import LONGEST_WAIT
+from tiebreak_client.calls import LONGEST_WAIT, acting_as
 
 WHAT_NEXT = {
     "held": "Do not retry or reword it, and do not act on it yet. `write_status` with `wait` gives the decision.",
@@ -164,7 +163,7 @@ class Tools:
         # Connecting for each call lets the server start before Tiebreak does, and outlive its restarts.
         try:
             with closing(self._connect()) as client:
-                client.http.headers["X-Act-As-Agent"] = quote(self._agent)  # The key may be an admin's.
+                client.http.headers.update(acting_as(self._agent))  # The key may be an admin's.
                 yield client
         except ClientError as error:
             raise ToolError(str(error)) from error

@@ -33,7 +33,7 @@ class CallerSerializer(Input):
 
     agent = Text(max_length=200, default="")
     workflow = Text(max_length=200, default="")
-    role = serializers.ChoiceField(AgentRole.choices, default=None)
+    role = serializers.ChoiceField(AgentRole.choices, default="")
     user_id = UserId()
 
 
@@ -69,7 +69,7 @@ class McpView(ActorAPIView):
             partial(_client_in_this_process, request.headers["Authorization"].partition(" ")[2]),
             agent=actor.agent,
             workflow=actor.choose_workflow(named["workflow"]) or None,
-            role=named["role"],
+            role=actor.choose_role(named["role"]) or None,
             user_id=actor.end_user or None,
             is_user_fixed=True,
         )

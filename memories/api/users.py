@@ -28,6 +28,7 @@ class ErasedUserSerializer(serializers.Serializer):
 class UserListSerializer(Input):
     agent = Label(default="", help_text="Required unless the key is pinned to an agent.")
     prefix = Text(max_length=200, default="", allow_blank=True, trim_whitespace=False)
+    metadata_key = Text(max_length=200, default="", help_text="Count only memories whose metadata has this key.")
     after = Text(max_length=200, default="", help_text="Set by `next`.")
 
 
@@ -45,6 +46,8 @@ class UserListView(ActorAPIView):
             access.keyed_for_users_by(self.actor.as_agent(asked["agent"]))
         )
         own = own.filter(user_id__startswith=asked["prefix"], user_id__gt=asked["after"])
+        if asked["metadata_key"]:
+            own = own.filter(metadata__has_key=asked["metadata_key"])
         users = list(own.order_by("user_id").values_list("user_id", flat=True).distinct()[: USERS_IN_A_PAGE + 1])
         page = users[:USERS_IN_A_PAGE]
         following = replace_query_param(request.get_full_path(), "after", page[-1]) if users != page else None

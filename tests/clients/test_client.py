@@ -171,6 +171,21 @@ def test_a_mistake_is_named(open_client, done, site, call, error, cause):
         done(call(open_client(site)))
 
 
+def test_with_an_agent_even_an_admins_key_has_only_its_rights(site, api):
+    own, others = (api.write("diary is secret", agent, scope="private")["memory"]["id"] for agent in ("ada", "eve"))
+    with Tiebreak(site, api.secret, agent="ada") as client:
+        assert [memory.id for memory in client.memories()] == [own]
+        for call in (client.memory, client.forget):
+            with pytest.raises(ApiError, match="no memory"):
+                call(others)
+
+
+def test_a_blocked_write_is_an_error_to_a_plain_request(client, api):
+    api.clash()
+    with pytest.raises(ApiError, match="Write blocked"):
+        client.request("POST", "/api/memories", json={"content": "deadline is Sunday", "agent": "ada"})
+
+
 def test_a_missing_setting_is_named(monkeypatch):
     monkeypatch.delenv("TIEBREAK_API_KEY", raising=False)
     with pytest.raises(NotConfigured, match="TIEBREAK_API_KEY"):

@@ -11,7 +11,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command, interrupt
 
-from tiebreak_client.langgraph import TiebreakStore, WriteHeld
+from tiebreak_client.langgraph import TiebreakStore, WriteHeld, WriteRefused
 
 ANN = ("memories", "ann")
 THREAD = {"configurable": {"thread_id": "1", "user": "ann"}}
@@ -97,3 +97,33 @@ def test_a_node_that_starts_again_ends_as_one_pass_would_and_keeps_its_own_inter
 def test_outside_a_graph_a_held_write_raises(example, client):
     with pytest.raises(WriteHeld):
         TiebreakStore(client, on_held="interrupt").put(ANN, "move", {"content": "home is York"})
+
+
+def graph_of(node, client):
+    store = TiebreakStore(client, on_held="interrupt")
+    graph = StateGraph(dict).add_node("node", lambda state: node(store)).add_edge(START, "node")
+    return graph.compile(checkpointer=InMemorySaver())
+
+
+def test_a_second_pass_spares_what_was_put_since_its_delete_and_keeps_its_own_value(example, client, api):
+    def node(store):
+        store.delete(ANN, "pet")
+        store.put(ANN, "move", {"content": "home is York", "n": 2})
+
+    store, graph = TiebreakStore(client), graph_of(node, client)
+    with pytest.raises(WriteHeld):
+        store.put(ANN, "move", {"content": "home is York", "n": 1})
+    (paused,) = graph.invoke({}, THREAD)["__interrupt__"]
+    store.put(ANN, "pet", {"content": "pet is Tom"})
+    api.resolve(api.open_conflicts(memory=paused.value["memory_id"])[0], "keep_new")
+
+    graph.invoke(Command(resume={paused.id: False}), THREAD)
+    assert (texts(client), store.get(ANN, "move").value["n"]) == (["home is York", "pet is Tom"], 2)
+
+
+def test_a_value_that_was_rejected_before_raises_without_a_pause(example, client, api):
+    graph = graph_of(lambda store: store.put(ANN, "move", {"content": "home is York"}), client)
+    graph.invoke({}, THREAD)
+    api.resolve(api.open_conflicts()[0], "keep_old")
+    with pytest.raises(WriteRefused):
+        graph.invoke({}, {"configurable": {"thread_id": "2"}})

@@ -86,6 +86,7 @@ def test_the_address_says_who_writes_and_a_held_write_can_be_waited_on(remote, t
         ({}, "agent=ada&user=bob", 400, "user"),
         ({}, "agent=ada&userId=bob", 400, "Did you mean user_id"),
         ({}, "agent=ada&user_id=bob&user_id=eve", 400, "twice"),
+        ({"agent_role": "executor"}, "agent=ada&role=planner", 403, "pinned to the role"),
         ({"agent": "ada"}, "agent=eve", 403, "pinned to the agent"),
         ({"user_id": "bob"}, "agent=ada&user_id=eve", 403, "pinned to the user_id"),
         ({"workflow": "a"}, "agent=ada&workflow=b", 403, "pinned to the workflow"),

@@ -25,6 +25,6 @@ def test_each_snippet_works_when_pasted(site, team, api, connect, capsys, fields
     assert len(json.loads(output[output.index('{"results"') :])["results"]) == 1
     for name in ("python", "langgraph"):
         exec(snippets[name], {})
-        assert "1 March" in capsys.readouterr().out.splitlines()[-1]
+        assert "Someone has tried" in capsys.readouterr().out.splitlines()[-1]
     server = json.loads(snippets["mcp"])["mcpServers"]["tiebreak"]
-    assert connect(server["url"], headers=server["headers"])("recall", query="launch")["results"]
+    assert connect(server["url"], headers=server["headers"])("recall", query="key")["results"]

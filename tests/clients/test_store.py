@@ -1,12 +1,14 @@
 import asyncio
 import random
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 from langgraph.store.base import GetOp, InvalidNamespaceError, PutOp
 from langgraph.store.memory import InMemoryStore
 
 from memories.api import users
-from tests.support.team import expect
+from tests.support.team import expect, run_checks_now
 from tiebreak_client import ApiError, Tiebreak
 from tiebreak_client.langgraph import TiebreakStore, WriteHeld, WriteRefused
 
@@ -133,7 +135,7 @@ def test_a_reviewers_correction_shows_in_the_value(store, api):
 def test_a_key_lists_only_the_namespaces_that_its_agent_wrote_within_its_pins(store, site, team, api):
     store.put(ANN, "k", {})
     store.put(("memories", "bob"), "k", {})
-    api.write("home is Oslo", "ada", user_id="without a key")
+    api.write("home is Oslo", "ada", user_id="outside the store", fact_key="home")
 
     def store_of(**pins):
         return TiebreakStore(Tiebreak(site, team.key(**pins).secret))
@@ -155,3 +157,44 @@ def test_what_cannot_be_stored_is_refused_by_name(store, api):
     with pytest.raises(ApiError, match="the limit is 8,192"):
         store.put(ANN, "k", {"content": "x", "blob": "x" * 9000})
     assert api.list("memories") == []
+
+
+def test_a_put_that_arrives_already_superseded_raises(store, api):
+    api.set_policy("timestamp_wins")
+    api.write("home is Hull", user_id="memories.ann", stated_at=timezone.now() + timedelta(minutes=1))
+    with pytest.raises(WriteRefused):
+        store.put(ANN, "home", {"content": "home is York"})
+
+
+def test_a_value_that_is_not_indexed_is_not_judged_or_scored(store, api):
+    api.set_policy("timestamp_wins")
+    store.put(ANN, "apollo", {"content": "deadline is Friday"}, index=False)
+    store.put(ANN, "zeus", {"content": "deadline is Monday"})
+    found = [(item.value["content"], item.score is None) for item in store.search(ANN, query="deadline")]
+    assert found == [("deadline is Monday", False), ("deadline is Friday", True)]
+
+
+def test_of_two_agents_under_one_key_the_last_to_put_stands(store, site, team, api):
+    api.set_policy("flag_for_review")
+    other = TiebreakStore(Tiebreak(site, team.key(agent="eve").secret))
+    for each, state in [(store, "open"), (other, "shut"), (store, "open")]:
+        each.put(ANN, "shop", {"content": f"shop is {state}"})
+        run_checks_now()
+        found = [other.get(ANN, "shop"), *other.search(ANN), *other.search(ANN, query="shop is shut")]
+        assert [item.value["content"] for item in found] == [f"shop is {state}"] * 3
+
+
+def test_a_workflow_has_a_store_of_its_own(store, site, team):
+    store.put(ANN, "k", {})
+    in_workflow = TiebreakStore(Tiebreak(site, team.key().secret, agent="ada", workflow="w"))
+    in_workflow.delete(ANN, "k")
+    assert (in_workflow.get(ANN, "k"), store.get(ANN, "k").value) == (None, {})
+
+
+def test_what_has_stopped_being_true_is_gone(store, api):
+    api.set_policy("flag_for_review")
+    for town in ("Leeds", "York"):
+        store.put(ANN, town, {"content": f"home is {town}"})
+    run_checks_now()
+    api.resolve(api.open_conflicts()[0], "keep_both", changed_at=timezone.now())
+    assert ([item.key for item in store.search(ANN)], store.get(ANN, "Leeds")) == (["York"], None)

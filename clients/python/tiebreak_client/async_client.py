@@ -13,13 +13,15 @@ from tiebreak_client.replies import Check, Json, Memory, Notice, WriteReply
 
 
 class AsyncWrite(WriteReply):
-    def __init__(self, raw: Json, client: "AsyncTiebreak") -> None:
+    def __init__(self, raw: Json, client: "AsyncTiebreak", agent: str | None) -> None:
         super().__init__(raw)
-        self._client = client
+        self._client, self._agent = client, agent
 
     async def wait(self, seconds: float = 30) -> Memory:
         if self.is_held:
-            self.memory = await self._client.memory(self.memory.id, user_id=self.memory.user_id, wait=seconds)
+            self.memory = await self._client.memory(
+                self.memory.id, agent=self._agent, user_id=self.memory.user_id, wait=seconds
+            )
         return self.memory
 
 
@@ -29,7 +31,9 @@ class AsyncTiebreak(BaseClient):
     async def remember(
         self, content: str, *, idempotency_key: str | None = None, **fields: Unpack[WriteFields]
     ) -> AsyncWrite:
-        return AsyncWrite((await self._send(self._remembering(content, idempotency_key, fields))).json(), self)
+        return AsyncWrite(
+            (await self._send(self._remembering(content, idempotency_key, fields))).json(), self, fields.get("agent")
+        )
 
     async def check(self, content: str, **fields: Unpack[WriteFields]) -> Check:
         return Check.read((await self._send(self._checking(content, fields))).json())
@@ -37,8 +41,10 @@ class AsyncTiebreak(BaseClient):
     async def recall(self, query: str, **fields: Unpack[RecallFields]) -> list[Memory]:
         return [Memory.read(hit) for hit in (await self._send(self._recalling(query, fields))).json()["results"]]
 
-    async def memory(self, memory_id: Id, *, user_id: str | None = None, wait: float = 0) -> Memory:
-        waiting = self._waiting(memory_id, user_id, wait)
+    async def memory(
+        self, memory_id: Id, *, agent: str | None = None, user_id: str | None = None, wait: float = 0
+    ) -> Memory:
+        waiting = self._waiting(memory_id, agent, user_id, wait)
         while (pause := waiting.pause_after(response := await self._send(waiting.next_call()))) is not None:
             await asyncio.sleep(pause)
         return Memory.read(response.json())
@@ -46,14 +52,14 @@ class AsyncTiebreak(BaseClient):
     def memories(self, **filters: Unpack[ListFilters]) -> AsyncIterator[Memory]:
         return (Memory.read(row) async for row in self._rows(self._listing(filters)))
 
-    async def forget(self, memory_id: Id, *, user_id: str | None = None) -> Memory:
-        return Memory.read((await self._send(self._forgetting(memory_id, user_id))).json())
+    async def forget(self, memory_id: Id, *, agent: str | None = None, user_id: str | None = None) -> Memory:
+        return Memory.read((await self._send(self._forgetting(memory_id, agent, user_id))).json())
 
     def notices(self, *, agent: str | None = None, user_id: str | None = None) -> AsyncIterator[Notice]:
         return (Notice.read(row) async for row in self._rows(self._listing_notices(agent, user_id)))
 
-    async def acknowledge(self, *notice_ids: Id, user_id: str | None = None) -> int:
-        return int((await self._send(self._acknowledging(notice_ids, user_id))).json()["acknowledged"])
+    async def acknowledge(self, *notice_ids: Id, agent: str | None = None, user_id: str | None = None) -> int:
+        return int((await self._send(self._acknowledging(notice_ids, agent, user_id))).json()["acknowledged"])
 
     async def request(self, method: str, path: str, **options: Any) -> Any:
         response = await self._send(Call(method.upper(), path, options))

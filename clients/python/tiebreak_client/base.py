@@ -2,16 +2,17 @@
 
 import os
 import ssl
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 from uuid import UUID, uuid4
 
 import httpx2
 
-from tiebreak_client.calls import Call, Waiting, retry_after
+from tiebreak_client.calls import Call, Waiting, acting_as, retry_after
 from tiebreak_client.errors import ApiError, ClientError, NotConfigured, Unreachable
-from tiebreak_client.fields import Caller, Id, ListFilters, RecallFields, WriteFields, on_the_wire
+from tiebreak_client.fields import Id, ListFilters, RecallFields, WriteFields, on_the_wire
 
 # A write can wait for a hosted judge and its retries.
 TIMEOUT = httpx2.Timeout(120, connect=5)
@@ -30,7 +31,7 @@ class BaseClient:
         retries: int = 4,
         **http_options: Any,
     ) -> None:
-        """`agent`, `workflow` and `user_id` serve for each call that names none. `http_options` go to httpx2."""
+        """`agent`, `workflow` and `user_id` serve for a call that names none. `http_options` go to httpx2."""
         address, key = _address(_given_or_set(url, "TIEBREAK_URL")), _given_or_set(api_key, "TIEBREAK_API_KEY")
         if not (key.isascii() and key.isprintable()):
             raise NotConfigured("The API key has characters that no key has. Copy it again.")
@@ -51,38 +52,38 @@ class BaseClient:
         raise NotImplementedError
 
     def _remembering(self, content: str, idempotency_key: str | None, fields: WriteFields) -> Call:
-        body, key = self._body(fields, WriteFields) | {"content": content}, idempotency_key or uuid4().hex
-        return Call("POST", "/api/memories", {"json": body, "headers": {"Idempotency-Key": key}})
+        call = self._posting("/api/memories", on_the_wire(fields, WriteFields) | {"content": content})
+        call.options["headers"]["Idempotency-Key"] = idempotency_key or uuid4().hex
+        return replace(call, may_be_blocked=True)
 
     def _checking(self, content: str, fields: WriteFields) -> Call:
-        return Call("POST", "/api/check", {"json": self._body(fields, WriteFields) | {"content": content}})
+        return self._posting("/api/check", on_the_wire(fields, WriteFields) | {"content": content})
 
     def _recalling(self, query: str, fields: RecallFields) -> Call:
-        return Call("POST", "/api/recall", {"json": self._body(fields, RecallFields) | {"query": query}})
+        return self._posting("/api/recall", on_the_wire(fields, RecallFields) | {"query": query})
 
     def _listing(self, filters: ListFilters) -> Call:
-        return Call("GET", "/api/memories", {"params": self._for_user(None) | on_the_wire(filters, ListFilters)})
+        return self._call("GET", "/api/memories", None, None).with_params(**on_the_wire(filters, ListFilters))
 
-    def _forgetting(self, memory_id: Id, user_id: str | None) -> Call:
-        return Call("DELETE", _path_of(memory_id), {"params": self._for_user(user_id)})
+    def _forgetting(self, memory_id: Id, agent: str | None, user_id: str | None) -> Call:
+        return self._call("DELETE", _path_of(memory_id), agent, user_id)
 
-    def _waiting(self, memory_id: Id, user_id: str | None, seconds: float) -> Waiting:
-        return Waiting(_path_of(memory_id), self._for_user(user_id), seconds)
+    def _waiting(self, memory_id: Id, agent: str | None, user_id: str | None, seconds: float) -> Waiting:
+        return Waiting(self._call("GET", _path_of(memory_id), agent, user_id), seconds)
 
     def _listing_notices(self, agent: str | None, user_id: str | None) -> Call:
-        return Call("GET", "/api/notices", {"params": self._for_user(user_id) | {"agent": agent or self.agent}})
+        return self._call("GET", "/api/notices", agent, user_id)
 
-    def _acknowledging(self, notice_ids: tuple[Id, ...], user_id: str | None) -> Call:
-        return Call(
-            "POST", "/api/notices/acknowledge", {"json": self._for_user(user_id) | {"ids": list(map(str, notice_ids))}}
-        )
+    def _acknowledging(self, notice_ids: tuple[Id, ...], agent: str | None, user_id: str | None) -> Call:
+        return self._call("POST", "/api/notices/acknowledge", agent, user_id, json={"ids": list(map(str, notice_ids))})
 
-    def _body(self, fields: Mapping[str, Any], known: type) -> dict[str, Any]:
-        defaults = Caller(agent=self.agent, workflow=self.workflow, user_id=self.user_id)
-        return on_the_wire(defaults, Caller) | on_the_wire(fields, known)
+    def _posting(self, path: str, fields: dict[str, Any]) -> Call:
+        body = {"agent": self.agent, "workflow": self.workflow, "user_id": self.user_id} | fields
+        return Call("POST", path, {"json": body, "headers": acting_as(body["agent"])})
 
-    def _for_user(self, user_id: str | None) -> dict[str, Any]:
-        return {"user_id": self.user_id if user_id is None else user_id}
+    def _call(self, method: str, path: str, agent: str | None, user_id: str | None, **options: Any) -> Call:
+        params = {"user_id": self.user_id if user_id is None else user_id}
+        return Call(method, path, {"params": params, "headers": acting_as(agent or self.agent), **options})
 
     @contextmanager
     def _sending(self, call: Call) -> Iterator[dict[str, Any]]:
@@ -97,12 +98,12 @@ class BaseClient:
             raise ClientError("The text is not valid UTF-8.") from None
 
     def _accepted(self, call: Call, response: httpx2.Response) -> httpx2.Response:
-        """The response, if it is an answer in JSON. So is the 409 of a write that the policy blocked."""
+        """The response, if it is an answer in JSON."""
         try:
             body = response.json() if response.content else None
         except ValueError:
             raise self._error(response) from None
-        if response.is_success or (call.is_write and response.status_code == 409 and "policy" in (body or {})):
+        if response.is_success or (call.may_be_blocked and response.status_code == 409 and "policy" in (body or {})):
             return response
         raise self._error(response)
 

@@ -5,6 +5,7 @@ import random
 import time
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
+from urllib.parse import quote
 
 import httpx2
 
@@ -22,16 +23,15 @@ class Call:
     path: str
     options: dict[str, Any] = field(default_factory=dict)
     """Those of httpx2."""
-
-    @property
-    def is_write(self) -> bool:
-        return (self.method, self.path) == ("POST", "/api/memories")
+    may_be_blocked: bool = False
+    """Then the 409 of a write that the policy blocked is an answer, and no error."""
 
     @property
     def can_be_repeated(self) -> bool:
         """Whether it does no harm to send it again after it has taken effect."""
         has_key = "Idempotency-Key" in httpx2.Headers(self.options.get("headers"))
-        return self.method == "GET" or self.path in POSTS_THAT_CAN_BE_REPEATED or (has_key and self.is_write)
+        is_keyed_write = has_key and (self.method, self.path) == ("POST", "/api/memories")
+        return self.method == "GET" or self.path in POSTS_THAT_CAN_BE_REPEATED or is_keyed_write
 
     def pause_after(self, error: ClientError, attempt: int) -> float | None:
         """The seconds to wait before the next attempt, or None if there should be none."""
@@ -44,21 +44,24 @@ class Call:
         asked = (refusal and refusal.retry_after) or 0
         return asked + pause if asked <= LONGEST_PAUSE else None
 
+    def with_params(self, **params: Any) -> Self:
+        return replace(self, options=self.options | {"params": self.options.get("params", {}) | params})
+
     def for_page_after(self, page: dict[str, Any]) -> Self | None:
         if not page["next"]:
             return None
         # Only the query: behind a proxy the link can name another host, which must not get the key.
-        return replace(self, options=self.options | {"params": dict(httpx2.URL(page["next"]).params)})
+        return self.with_params(**httpx2.URL(page["next"]).params)
 
 
 class Waiting:
     """A wait for the decision on a held write, which may take many requests."""
 
-    def __init__(self, path: str, params: dict[str, Any], seconds: float) -> None:
-        self._path, self._params, self._deadline = path, params, time.monotonic() + seconds
+    def __init__(self, reading: Call, seconds: float) -> None:
+        self._reading, self._deadline = reading, time.monotonic() + seconds
 
     def next_call(self) -> Call:
-        return Call("GET", self._path, {"params": self._params | {"wait": math.ceil(min(self._left, LONGEST_WAIT))}})
+        return self._reading.with_params(wait=math.ceil(min(self._left, LONGEST_WAIT)))
 
     def pause_after(self, response: httpx2.Response) -> float | None:
         """None when the wait is over."""
@@ -69,6 +72,11 @@ class Waiting:
     @property
     def _left(self) -> float:
         return max(self._deadline - time.monotonic(), 0)
+
+
+def acting_as(agent: str | None) -> dict[str, str]:
+    """The header by which the server gives any key only that agent's rights."""
+    return {"X-Act-As-Agent": quote(agent)} if agent else {}
 
 
 def retry_after(response: httpx2.Response) -> int | None:

@@ -14,14 +14,16 @@ from tiebreak_client.replies import Check, Json, Memory, Notice, WriteReply
 
 
 class Write(WriteReply):
-    def __init__(self, raw: Json, client: "Tiebreak") -> None:
+    def __init__(self, raw: Json, client: "Tiebreak", agent: str | None) -> None:
         super().__init__(raw)
-        self._client = client
+        self._client, self._agent = client, agent
 
     def wait(self, seconds: float = 30) -> Memory:
         """If the write is held, wait for the decision. The memory is still `held` if the time runs out."""
         if self.is_held:
-            self.memory = self._client.memory(self.memory.id, user_id=self.memory.user_id, wait=seconds)
+            self.memory = self._client.memory(
+                self.memory.id, agent=self._agent, user_id=self.memory.user_id, wait=seconds
+            )
         return self.memory
 
 
@@ -30,7 +32,7 @@ class Tiebreak(BaseClient):
 
     def remember(self, content: str, *, idempotency_key: str | None = None, **fields: Unpack[WriteFields]) -> Write:
         """Write a memory. The policy may hold or refuse it, so look at the result."""
-        return Write(self._send(self._remembering(content, idempotency_key, fields)).json(), self)
+        return Write(self._send(self._remembering(content, idempotency_key, fields)).json(), self, fields.get("agent"))
 
     def check(self, content: str, **fields: Unpack[WriteFields]) -> Check:
         """Find what a write would come to, and what it would conflict with. Stores nothing."""
@@ -40,9 +42,9 @@ class Tiebreak(BaseClient):
         """Search what is true now by words and meaning, best first."""
         return [Memory.read(hit) for hit in self._send(self._recalling(query, fields)).json()["results"]]
 
-    def memory(self, memory_id: Id, *, user_id: str | None = None, wait: float = 0) -> Memory:
+    def memory(self, memory_id: Id, *, agent: str | None = None, user_id: str | None = None, wait: float = 0) -> Memory:
         """How a memory stands. While it is held, this waits up to `wait` seconds for the decision."""
-        waiting = self._waiting(memory_id, user_id, wait)
+        waiting = self._waiting(memory_id, agent, user_id, wait)
         while (pause := waiting.pause_after(response := self._send(waiting.next_call()))) is not None:
             time.sleep(pause)
         return Memory.read(response.json())
@@ -51,17 +53,17 @@ class Tiebreak(BaseClient):
         """Memories of every status, newest first."""
         return map(Memory.read, self._rows(self._listing(filters)))
 
-    def forget(self, memory_id: Id, *, user_id: str | None = None) -> Memory:
+    def forget(self, memory_id: Id, *, agent: str | None = None, user_id: str | None = None) -> Memory:
         """Take a memory out of recall, or withdraw a held write. A reviewer can undo it."""
-        return Memory.read(self._send(self._forgetting(memory_id, user_id)).json())
+        return Memory.read(self._send(self._forgetting(memory_id, agent, user_id)).json())
 
     def notices(self, *, agent: str | None = None, user_id: str | None = None) -> Iterator[Notice]:
         """Corrections to what the agent has read or written, until they are acknowledged."""
         return map(Notice.read, self._rows(self._listing_notices(agent, user_id)))
 
-    def acknowledge(self, *notice_ids: Id, user_id: str | None = None) -> int:
+    def acknowledge(self, *notice_ids: Id, agent: str | None = None, user_id: str | None = None) -> int:
         """Returns how many of the notices were still waiting."""
-        return int(self._send(self._acknowledging(notice_ids, user_id)).json()["acknowledged"])
+        return int(self._send(self._acknowledging(notice_ids, agent, user_id)).json()["acknowledged"])
 
     def request(self, method: str, path: str, **options: Any) -> Any:
         """Call any route, such as `/api/policies`, with httpx2's options. Gives its JSON, or None for no body."""

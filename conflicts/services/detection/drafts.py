@@ -5,7 +5,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from accounts.actors import Actor
-from common.errors import Forbidden, Invalid
+from common.errors import Invalid
 from common.lookups import find
 from memories import access
 from memories.models import Memory
@@ -26,13 +26,10 @@ def draft_memory(
 ) -> tuple[Actor, Memory]:
     """The author and its memory, not yet stored."""
     author = actor.as_agent(agent).for_user(user_id)
-    pinned_role = actor.key.agent_role if actor.key else ""
-    if pinned_role and role and role != pinned_role:
-        raise Forbidden(f"This key is pinned to the role {pinned_role}.")
     memory = Memory(
         organisation=author.organisation,
         agent=author.agent,
-        role=pinned_role or role,
+        role=author.choose_role(role),
         user_id=author.end_user,
         workflow=author.choose_workflow(workflow),
         **fields,

@@ -66,8 +66,9 @@ def _is_about_another_time(write: Memory, twin: Memory) -> bool:
 def _asks_for_more(write: Memory, twin: Memory) -> bool:
     """The same text, but now meant to replace a memory that is still there, or the twin's own metadata."""
     target = find_target(write)
-    if target == twin:
-        return bool(write.metadata) and write.metadata != twin.metadata
+    has_other_metadata = bool(write.metadata) and write.metadata != twin.metadata
+    if target == twin or (has_other_metadata and write.fact_key and twin.is_live):
+        return has_other_metadata
     return target is not None and target.pk != twin.supersedes_id
 
 

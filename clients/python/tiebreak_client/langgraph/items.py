@@ -53,14 +53,19 @@ def draft_of(put: PutOp) -> Draft:
     value = json.loads(json.dumps(dict(put.value or {}), allow_nan=False))  # A copy, and only of what JSON can hold.
     chosen = [text for path in put.index or () for text in get_text_at_path(value, path)]
     path = _path_to_text(value)
-    if path and chosen in ([], [_holder(value, path)[path[-1]]]):
+    if put.index is False:
+        content = f"The store has an item named {json.dumps(put.key, ensure_ascii=False)}."
+        kept = {"value": value, "text": _digest(content)}
+    elif path and chosen in ([], [_holder(value, path)[path[-1]]]):
         content, kept = _holder(value, path).pop(path[-1]), {"value": value, "text_at": path}
     else:
         # A key that someone chose says what the fields are of, so that two records do not read as one that changed.
         subject = "" if _UUID.fullmatch(put.key) else f"{put.key}: "
         content = subject + ("; ".join(chosen).strip() or _in_words(value))
         kept = {"value": value, "text": _digest(content)}
-    return Draft(user_of(put.namespace), fact_key_of(put.key), content, {MARK: kept})
+    return Draft(
+        user_of(put.namespace), fact_key_of(put.key), content, {MARK: kept | {"is_indexed": put.index is not False}}
+    )
 
 
 def is_item(memory: Memory) -> bool:

@@ -20,7 +20,7 @@ class Run:
     """One pass through one node. Each pass of the same task gives its writes the same names, in any process."""
 
     def __init__(self, task_id: str) -> None:
-        self._prefix = f"langgraph:{_digest(task_id)}:"
+        self.tag = f"langgraph:{_digest(task_id)}"
         self._times_written: Counter[str] = Counter()
         self._names: set[str] = set()
 
@@ -30,13 +30,13 @@ class Run:
         write = _digest([draft.user_id, key, draft.content, draft.metadata])
         with _lock:
             self._times_written[write] += 1
-            name = f"{self._prefix}{write}:{self._times_written[write]}"
+            name = f"{self.tag}:{write}:{self._times_written[write]}"
             self._names.add(name)
         return name
 
     def has_yet_to_write(self, memory: Memory) -> bool:
         """Whether an earlier pass wrote it, further on than this one has come."""
-        return any(tag.startswith(self._prefix) and tag not in self._names for tag in memory.tags)
+        return any(tag.startswith(f"{self.tag}:") and tag not in self._names for tag in memory.tags)
 
 
 def current_run() -> Run | None:

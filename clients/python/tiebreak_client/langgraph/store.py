@@ -1,6 +1,8 @@
 import asyncio
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from itertools import chain, islice, takewhile
+from operator import attrgetter
 from typing import Any, Literal
 
 from langgraph.store.base import (
@@ -49,7 +51,9 @@ class TiebreakStore(BaseStore):
         results = [None if isinstance(op, PutOp) else self._read(op) for op in ops]
         for put in puts.values():
             if put.value is None:
-                self._writer.delete(self._holders(put.namespace, put.key, "held", "active"))
+                self._writer.delete(
+                    self._holders(items.user_of(put.namespace), items.fact_key_of(put.key), "held", "active")
+                )
             else:
                 self._writer.put(put)
         return results
@@ -63,7 +67,7 @@ class TiebreakStore(BaseStore):
         return self._search(op) if isinstance(op, SearchOp) else self._list_namespaces(op)
 
     def _get(self, op: GetOp) -> Item | None:
-        found = next(map(items.item_of, self._holders(op.namespace, op.key, "active")), None)
+        found = self._standing(items.user_of(op.namespace), items.fact_key_of(op.key))
         return found and Item(
             value=found.value,
             key=found.key,
@@ -80,7 +84,7 @@ class TiebreakStore(BaseStore):
             hits = [memory for user in users for memory in self._recalled(user, op.query, limit)]
             # Past what one recall can give, the rest follow without a score.
             listed = chain(sorted(hits, key=lambda hit: -(hit.score or 0)), listed)
-        found = (item for item in _first_of_each_key(listed) if value_matches(item.value, op.filter or {}))
+        found = (item for item in self._items_among(listed) if value_matches(item.value, op.filter or {}))
         return list(islice(found, op.offset, wanted))
 
     def _list_namespaces(self, op: ListNamespacesOp) -> list[Namespace]:
@@ -96,10 +100,25 @@ class TiebreakStore(BaseStore):
         return [user, *self._own_users(f"{user}.")] if prefix else self._own_users("")
 
     def _own_users(self, prefix: str) -> list[str]:
-        return list(self._client.each("/api/users", agent=self._client.agent, prefix=prefix))
+        return list(self._client.each("/api/users", agent=self._client.agent, prefix=prefix, metadata_key=items.MARK))
 
-    def _holders(self, namespace: Namespace, key: str, *statuses: str) -> list[Memory]:
-        user, fact_key = items.user_of(namespace), items.fact_key_of(key)
+    def _items_among(self, memories: Iterable[Memory]) -> Iterator[SearchItem]:
+        seen = set()
+        for memory in filter(_is_true_now, memories):
+            place = memory.user_id or "", memory.fact_key or ""
+            if place not in seen:
+                seen.add(place)
+                item = (memory.disputed and self._standing(*place)) or items.item_of(memory)
+                item.score = memory.score
+                yield item
+
+    def _standing(self, user: str, fact_key: str) -> SearchItem | None:
+        """Two agents hold one key until a reviewer decides between them. Meanwhile the last to say it stands."""
+        holders = filter(_is_true_now, self._holders(user, fact_key, "active"))
+        latest = max(holders, key=attrgetter("effective_at"), default=None)
+        return items.item_of(latest) if latest else None
+
+    def _holders(self, user: str, fact_key: str, *statuses: str) -> list[Memory]:
         return [
             memory for status in statuses if user for memory in self._listed(user, status=status, fact_key=fact_key)
         ]
@@ -109,18 +128,17 @@ class TiebreakStore(BaseStore):
         return (memory for memory in memories if self._is_item_of(user, memory))
 
     def _recalled(self, user: str, query: str, limit: int) -> list[Memory]:
-        hits = self._client.recall(query, user_id=user, scope="team", metadata={items.MARK: {}}, limit=limit)
+        hits = self._client.recall(
+            query, user_id=user, scope="team", metadata={items.MARK: {"is_indexed": True}}, limit=limit
+        )
         return [memory for memory in hits if self._is_item_of(user, memory)]
 
     def _is_item_of(self, user: str, memory: Memory) -> bool:
         """An agent also reads the memories that have no user."""
-        is_in_reach = not self._client.workflow or memory.workflow in (None, self._client.workflow)
+        is_in_reach = not self._client.workflow or memory.workflow == self._client.workflow
         return memory.user_id == user and is_in_reach and items.is_item(memory)
 
 
-def _first_of_each_key(memories: Iterable[Memory]) -> Iterator[SearchItem]:
-    seen = set()
-    for memory in memories:
-        if (memory.user_id, memory.fact_key) not in seen:
-            seen.add((memory.user_id, memory.fact_key))
-            yield items.item_of(memory)
+def _is_true_now(memory: Memory) -> bool:
+    now = datetime.now(UTC)
+    return (memory.valid_from or now) <= now and (memory.valid_to is None or now < memory.valid_to)
