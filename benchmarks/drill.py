@@ -24,7 +24,7 @@ from benchmarks.texts import facts
 VICTIMS = {
     "supervisor": "",
     "web server": "gunicorn",
-    "beat": "beat",
+    "beat": "celery.beat",
     "detection worker": "=detection",
     "delivery worker": "=delivery",
     "broker, with its data": "valkey-server",

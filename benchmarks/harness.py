@@ -56,8 +56,9 @@ class Installation:
         return str(json.loads(self.run("org", "create", organisation, "--json").stdout)["api_key"])
 
     def child(self, word: str) -> psutil.Process:
-        """The supervisor's own child whose command line has `word`."""
-        return next(child for child in self.supervisor.children() if word in " ".join(child.cmdline()))
+        """The supervisor's one child whose command line has `word`."""
+        (child,) = (child for child in self.supervisor.children() if word in " ".join(child.cmdline()))
+        return child
 
     def megabytes(self) -> float:
         """Resident memory of all its processes, with shared pages counted once."""
