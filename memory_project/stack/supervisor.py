@@ -12,7 +12,7 @@ from types import FrameType
 from memory_project.home import Home
 from memory_project.stack import application
 from memory_project.stack.postgres import Postgres
-from memory_project.stack.processes import Child, StackError
+from memory_project.stack.processes import STOP_SECONDS, Child, StackError
 from memory_project.stack.servers import socket_folder, sole_use_of, start_server
 from memory_project.stack.valkey import Valkey, answers_ping
 
@@ -36,8 +36,10 @@ def run_stack(*, host: str, port: int, demo: bool) -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, _begin_shutdown)
     with suppress(KeyboardInterrupt), ExitStack() as cleanup:
+        was_killed = bool(home.running_stack())
         cleanup.enter_context(sole_use_of(home))
-        _require_free_port(host, port)
+        # The web server of a supervisor that was killed keeps the port while it finishes its requests.
+        _require_free_port(host, port, within=STOP_SECONDS if was_killed else 0)
         local_url = _url(EVERY_ADDRESS.get(host, host), port)
         os.environ["TIEBREAK_HOME"] = str(home.path)
         _default_to("TIEBREAK_PUBLIC_URL", local_url)
@@ -63,18 +65,27 @@ def _begin_shutdown(number: int, frame: FrameType | None) -> None:
     raise KeyboardInterrupt
 
 
-def _require_free_port(host: str, port: int) -> None:
-    try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
+def _require_free_port(host: str, port: int, *, within: float) -> None:
+    deadline = time.monotonic() + within
+    while _is_taken(host, port):
+        if time.monotonic() >= deadline:
             raise StackError(
                 f"Port {port} is already in use. Stop what uses it, or choose another: "
                 f"`tiebreak up --port {port + 1}`, or `make run PORT={port + 1}`."
+            )
+        time.sleep(0.1)
+
+
+def _is_taken(host: str, port: int) -> bool:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        if error.errno != errno.EADDRINUSE:
+            raise StackError(
+                f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
             ) from None
-        raise StackError(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
-        ) from None
+        return True
+    return False
 
 
 def _start_servers(home: Home, cleanup: ExitStack) -> list[Child]:

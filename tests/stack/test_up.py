@@ -1,11 +1,13 @@
 """`tiebreak up` as a new user meets it. The tests share one installation, and the last ones stop it."""
 
 import json
+import os
 import re
 import signal
 import socket
 import subprocess
 import sys
+from unittest.mock import Mock, patch
 
 import httpx2
 import psutil
@@ -13,6 +15,8 @@ import psycopg
 import pytest
 
 from memory_project.home import Home
+from memory_project.stack import supervisor
+from memory_project.stack.processes import StackError
 from memory_project.stack.servers import database_at_hand
 from tests.support.stack import Stack, eventually, free_port
 
@@ -160,6 +164,16 @@ def test_a_taken_port_says_what_to_do(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = Stack(tmp_path).run("up", "--port", str(taken.getsockname()[1]))
     assert (result.returncode, "already in use" in result.stderr, "--port" in result.stderr) == (1, True, True)
+
+
+def test_after_a_kill_it_waits_for_its_old_web_server_to_leave_the_port(tmp_path, monkeypatch):
+    monkeypatch.setenv("TIEBREAK_HOME", str(tmp_path))
+    Home.locate().announce_stack({"LOCAL_URL": "left behind"})
+    with socket.create_server(("127.0.0.1", 0)) as lingering, patch.dict(os.environ), patch("signal.signal"):
+        monkeypatch.setattr(supervisor.time, "sleep", lambda seconds: lingering.close())
+        monkeypatch.setattr(supervisor, "_start_servers", Mock(side_effect=StackError("It got past the port.")))
+        with pytest.raises(StackError, match="It got past"):
+            supervisor.run_stack(host="127.0.0.1", port=lingering.getsockname()[1], demo=False)
 
 
 def test_a_database_without_pgvector_says_what_to_do(tmp_path, servers):
