@@ -61,6 +61,10 @@ class Actor:
             raise Invalid.field("agent", "This field is required.")
         return replace(self, agent=agent or self.agent, acts_as_agent=True)
 
+    def only_as_agent(self, agent: str) -> "Actor":
+        """With no more rights than a key pinned to that agent has."""
+        return replace(self.as_agent(agent), role=Role.AGENT)
+
     def for_user(self, user_id: str) -> "Actor":
         if user_id and self.end_user and user_id != self.end_user:
             if self.key and self.key.user_id:
@@ -73,6 +77,13 @@ class Actor:
         if workflow and self.workflow and workflow != self.workflow:
             raise Forbidden(f"This key is pinned to the workflow {self.workflow}.")
         return workflow or self.workflow
+
+    def choose_role(self, role: str) -> str:
+        """The role of a write, as `choose_workflow`."""
+        pinned = self.key.agent_role if self.key else ""
+        if role and pinned and role != pinned:
+            raise Forbidden(f"This key is pinned to the role {pinned}.")
+        return role or pinned
 
     def listing_for(self, agent: str) -> "Actor":
         """A key that agents share becomes the agent that it filters a list by. For others that is only a filter."""
