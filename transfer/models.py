@@ -1,6 +1,9 @@
+from typing import Self
+from uuid import uuid4
+
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -31,6 +34,34 @@ class Stage(models.TextChoices):
     LOADING = "loading", "Going through the rows"
     RESTORING = "restoring", "Restoring the history"
     EMBEDDING = "embedding", "Indexing the memories"
+
+
+class ImportQuerySet(models.QuerySet["Import"]):
+    def discard_quotations(self) -> None:
+        """For an erasure. Nothing links previews' uploads, or the rows that results quote, to their memories."""
+        previews = self.filter(Q(status__in=UNFINISHED) | Q(confirm_by__isnull=False), preview=True)
+        ids = list(previews.select_for_update(no_key=True).values_list("pk", flat=True))
+        self.filter(pk__in=ids).update(
+            status=ImportStatus.CANCELLED,
+            error="Something was erased meanwhile, which discards all previews. Send the files again.",
+            lease=None,
+            confirm_by=None,
+            finished_at=timezone.now(),
+        )
+        Chunk.objects.filter(job__in=ids).delete()
+        StagedRow.objects.filter(job__in=ids).delete()
+        Excerpt.objects.filter(job__in=self.all()).delete()
+
+    def not_waiting_for_another(self) -> Self:
+        """Imports of one file or folder run in the order of their arrival, or an older text could win a sync."""
+        earlier = ImportFile.objects.filter(
+            job__organisation=OuterRef(OuterRef("organisation")),
+            job__created_at__lt=OuterRef(OuterRef("created_at")),
+            job__status__in=UNFINISHED,
+            job__dry_run=False,
+        )
+        same = earlier.filter(Q(key=OuterRef("key")) | Q(folder_key=OuterRef("folder_key")))
+        return self.exclude(Exists(ImportFile.objects.filter(Exists(same), job=OuterRef("pk"))))
 
 
 class Import(UUIDModel, Job):
@@ -73,6 +104,8 @@ class Import(UUIDModel, Job):
     confirm_by = models.DateTimeField(null=True, help_text="Until when a preview's upload is kept.")
 
     attempts = models.PositiveIntegerField(default=0, help_text="Turns since the last progress.")
+
+    objects = ImportQuerySet.as_manager()
 
     class Meta:
         indexes = [
@@ -118,7 +151,8 @@ class ImportFile(models.Model):
     job = models.ForeignKey(Import, models.CASCADE, related_name="files", db_index=False)
     number = models.PositiveIntegerField()
     name = models.CharField()
-    key = models.UUIDField(null=True, help_text="The same in each import of this file. Null if its origin is unknown.")
+    key = models.UUIDField(default=uuid4, help_text="The same in each import of this file, if its origin is known.")
+    folder_key = models.UUIDField(null=True, help_text="The same for all the files of a folder that is imported whole.")
     start = models.PositiveBigIntegerField(help_text="Its place in the upload, in bytes.")
     size = models.PositiveBigIntegerField(help_text="In bytes.")
     format = models.CharField(choices=Format, blank=True)
@@ -126,6 +160,7 @@ class ImportFile(models.Model):
     date_order = models.CharField(choices=DateOrder, blank=True)
     rows = models.PositiveIntegerField(default=0)
     is_read = models.BooleanField(default=False)
+    is_missing = models.BooleanField(default=False, help_text="Its folder was synced, and no longer has it.")
     has_rejected_rows = models.BooleanField(default=False)
     remarks = models.JSONField(default=dict, help_text="How often each of `transfer.readers.remarks` applies.")
     error = models.TextField(blank=True, help_text="Why it was passed over.")
@@ -152,7 +187,6 @@ class ImportFile(models.Model):
 class Excerpt(models.Model):
     """A row that an import's result quotes: in a preview, or to show how a file's accents were read."""
 
-    organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="import_excerpts")
     job = models.ForeignKey(Import, models.CASCADE, related_name="excerpts")
     sample_of = models.OneToOneField(ImportFile, models.CASCADE, null=True, related_name="sample")
     file = models.CharField()

@@ -9,6 +9,7 @@ from transfer.readers.dates import DateOrder
 class FileNamesSerializer(Input):
     filename = Label(max_length=1000, help_text="Shown with its memories. Its extension helps to tell the format.")
     origin = Label(max_length=5000, help_text="Tells this file from every other, such as its host and full path.")
+    folder = Label(max_length=5000, help_text="The origin of its folder, if all of that folder's files are sent.")
 
 
 class ImportOptionsSerializer(FileNamesSerializer):
@@ -52,7 +53,10 @@ class ImportFileSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = ImportFile
-        fields = ["name", "size", "format", "encoding", "date_order", "rows", "left_out", "warnings", "sample", "error"]
+        fields = [
+            "name", "size", "format", "encoding", "date_order", "rows", "left_out", "warnings", "sample", "error",
+            "is_missing",
+        ]  # fmt: skip
         read_only_fields = fields
 
 

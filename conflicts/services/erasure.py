@@ -26,6 +26,7 @@ def erase_memory(*, actor: Actor, memory_id: UUID | str) -> Decision:
             raise WrongState("This memory is already erased.")
         decision = _erase(actor, [memory])
         _erase_quotations([memory])
+        actor.organisation.imports.discard_quotations()
     return decision
 
 
@@ -45,6 +46,7 @@ def erase_user(*, actor: Actor, user_id: str) -> Decision | None:
         unerased = [memory for memory in memories if not memory.is_erased]
         decision = _erase(actor, unerased) if unerased else None
         _erase_quotations(memories)
+        organisation.imports.discard_quotations()
         organisation.summaries.filter(user_id=user_id).delete()
         organisation.scans.filter(user_id=user_id).delete()
         revoke_keys_pinned_to(actor=actor, user_id=user_id)
@@ -57,8 +59,6 @@ def _erase(actor: Actor, memories: Collection[Memory]) -> Decision:
     states = {memory: replace(memory.state, status=Status.ERASED) for memory in memories}
     decision = decision_log.apply(actor=actor, action=Action.ERASE, states=states)
     apply_effects(decision)
-    # Nothing links the rows that an import's result quotes to their memories.
-    actor.organisation.import_excerpts.all().delete()
     return decision
 
 

@@ -27,6 +27,7 @@ class FileEntry(models.Model):
 
     memory = models.ForeignKey(Memory, models.PROTECT, related_name="file_entries")
     file_key = models.UUIDField(help_text="A digest of where the file is, and of the import's agent and workflow.")
+    folder_key = models.UUIDField(null=True, db_index=True, help_text="The same, of the folder that it came with.")
     file = models.CharField(max_length=MAX_FILE_NAME_LENGTH)
     line = models.PositiveIntegerField()
     digest = models.UUIDField(help_text="Of the row's text, reach, user and period.")

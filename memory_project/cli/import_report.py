@@ -26,7 +26,8 @@ def report(job: dict[str, Any], problems: list[dict[str, Any]]) -> None:
     if job["status"] == "done" or job["imported"]:
         counts = [count(job["imported"], "memory", "memories")]
         counts += [f"{job[name]:,} {label}" for name, label in COUNTS.items() if job[name]]
-        source = f" from {count(len(job['files']) - job['unreadable'], 'file')}" if job["files"][1:] else ""
+        read = [file for file in job["files"] if not (file["error"] or file["is_missing"])]
+        source = f" from {count(len(read), 'file')}" if job["files"][1:] else ""
         say(f"{'Would import' if job['dry_run'] else 'Imported'} {counts[0]}{'; '.join([source, *counts[1:]])}.")
     for file in job["files"]:
         for remark in _remarks(file):

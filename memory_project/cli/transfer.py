@@ -104,7 +104,7 @@ def _upload(client: Client, uploads: list[Upload], options: dict[str, Any], prog
                 upload.path.read_bytes() if size < MEGABYTE else opened.enter_context(upload.path.open("rb"))
                 for upload, size in zip(uploads, sizes, strict=True)
             ]
-            names = {name: [getattr(upload, name) for upload in uploads] for name in ("filename", "origin")}
+            names = {name: [getattr(upload, name) for upload in uploads] for name in ("filename", "origin", "folder")}
             files = [("file", ("upload", content)) for content in contents]
             return client.post("/api/imports", params=options, data=names, files=files)
 
@@ -124,7 +124,7 @@ def _upload_one(client: Client, upload: Upload, options: dict[str, Any], progres
         return client.post(
             "/api/imports",
             content=pieces(),
-            params={"filename": upload.filename, "origin": upload.origin, **options},
+            params={"filename": upload.filename, "origin": upload.origin, "folder": upload.folder, **options},
             headers={"Content-Length": str(size), "Content-Type": "application/octet-stream"},
         )
 

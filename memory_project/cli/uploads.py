@@ -9,8 +9,9 @@ from pathlib import Path
 from memory_project.cli.support import ExitCode, fail, safe
 
 PIPE = Path("-")
+MARKDOWN_SUFFIXES = (".md", ".mdc", ".markdown")
 # Not `.txt`, which in a folder is more often a licence or a list of requirements.
-SUFFIXES = (".md", ".mdc", ".markdown", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".af")
+SUFFIXES = (*MARKDOWN_SUFFIXES, ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".af")
 RULES_FILES = (".cursorrules", ".windsurfrules", ".clinerules")
 RULES_FOLDERS = (".claude", ".cursor", ".github", ".windsurf", ".clinerules")
 DEPENDENCY_FOLDERS = ("node_modules", "venv", "site-packages", "__pycache__")
@@ -21,6 +22,7 @@ class Upload:
     path: Path
     filename: str
     origin: str
+    folder: str = ""
 
 
 @dataclass
@@ -46,10 +48,14 @@ def find_uploads(paths: Sequence[Path], *, name: str | None) -> Found:
         if originals[file.resolve()] != file:
             found.passed_over.append(file)
             continue
-        origin = (Path(name) / file.relative_to(root)).as_posix() if name else f"{socket.gethostname()}:{file}"
-        filename = safe(file.relative_to(base).as_posix())
-        found.uploads.append(Upload(file, filename, safe(origin) if name or _stays(file) else ""))
+        origin = _origin_of(file, root, name) if name or _stays(file) else ""
+        folder = _origin_of(root, root, name) if root.is_dir() else ""
+        found.uploads.append(Upload(file, safe(file.relative_to(base).as_posix()), origin, folder))
     return found
+
+
+def _origin_of(path: Path, root: Path, name: str | None) -> str:
+    return safe((Path(name) / path.relative_to(root)).as_posix() if name else f"{socket.gethostname()}:{path}")
 
 
 def _stays(file: Path) -> bool:
@@ -57,17 +63,23 @@ def _stays(file: Path) -> bool:
     return file.is_file() and not file.is_relative_to("/proc") and file.parent not in (Path("/dev"), Path("/dev/fd"))
 
 
+def _holds_memories(file: Path) -> bool:
+    """CLAUDE.local.md is one person's own, and the JSON in an agent's folder is its settings."""
+    name = file.name.lower().removesuffix(".gz")
+    suffixes = MARKDOWN_SUFFIXES if set(file.parts) & set(RULES_FOLDERS) else SUFFIXES
+    return name in RULES_FILES or (name.endswith(suffixes) and ".local." not in name)
+
+
 def _walk(folder: Path, found: Found, root: Path | None = None) -> Iterator[Path]:
     root = root or folder
     for path in sorted(folder.iterdir()):
         is_hidden = path.name.startswith(".") and path.name not in (*RULES_FILES, *RULES_FOLDERS)
-        is_known = path.name in RULES_FILES or path.name.lower().removesuffix(".gz").endswith(SUFFIXES)
         if is_hidden or path.name in DEPENDENCY_FOLDERS:
             found.passed_over.append(path)
         elif path.is_dir() and not path.is_symlink():
             yield from _walk(path, found, root)
         # A link out of a folder that someone else made could name any file of this machine.
-        elif is_known and path.is_file() and path.resolve().is_relative_to(root):
+        elif _holds_memories(path.relative_to(root.parent)) and path.is_file() and path.resolve().is_relative_to(root):
             yield path
         else:
             found.passed_over.append(path)

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.slow
 
 NOT_LISTS = ["/api/schema", "/conflicts/start"]
 EXTRA = ["/conflicts?tab=all", "/conflicts?tab=policy", "/conflicts?tab=doubtful", "/memories?q=deadline"]
-EXTRA += ["/api/policies/backtest?policy=timestamp_wins"]
+EXTRA += ["/api/policies/backtest?policy=timestamp_wins", "/api/users?agent=planner"]
 EXTRA += [f"{route}?user_id=regular" for route in ("/api/export/user", "/users/export", "/users/one")]
 
 # A route that ends in one of these takes no GET.
@@ -28,7 +28,7 @@ STATUSES = {
         "/conflicts/<uuid:pk>/skip",
         "/webhooks/<uuid:pk>/rotate",
     ],
-    400: ["/conflicts/bulk", "/api/export/user", "/api/policies/backtest", "/users/export", "/users/one"],
+    400: ["/conflicts/bulk", "/api/export/user", "/api/policies/backtest", "/api/users", "/users/export", "/users/one"],
     200: ["/conflicts/<uuid:pk>/keep-one"],
     403: ["/metrics"],
     404: ["/api/v2/", "/join/<token>", "/set-up/<token>", "/sign-in/<token>"],
@@ -41,6 +41,7 @@ STATUSES = {
         "/api/policies/<uuid:pk>",
         "/api/triage-rules/backtest",
         "/api/v2/agents/<str:agent>/memories/<str:pk>",
+        "/mcp",
         "/policies/backtest",
         "/v1/memory/conflicts",
         "/v1/policies/<pk>",

@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from tests.support.team import expect
 from transfer.models import UNFINISHED, Import
 from transfer.readers import READERS, format_of
-from transfer.readers.columns import fields_in
+from transfer.readers.columns import columns_in
 from transfer.readers.source import Source
 from transfer.services import staging, turns
 
@@ -29,6 +29,10 @@ def read(data, filename="", encoding=""):
 
 def rows(data, filename="", encoding=""):
     return read(data, filename, encoding)[0]
+
+
+def fields_in(cells):
+    return {field: cells[name] for field, name in columns_in(cells).items()}
 
 
 def texts(data, filename=""):
@@ -53,10 +57,10 @@ def run_import(api, body, **options):
     return finish(api, upload(api, body, **options))
 
 
-def import_files(api, files, **options):
+def import_files(api, files, folder="", **options):
     """Takes each file's text by its name, which is its origin too."""
     uploads = [SimpleUploadedFile("upload", text.encode()) for text in files.values()]
-    form = {"file": uploads, "filename": list(files), "origin": list(files)}
+    form = {"file": uploads, "filename": list(files), "origin": list(files), "folder": [folder] * len(files)}
     return finish(api, expect(api.post(f"/api/imports?{urlencode(options)}", form, format="multipart"), 202))
 
 

@@ -92,6 +92,7 @@ def places(api):
 def test_a_folder_is_imported_and_then_synced_from_anywhere(tiebreak, api, tmp_path, monkeypatch):
     rules = {"shop/AGENTS.md": "- Use tabs\n- Lint first", "shop/.cursor/rules/a.mdc": "Write tests."}
     others = dict.fromkeys(["shop/.git/a.md", "shop/node_modules/a.md", "shop/app.py"], "- not a rule")
+    others |= {"shop/CLAUDE.local.md": "- my own", "shop/.cursor/mcp.json": '["a setting"]'}
     write_files(tmp_path, rules | others | {"blog/AGENTS.md": "- Be brief"})
     (tmp_path / "shop/CLAUDE.md").symlink_to("AGENTS.md")
     (tmp_path / "shop/outside.md").symlink_to("../blog/AGENTS.md")
@@ -99,7 +100,7 @@ def test_a_folder_is_imported_and_then_synced_from_anywhere(tiebreak, api, tmp_p
 
     result = tiebreak("import", "shop")
     assert (result.exit_code, result.stdout.splitlines()[0]) == (0, "Imported 3 memories from 2 files.")
-    assert result.stderr == "Passed over: .git, app.py, node_modules, outside.md, CLAUDE.md.\n"
+    assert result.stderr == "Passed over: mcp.json, .git, CLAUDE.local.md, app.py, node_modules and 2 more.\n"
 
     monkeypatch.chdir(tmp_path / "blog")
     assert tiebreak("import", "AGENTS.md", "--sync").stdout.startswith("Imported 1 memory.")
@@ -114,6 +115,12 @@ def test_a_folder_is_imported_and_then_synced_from_anywhere(tiebreak, api, tmp_p
         ("shop/AGENTS.md", 2, "Use spaces"),
     ]
     assert "shop/AGENTS.md, line 2" in tiebreak("recall", "spaces", "--agent", "ada").stdout
+
+    (tmp_path / "shop/.cursor/rules/a.mdc").unlink()
+    assert tiebreak("import", "../shop", "--sync").stdout.splitlines() == [
+        "Imported 0 memories from 1 file; 1 already known; 1 removed.",
+        "shop/.cursor/rules/a.mdc: This file is no longer in its folder.",
+    ]
 
 
 def test_a_pipe_needs_a_name_to_be_synced_and_a_folder_needs_a_file(tiebreak, api, tmp_path):

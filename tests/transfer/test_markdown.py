@@ -1,7 +1,9 @@
+import json
+
 import pytest
 
 from common.errors import Invalid, TooLarge
-from tests.transfer.conftest import SAMPLES, counts, read, rows, run_import, texts, warnings
+from tests.transfer.conftest import SAMPLES, counts, fields_in, read, rows, run_import, texts, warnings
 from transfer.readers import markdown
 from transfer.readers.markdown import parsing
 
@@ -32,6 +34,25 @@ READ_AS = {
         "Do none of the following.\n\n- Push to main",
         ["Do none of the following.", "Do none of the following: Push to main"],
     ),
+    "a lead-in without a stop": (
+        "What is off limits for agents\n- Push to main",
+        ["What is off limits for agents", "What is off limits for agents: Push to main"],
+    ),
+    "a lead-in that forbids": (
+        "Some things are not allowed.\n- Push to main",
+        ["Some things are not allowed.", "Some things are not allowed: Push to main"],
+    ),
+    "a sentence before a list": ("We ship daily.\n- Lint first", ["We ship daily.", "Lint first"]),
+    "labels with no empty lines": (
+        "**Never:**\n- Push\n  - to main\n**Always:**\n- Lint\nAsk first\n\n1. Deploy\n**Later**\nTidy up.",
+        ["Never: Push: to main", "Always: Lint", "Ask first: Deploy", "**Later** Tidy up."],
+    ),
+    "an item wrapped without indent": (
+        "- Ask\nthe owner\n- Tell\nAda.\n- Lint",
+        ["Ask the owner", "Tell Ada.", "Lint"],
+    ),
+    "HTML headings": ('<h2 align="center"><b>Never</b></h2>\n- Push to main', ["Never: Push to main"]),
+    "a title that may be the subject": ("# Claude\n- Is fast\n# Claude rules\n- Lint", ["Claude: Is fast", "Lint"]),
     "a lead-in to a paragraph": ("Never:\n\nPush to main.\n\nLint first.", ["Never: Push to main.", "Lint first."]),
     "nested lists": (
         "- Never\n  - In production:\n    - drop tables\n- Use pnpm for all packages.\n  - Not in docs/",
@@ -115,6 +136,20 @@ def test_a_file_of_a_memory_folder_keeps_its_front_matter(api):
     assert (rule["tags"], rule["stated_at"][:10]) == (["tests"], "2025-03-14")
     assert rule["metadata"] == {"name": "Real database", "type": "feedback"}
     assert (to_do["content"], to_do["type"]) == ("Real database: To do: Add a news feed", "goal")
+
+
+@pytest.mark.parametrize("saved_as", ["{}", "\n \n{}", "Here it is.\n```markdown\n{}```"])
+def test_a_private_file_stays_private(saved_as):
+    text = saved_as.format("---\nscope: private\n---\n| content | scope |\n|-|-|\n| Tea | |\n| Cake | n/a |\n")
+    found = rows(text)
+    assert [fields_in(row.cells)["scope"] for row in found] == ["private", "private"]
+    assert "Tea" in text.split("\n")[found[0].line - 1]
+
+
+def test_a_users_text_in_an_export_gives_no_fields():
+    text = "---\nabout_user: bo\n---\n| content | about_user |\n|-|-|\n| Tea | bo |"
+    (row,) = rows(json.dumps([{"conversations_memory": text, "account_uuid": "ann"}]))
+    assert (fields_in(row.cells).get("user_id"), fields_in(row.cells)["user"]) == (None, "ann")
 
 
 def test_a_decision_record_is_current_only_while_its_status_says_so(api):

@@ -7,9 +7,8 @@ from datetime import UTC, datetime
 import pytest
 
 from common.errors import Invalid, TooLarge
-from tests.transfer.conftest import SAMPLES, rows
+from tests.transfer.conftest import SAMPLES, fields_in, rows
 from transfer import limits
-from transfer.readers.columns import fields_in
 from transfer.readers.dates import read_moment
 from transfer.readers.values import as_write
 

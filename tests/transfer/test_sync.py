@@ -2,11 +2,12 @@ import json
 
 import pytest
 
+from conflicts.services.erasure import erase_user
 from conflicts.tasks import run_due_scans
 from tests.support.database import nothing_changes, whole_database
 from tests.transfer.conftest import counts, finish, import_files, run_import, upload, warnings
 from tests.transfer.test_archive import export
-from transfer.models import StagedRow
+from transfer.models import Chunk, Import, StagedRow
 
 BEFORE = "## Office\n- The lunch is at noon\n- Bins go out on Monday\n- Dogs may come along\n"
 AFTER = "## Office\n- Visitors sign a book\n- Dogs may come along\n- The lunch is at one\n"
@@ -208,12 +209,60 @@ def test_a_file_that_lost_most_or_all_of_its_rows_needs_force(api):
     assert counts(sync(api, "# Notes\n", force=True)) == {"removed": 3}
 
 
+def test_syncs_of_one_file_run_in_order_while_other_files_go_past(api, small_turns):
+    older = upload(api, bullets(range(5)), origin="notes.md", sync=True)
+    upload(api, bullets([0]), origin="notes.md", sync=True)
+    other = upload(api, "- tea", origin="other.md", sync=True)
+    assert finish(api, other)["finished_at"] < finish(api, older)["finished_at"]
+    assert api.recall() == ["room 0", "tea"]
+
+
+def test_an_edit_to_a_text_that_a_reviewer_retired_keeps_the_old_one(api):
+    api.remove(api.write("Office: The lunch is at one"))
+    sync(api, BEFORE)
+    job = sync(api, BEFORE.replace("noon", "one"))
+    assert (counts(job), by_text(api)["The lunch is at noon"]["status"]) == ({"known": 3}, "active")
+    assert "held or was retired: 1." in warnings(job)
+
+
+def test_a_file_that_is_made_private_leaves_no_shared_copies(api):
+    sync(api, bullets(range(12)))
+    assert counts(sync(api, "---\nscope: private\n---\n" + bullets(range(12)))) == {"imported": 12, "removed": 12}
+    assert api.recall() == []
+
+
 @pytest.mark.slow
-def test_a_sync_that_is_overtaken_leaves_the_later_ones_rows(api, small_turns):
-    slow = upload(api, bullets(range(9)), origin="notes.md", sync=True)
-    later = upload(api, "- added later", origin="notes.md")
-    assert counts(finish(api, slow)) == {"imported": 9}
-    assert finish(api, later)["finished_at"] < finish(api, slow)["finished_at"]
+def test_an_edit_of_details_alone_is_reported(api):
+    sync(api, "content,tags\ntea,a\ncake,a", "a.csv")
+    assert "keep theirs: 1." in warnings(sync(api, "content,tags\ntea,b\ncake,a", "a.csv"))
+
+
+@pytest.mark.slow
+def test_what_a_file_without_an_origin_says_too_stays(api):
+    sync(api, "- tea\n- cake")
+    run_import(api, "- cake")
+    assert (counts(sync(api, "- tea")), api.recall()) == ({"known": 1}, ["cake", "tea"])
+
+
+def test_a_folder_is_followed_through_a_deleted_file_and_a_renamed_one(api):
+    import_files(api, {"a.md": "- lunch is at noon\n- tea", "b.md": "- cake"}, "notes")
+    import_files(api, {"z.md": "- elsewhere"}, "other notes")
+    renamed = {"c.md": "- lunch is at noon\n- tea"}
+    rehearsal = import_files(api, renamed, "notes", sync=True, dry_run=True)
+
+    job = import_files(api, renamed, "notes", sync=True)
+    assert counts(job) == counts(rehearsal) == {"known": 2, "removed": 1}
+    assert [file["name"] for file in job["files"] if file["is_missing"]] == ["a.md", "b.md"]
+    job = import_files(api, {"c.md": "- lunch is at one\n- tea"}, "notes", sync=True)
+    assert (api.recall(), len(job["files"])) == (["elsewhere", "lunch is at one", "tea"], 1)
+
+
+@pytest.mark.slow
+def test_a_folder_that_lost_all_its_files_needs_force(api):
+    import_files(api, {"a.md": "- tea", "b.md": "- cake"}, "notes")
+    assert counts(import_files(api, {"c.md": "- ale"}, "notes", sync=True)) == {"imported": 1}
+    assert counts(import_files(api, {"c.md": "- ale"}, "notes", sync=True, force=True)) == {"known": 1, "removed": 2}
+    assert counts(import_files(api, {"c.md": ""}, "notes", sync=True, force=True)) == {"removed": 1}
 
 
 @pytest.mark.slow
@@ -234,3 +283,16 @@ def test_erasure_takes_the_file_and_the_line_with_the_text(api):
     assert (api.memory(secret)["file"], api.memory(secret)["line"]) == (None, None)
     assert "Swordfish" not in export(api)
     assert [table for table, row in whole_database() if "Swordfish" in row] == ["transfer_importfile"]
+
+
+@pytest.mark.parametrize("is_finished", [True, False])
+def test_erasing_a_user_discards_a_preview_that_would_bring_them_back(api, is_finished):
+    api.write("Has a cat", user_id="ann")
+    preview = upload(api, mem0(("1", "Likes swordfish", "ann")), user_ids=True, preview=True)
+    if is_finished:
+        finish(api, preview)
+    erase_user(actor=Import.objects.get().actor, user_id="ann")
+
+    assert finish(api, preview)["status"] == "cancelled"
+    assert (Chunk.objects.exists(), [row for _, row in whole_database() if "swordfish" in row]) == (False, [])
+    assert api.post(f"/api/imports/{preview['id']}/confirm").status_code == 409

@@ -24,7 +24,7 @@ from transfer.serializers import (
 )
 from transfer.services import imports, previews
 
-FILE_NAMES = ("filename", "origin")
+FILE_NAMES = ("filename", "origin", "folder")
 UPLOAD = {
     "application/octet-stream": OpenApiTypes.BINARY,
     "multipart/form-data": inline_serializer("Upload", {"file": serializers.FileField()}),
@@ -45,7 +45,7 @@ class ImportListView(ActorAPIView):
     def post(self, request: Request) -> Response:
         """Import memories, or a full export, in the background. Send a file as the body, or files as `file`.
 
-        With several, give the form fields `filename` and `origin` once for each file, or not at all.
+        With several, give the form fields `filename`, `origin` and `folder` once for each file, or not at all.
         """
         if self.actor.end_user:
             raise Invalid.field("user_id", "An import cannot be given to one user.")

@@ -74,7 +74,7 @@ TABLES = {
             FileEntry,
             "memory__organisation",
             "pk",
-            "memory file_key file line digest ref user is_source read_at dropped_by",
+            "memory file_key folder_key file line digest ref user is_source read_at dropped_by",
         ),
         Table("reversal", Reversal, "undo__organisation", "pk", "undo target in_force"),
         Table("note", Note, "decision__organisation", "decision__number", "decision text"),

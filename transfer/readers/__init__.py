@@ -54,6 +54,8 @@ def format_of(source: Source, filename: str) -> Format:
         return Format.JSON_LINES
     if JSON_START.match(first) or suffix == ".json":
         return Format.JSON_LINES if json_rows.is_whole_row(first) else Format.JSON
+    if suffix not in (".csv", ".tsv") and markdown.opens_with_keys(source.head):
+        return Format.MARKDOWN
     if suffix in (".csv", ".tsv") or csv_rows.is_table(source):
         return Format.CSV
     return _format_of_notes(source)

@@ -62,10 +62,5 @@ def columns_in(cells: Mapping[str, Any]) -> dict[str, str]:
     return columns
 
 
-def fields_in(cells: Mapping[str, Any]) -> dict[str, Any]:
-    """The cells that are filled in and known, under their fields' names."""
-    return {field: cells[name] for field, name in columns_in(cells).items()}
-
-
 def is_empty(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())

@@ -23,11 +23,14 @@ class Remark(StrEnum):
     ONE_PAGE = auto()
     MAYBE_ONE_PAGE = auto()
     EMPTY = auto()
+    MISSING = auto()
+    OTHER_DETAILS = auto()
 
     KEPT_FOR_GAPS = auto()
     KEPT_FOR_SIZE = auto()
     KEPT_FOR_USER = auto()
     KEPT_FOR_OTHERS = auto()
+    KEPT_FOR_REVIEW = auto()
 
 
 LEFT_OUT = {
@@ -50,6 +53,11 @@ WARNINGS = {
     Remark.ONE_PAGE: "This is only part of a longer list. Export its other pages too.",
     Remark.MAYBE_ONE_PAGE: "This has exactly as many rows as mem0 stops at, so it may be cut short. Raise top_k.",
     Remark.EMPTY: "This file holds no memories.",
+    Remark.MISSING: "This file is no longer in its folder.",
+    Remark.OTHER_DETAILS: "Known rows whose memories have another type, tags, metadata, confidence or expiry, and "
+    "keep theirs: {}.",
+    Remark.KEPT_FOR_REVIEW: "Memories that were edited, but kept because their new text is held or was retired: {}. "
+    "Force the sync to retire them.",
     Remark.KEPT_FOR_GAPS: "Memories missing from the file, but kept because it was not read whole: {}.",
     Remark.KEPT_FOR_SIZE: "Memories missing from the file, but kept because it may be cut short, or be another "
     "file: {}. Force the sync to retire them.",

@@ -38,10 +38,15 @@ class Batch:
     dated: set[Memory] = field(default_factory=set)
     """The drafts whose time is the file's own."""
     problems: list[Problem] = field(default_factory=list)
+    twins: dict[UUID, Memory] = field(default_factory=dict)
+    """The stored memories that these rows repeat, by identity."""
 
     def identity_of(self, draft: Memory) -> UUID:
         """An event without a date may be any day's, or importing its file again tomorrow would double it."""
         return identity_of(draft, draft.event_day if draft in self.dated else None)
+
+    def twin_of(self, draft: Memory) -> Memory | None:
+        return self.twins.get(self.identity_of(draft))
 
     def position_of(self, draft: Memory) -> Position:
         return self.positions[self.drafts[draft]]

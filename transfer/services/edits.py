@@ -24,6 +24,9 @@ class NewRow:
     ref: str | None
     reach: str
     text: str
+    user: str | None
+    is_set_aside: bool
+    """It is stored already, and is held or retired."""
 
 
 def reach_of(memory: Memory) -> str:
@@ -33,6 +36,19 @@ def reach_of(memory: Memory) -> str:
 def by_id(gone: Sequence[FileEntry], rows: Sequence[NewRow]) -> dict[FileEntry, UUID]:
     digests = {(row.ref, row.reach): row.digest for row in rows if row.ref}
     return {entry: digest for entry in gone if (digest := digests.get((str(entry.ref), reach_of(entry.memory))))}
+
+
+def in_another_reach(gone: Sequence[FileEntry], rows: Sequence[NewRow]) -> set[FileEntry]:
+    """The same row, made private or given to its user. Another user's row with the same words is not the same."""
+    users = defaultdict(set)
+    for row in rows:
+        users[row.text].add(row.user)
+    return {
+        entry
+        for entry in gone
+        if (said_by := users.get(entry.memory.content[:COMPARED_CHARACTERS]))
+        and (not entry.user or str(entry.user) in said_by)
+    }
 
 
 def by_likeness(gone: Sequence[FileEntry], rows: Sequence[NewRow]) -> dict[FileEntry, UUID]:

@@ -9,9 +9,12 @@ from transfer.models import Import
 from transfer.services.drafting import Batch
 
 
-def of_files(job: Import, keys: Iterable[UUID | None]) -> FileEntryQuerySet:
-    known = [key for key in keys if key]
-    return FileEntry.objects.filter(file_key__in=known, memory__organisation=job.organisation)
+def of_files(job: Import, keys: Iterable[UUID]) -> FileEntryQuerySet:
+    return FileEntry.objects.filter(file_key__in=keys, memory__organisation=job.organisation)
+
+
+def of_folder(job: Import, key: UUID) -> FileEntryQuerySet:
+    return FileEntry.objects.filter(folder_key=key, memory__organisation=job.organisation)
 
 
 def of_rows(job: Import, batch: Batch) -> FileEntryQuerySet:
@@ -19,18 +22,19 @@ def of_rows(job: Import, batch: Batch) -> FileEntryQuerySet:
     return entries.filter(digest__in=[batch.identity_of(draft) for draft in batch.drafts]).select_related("memory")
 
 
-def record(job: Import, batch: Batch, twins: dict[UUID, Memory]) -> None:
-    """`twins` has the memory of each row by now. The caller holds the lock."""
+def record(job: Import, batch: Batch) -> None:
+    """Each row has its twin by now. The caller holds the lock."""
     earlier = {(entry.file_key, entry.digest, entry.memory_id): entry for entry in of_rows(job, batch)}
     dropped = set(of_rows(job, batch).dropped())
     entries: dict[tuple[UUID, UUID, UUID], FileEntry] = {}
     for draft, row in batch.drafts.items():
         position, digest = batch.position_of(draft), batch.identity_of(draft)
-        if position.file.key and (memory := twins.get(digest)):
+        if memory := batch.twins.get(digest):
             before = earlier.get(key := (position.file.key, digest, memory.pk))
             entry = FileEntry(
                 memory=memory,
                 file_key=position.file.key,
+                folder_key=position.file.folder_key or (before.folder_key if before else None),
                 file=position.file.name,
                 line=row.line,
                 digest=digest,
@@ -44,7 +48,7 @@ def record(job: Import, batch: Batch, twins: dict[UUID, Memory]) -> None:
         entries.values(),
         update_conflicts=True,
         unique_fields=["file_key", "digest", "memory"],
-        update_fields=["file", "line", "ref", "user", "read_at", "dropped_by"],
+        update_fields=["folder_key", "file", "line", "ref", "user", "read_at", "dropped_by"],
     )
     point_memories_at(entry for entry in entries.values() if entry.is_source)
 

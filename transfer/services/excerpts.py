@@ -21,7 +21,6 @@ UNSTORABLE = re.compile(r"[\s\x00\ud800-\udfff]+")
 def keep_first_rows(job: Import, drafts: Sequence[Memory]) -> None:
     Excerpt.objects.bulk_create(
         Excerpt(
-            organisation=job.organisation,
             job=job,
             file=draft.file,
             line=draft.line or 1,
@@ -38,7 +37,7 @@ def accented_sample(file: ImportFile, row: Row) -> Excerpt | None:
         if isinstance(text, str) and (found := ACCENTED.search(text)):
             content = UNSTORABLE.sub(" ", text[max(found.start() - 40, 0) : found.start() + 80])
             place = {"file": file.name, "line": row.line}
-            return Excerpt(organisation=file.job.organisation, job=file.job, sample_of=file, content=content, **place)
+            return Excerpt(job=file.job, sample_of=file, content=content, **place)
     return None
 
 

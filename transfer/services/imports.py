@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import IO, Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, Subquery
@@ -32,6 +32,8 @@ class Upload:
     filename: str = ""
     origin: str = ""
     """Tells this file from every other, in each import of it."""
+    folder: str = ""
+    """The origin of the folder that it is in, if all of that folder's files are sent."""
 
 
 def list_imports(actor: Actor) -> QuerySet[Import]:
@@ -68,10 +70,10 @@ def require_may_upload(actor: Actor, size: int) -> None:
 
 
 def start_import(
-    *, actor: Actor, file: IO[bytes], size: int, filename: str = "", origin: str = "", **options: Any
+    *, actor: Actor, file: IO[bytes], size: int, filename: str = "", origin: str = "", folder: str = "", **options: Any
 ) -> Import:
     """`import_files`, for one file."""
-    return import_files(actor=actor, uploads=[Upload(file, size, filename, origin)], **options)
+    return import_files(actor=actor, uploads=[Upload(file, size, filename, origin, folder)], **options)
 
 
 @transaction.atomic
@@ -90,9 +92,7 @@ def import_files(
     encoding: str = "",
 ) -> Import:
     actor.require_admin("import memories")
-    _require_importable(uploads, sync=sync)
-    if force and not sync:
-        raise Invalid.field("force", "This is for a sync.")
+    _require_importable(uploads, sync=sync, force=force)
     if encoding and not is_text_encoding(encoding):
         raise Invalid.field("encoding", "Name an encoding such as utf-8, windows-1250 or shift_jis.")
     names = [upload.filename[-MAX_FILE_NAME_LENGTH:] or "upload" for upload in uploads]
@@ -117,7 +117,8 @@ def import_files(
             number=number,
             name=names[number],
             # The same file, imported for another agent or workflow, stores other memories.
-            key=digest_of(upload.origin, agent, workflow) if upload.origin else None,
+            key=digest_of(upload.origin, agent, workflow) if upload.origin else uuid4(),
+            folder_key=digest_of(upload.folder, agent, workflow) if upload.folder else None,
             start=starts[number],
             size=upload.size,
             **reading,
@@ -144,13 +145,17 @@ def queue(actor: Actor, **fields: Any) -> Import:
     return job
 
 
-def _require_importable(uploads: Sequence[Upload], *, sync: bool) -> None:
+def _require_importable(uploads: Sequence[Upload], *, sync: bool, force: bool) -> None:
     require_importable_sizes([upload.size for upload in uploads])
-    if not any(upload.size > 0 for upload in uploads):
+    if force and not sync:
+        raise Invalid.field("force", "This is for a sync.")
+    if not force and not any(upload.size > 0 for upload in uploads):
         raise Invalid.field("file", "The files are empty." if uploads[1:] else "The file is empty.")
     origins = [upload.origin for upload in uploads if upload.origin]
     if sync and len(origins) < len(uploads):
         raise Invalid.field("origin", "A sync needs each file's origin, since two files may have one name.")
+    if any(upload.folder and not upload.origin for upload in uploads):
+        raise Invalid.field("origin", "A file that is sent with its folder needs its own origin too.")
     if len(set(origins)) < len(origins):
         raise Invalid.field("origin", "Two files have the same origin.")
 

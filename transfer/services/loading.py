@@ -13,11 +13,13 @@ from memories.models.state import LIVE
 from memories.services import decision_log, vectors
 from memories.services.restating import restate
 from transfer.models import Import, ImportStatus, Problem, StagedRow
-from transfer.services import entries, excerpts, staging, steps, syncing
+from transfer.readers.remarks import Remark
+from transfer.services import entries, excerpts, losses, staging, steps, syncing
 from transfer.services.digests import identity_of
 from transfer.services.drafting import Batch, Drafter
 
 MAX_LISTED_PROBLEMS = 10_000
+DETAILS = ("type", "tags", "metadata", "confidence", "expires_at")
 
 
 def load_rows(job: Import) -> Iterator[None]:
@@ -52,29 +54,30 @@ def _commit(job: Import, batch: Batch) -> None:
         vectors.require_one_model()
         embedded = dict(zip(new, vectors.embed_each([draft.content for draft in new]), strict=True))
     with vectors.stored_ahead(embedded), decision_log.locked(job.organisation), steps.step(job):
-        twins = _twins(job, batch)  # An agent may have written one while the model ran.
-        if new := batch.first_of_each(new, unless=twins):
+        batch.twins = _twins(job, batch)  # An agent may have written one while the model ran.
+        if new := batch.first_of_each(new, unless=batch.twins):
             states, cause = {draft: draft.state for draft in new}, steps.parent_decision(job)
             decision = decision_log.apply(actor=job.actor, action=Action.IMPORT, states=states, cause=cause)
             apply_effects(decision, already_checked=new)
-        twins |= {batch.identity_of(memory): memory for memory in new}
-        if repeats := list(_said_later(batch, twins)):
+        batch.twins |= {batch.identity_of(memory): memory for memory in new}
+        if repeats := list(_said_later(batch)):
             restate(actor=job.actor, pairs=repeats, cause=steps.parent_decision(job))
-        entries.record(job, batch, twins)
+        entries.record(job, batch)
         _close(job, batch, imported=len(new))
 
 
-def _said_later(batch: Batch, twins: dict[UUID, Memory]) -> Iterator[tuple[Memory, Memory]]:
+def _said_later(batch: Batch) -> Iterator[tuple[Memory, Memory]]:
     """Only a row with a later date counts as a repeat, so that importing a file twice changes nothing."""
     for draft in filter(batch.dated.__contains__, batch.drafts):
-        twin = twins.get(batch.identity_of(draft))
+        twin = batch.twin_of(draft)
         if twin and twin.is_active and not twin.has_lapsed and draft.stated_at > twin.effective_at:
             yield twin, draft
 
 
 def _rehearse(job: Import, batch: Batch) -> None:
     earlier = job.staged_rows.filter(key__in=map(batch.identity_of, batch.drafts)).values_list("key", flat=True)
-    new = batch.first_of_each(batch.drafts, unless={*_twins(job, batch), *earlier})
+    batch.twins = _twins(job, batch)
+    new = batch.first_of_each(batch.drafts, unless={*batch.twins, *earlier})
     with steps.step(job):
         if job.preview:
             excerpts.keep_first_rows(job, new)
@@ -84,7 +87,9 @@ def _rehearse(job: Import, batch: Batch) -> None:
 def _close(job: Import, batch: Batch, *, imported: int) -> None:
     job.staged_rows.filter(pk__in=[row.pk for row in batch.rows]).delete()
     if job.dry_run or job.sync:
-        StagedRow.objects.bulk_create(syncing.traces_of(job, batch))
+        StagedRow.objects.bulk_create(losses.traces_of(job, batch))
+    if job.sync:
+        _count_unfollowed_edits(batch)
     Problem.objects.bulk_create(batch.problems[: max(MAX_LISTED_PROBLEMS - job.rejected, 0)])
     rejected = {problem.row for problem in batch.problems}
     positions = (batch.positions[row] for row in batch.rows if row.number in rejected)
@@ -94,6 +99,16 @@ def _close(job: Import, batch: Batch, *, imported: int) -> None:
     job.retired += len(batch.rows) - len(batch.drafts) - len(batch.problems)
     job.rejected += len(batch.problems)
     job.progress = batch.rows[-1].number / job.rows
+
+
+def _count_unfollowed_edits(batch: Batch) -> None:
+    """A stored memory's details never change, so an edit of those alone can only be reported."""
+    for draft in batch.drafts:
+        twin = batch.twin_of(draft)
+        if twin and twin.is_active and any(getattr(twin, name) != getattr(draft, name) for name in DETAILS):
+            file = batch.position_of(draft).file
+            file.count(Remark.OTHER_DETAILS)
+            file.save(update_fields=["remarks"])
 
 
 def _twins(job: Import, batch: Batch) -> dict[UUID, Memory]:

@@ -14,7 +14,7 @@ from transfer.services import excerpts
 from transfer.services.imports import list_imports, queue
 
 OPTIONS = ("filename", "size", "agent", "workflow", "user_ids", "sync", "force")
-FILE_OPTIONS = ("number", "name", "key", "start", "size", "encoding", "date_order")
+FILE_OPTIONS = ("number", "name", "key", "folder_key", "start", "size", "encoding", "date_order")
 
 
 def first_rows(job: Import) -> QuerySet[Excerpt]:
@@ -27,7 +27,8 @@ def confirm_import(*, actor: Actor, import_id: UUID | str) -> Import:
     if not preview.awaits_confirmation:
         raise WrongState("Only a finished preview can be confirmed, once and within an hour. Send the files again.")
     job = queue(actor, **{name: getattr(preview, name) for name in OPTIONS})
-    ImportFile.objects.bulk_create(ImportFile(job=job, **file) for file in preview.files.values(*FILE_OPTIONS))
+    files = preview.files.filter(is_missing=False).values(*FILE_OPTIONS)
+    ImportFile.objects.bulk_create(ImportFile(job=job, **file) for file in files)
     preview.chunks.update(job=job)
     preview.excerpts.all().delete()
     preview.confirm_by = None

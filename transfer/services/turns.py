@@ -36,7 +36,7 @@ def run_due_imports() -> None:
     if not _taking_turn.acquire(blocking=False):
         return
     try:
-        unfinished = Import.objects.filter(status__in=UNFINISHED)
+        unfinished = Import.objects.filter(status__in=UNFINISHED).not_waiting_for_another()
         with (
             lease_next(unfinished, status=ImportStatus.RUNNING, attempts=F("attempts") + 1) as job,
             suppress(steps.LeaseLost),

@@ -9,15 +9,20 @@ from transfer.limits import MEGABYTE
 from transfer.readers.columns import SECTION_TYPES, plain
 from transfer.readers.markdown import front_matter
 from transfer.readers.markdown.outline import Item, Label, Outline
-from transfer.readers.markdown.parsing import parse
+from transfer.readers.markdown.parsing import FRONT_MATTER, parse
 from transfer.readers.prose import cells_of
 from transfer.readers.remarks import Remark
 from transfer.readers.source import Row, Source
 
 # The parser holds the whole document.
 MAX_CHARACTERS, MAX_LINES = 4 * MEGABYTE, 100_000
-MARKUP = re.compile(r"^[ \t]*(?:[-*+•–]|\d{1,9}[.)]|#{1,6})[ \t\xa0]+\S|\A---[ \t]*\n\w[\w-]*:", re.MULTILINE)
+MARKUP = re.compile(r"^[ \t]*(?:[-*+•–]|\d{1,9}[.)]|#{1,6})[ \t\xa0]+\S", re.MULTILINE)
+OPENS_WITH_KEYS = re.compile(rf"(?:\A|^```(?:markdown|md)\n)\s*+{FRONT_MATTER.pattern}", re.MULTILINE)
 STATUS = re.compile(r"[*_]*status[*_]*:[*_]*\s*(?P<status>.+)", re.IGNORECASE)
+
+
+def opens_with_keys(text: str) -> bool:
+    return bool(OPENS_WITH_KEYS.search(text))
 
 
 def has_markup(text: str) -> bool:
@@ -25,15 +30,18 @@ def has_markup(text: str) -> bool:
 
 
 def read_markdown(source: Source) -> Iterator[Row]:
-    return rows_in_markdown(source.lines(), source.remarks)
+    return rows_in_markdown(source.lines(), source.remarks, reads_fields=True)
 
 
-def rows_in_markdown(lines: Iterable[str], remarks: Counter[Remark]) -> Iterator[Row]:
-    """A row for each paragraph, list item and table row, with the headings that it stands under."""
-    nodes = parse(_whole(lines), remarks)
+def rows_in_markdown(lines: Iterable[str], remarks: Counter[Remark], *, reads_fields: bool = False) -> Iterator[Row]:
+    """A row for each paragraph, list item and table row, with the headings that it stands under.
+
+    Only a file's own front matter and tables give fields. A user's text in an export must not name another user.
+    """
+    nodes = parse(_whole(lines), remarks, front_matter=reads_fields)
     has_front_matter = bool(nodes) and nodes[0].type == "front_matter"
     shared = front_matter.read(nodes.pop(0).content if has_front_matter else "")
-    items = Outline(nodes, remarks).items
+    items = Outline(nodes, remarks, reads_fields=reads_fields).items
     if not items and shared.description:
         items = [Item(1, (), shared.description)]
     statuses = _statuses_of_decisions(items)

@@ -8,7 +8,7 @@ import yaml
 
 from common.errors import TooLarge
 from transfer.readers.columns import field_of, is_empty, plain
-from transfer.readers.markdown.outline import label_text
+from transfer.readers.markdown.labels import label_text
 
 # Each of the file's rows gets a copy.
 MAX_CHARACTERS = 16_000

@@ -9,24 +9,24 @@ from itertools import takewhile
 from markdown_it.tree import SyntaxTreeNode as Node
 
 from transfer.readers.columns import columns_in, field_of
-from transfer.readers.markdown.parsing import line_of
+from transfer.readers.markdown.labels import (
+    EMPHASISED,
+    LABEL_WORDS,
+    MAX_LABEL_LENGTH,
+    ends_in_colon,
+    introduces_list,
+    is_label,
+    is_subheading,
+    label_text,
+    names_the_file,
+)
+from transfer.readers.markdown.parsing import line_of, without_tags
 from transfer.readers.prose import DATED, unwrapped
 from transfer.readers.remarks import Remark
+from transfer.readers.values import is_given
 
-MAX_LABEL_LENGTH = 200
 MAX_TAG_DEPTH = 10
-# Up to this many words without a full stop are a name for what follows, and not a statement.
-LABEL_WORDS = 3
 LISTS = ("bullet_list", "ordered_list", "table", "blockquote")
-EMPHASISED = re.compile(r"(\*{1,3}|_{1,3})(?P<text>[^*_].*?)(?<![*_])\1:?")
-SECTION_NUMBER = re.compile(r"^\d+(\.\d+)*[.)]\s+")
-# A title made of these says only what kind of file this is. In the text, it would make two files' rules differ.
-FILE_TITLE = re.compile(
-    r"(?:(?:[\w.-]+\.mdc?|claude|code|agents?|gemini|cursor|copilot|ai|project|repo(?:sitory)?|team|my|general|for|and"
-    r"|memory|memories|notes|rules|instructions|guidelines|guide|readme)\b[\s:—–-]*)++",
-    re.IGNORECASE,
-)
-POINTS_AHEAD = re.compile(r"\b(?:the following|these|below)\b", re.IGNORECASE)
 SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?=[A-Z*])")
 KEY_AND_VALUE = re.compile(r"[*_]{0,2}[A-Z][\w ]{0,30}[*_]{0,2}:[*_]{0,2} ")
 # Badges, a table of contents, and the includes of CLAUDE.md.
@@ -65,7 +65,8 @@ class Item:
 
 
 class Outline:
-    def __init__(self, nodes: Sequence[Node], remarks: Counter[Remark]) -> None:
+    def __init__(self, nodes: Sequence[Node], remarks: Counter[Remark], *, reads_fields: bool) -> None:
+        self._reads_fields = reads_fields
         self.items: list[Item] = []
         self._remarks = remarks
         self._labels: list[Label] = []
@@ -85,7 +86,7 @@ class Outline:
             level, text = int(node.tag[1]), _text_of(node)
             above = tuple(heading for heading in headings if heading.level < level)
             headings, section = (*above, self._label(line_of(node), text, above, level)), []
-            if level == 1 and FILE_TITLE.fullmatch(headings[-1].text):
+            if level == 1 and names_the_file(headings[-1].text):
                 headings[-1].text, headings[-1].is_used = "", True
         self._read_blocks(section, headings)
 
@@ -100,7 +101,7 @@ class Outline:
                 subheading = lead_in = ()
             elif node.type not in ("paragraph", "heading"):
                 self._read_block(node, (*above, *subheading, *lead_in))
-            elif node.type == "heading" or _is_subheading(_text_of(node)):
+            elif node.type == "heading" or is_subheading(_text_of(node)):
                 # Over a list it heads only that list: “Never” must not reach the paragraph after it.
                 label = (self._label(line_of(node), _text_of(node), above),)
                 subheading, lead_in = (label, ()) if following == "paragraph" else ((), label)
@@ -128,31 +129,32 @@ class Outline:
         for statement in statements:
             self._add(*statement, above)
         *sentences, last = SENTENCE_BREAK.split(text)
-        introduces_list = _is_label(last) or POINTS_AHEAD.search(last) or (EMPHASISED.fullmatch(text) and not sentences)
-        if not ((follows in LISTS and introduces_list) or (follows == "paragraph" and _ends_in_colon(last))):
+        heads_list = introduces_list(last) or (EMPHASISED.fullmatch(text) and not sentences)
+        if not ((follows in LISTS and heads_list) or (follows == "paragraph" and ends_in_colon(last))):
             self._add(line, text, above)
             return ()
-        self._add(line, " ".join(sentences) if _is_label(last) else text, above)
-        return (self._label(line, last, above, is_used=not _is_label(last)),)
+        self._add(line, " ".join(sentences) if is_label(last) else text, above)
+        return (self._label(line, last, above, is_used=not is_label(last)),)
 
     def _read_list_item(self, node: Node, above: Labels) -> None:
         paragraphs = list(takewhile(lambda child: child.type == "paragraph", node.children))
         nested = node.children[len(paragraphs) :]
         line, text = line_of(node), unwrapped(map(_text_of, paragraphs))
         cells: dict[str, str] = {}
-        is_label = bool(nested) and _is_label(text)
+        is_only_label = bool(nested) and is_label(text)
         if text and (is_done := node.meta.get("checked")) is not None and not STRUCK_OUT.fullmatch(text):
             text, cells = (f"Done: {text}", {}) if is_done else (f"To do: {text}", {"type": "goal"})
-        if not is_label:
+        if not is_only_label:
             self._add(line, text, above, cells)
         if text and nested:
-            above = (*above, self._label(line, text, above, is_used=not is_label))
+            above = (*above, self._label(line, text, above, is_used=not is_only_label))
         self._read_blocks(nested, above)
 
     def _read_table(self, node: Node, above: Labels) -> None:
         head, *rows = (row for part in node.children for row in part.children)
         names = [label_text(_text_of(cell)) for cell in head.children]
-        is_of_memories = "content" in (fields := set(map(field_of, names)) - {None}) and len(fields) > 1
+        fields = set(map(field_of, names)) - {None}
+        is_of_memories = self._reads_fields and "content" in fields and len(fields) > 1
         self._remarks[Remark.HEADING] += not rows
         for row in rows:
             line, values = line_of(row), [_text_of(cell) for cell in row.children]
@@ -161,7 +163,10 @@ class Outline:
                 problem = f"There are {row.meta['width']} cells for {len(names)} columns. Write a bar in a cell as \\|."
                 self.items.append(Item(line, (), "", problem=problem))
             elif is_of_memories and (column := columns_in(cells).get("content")):
-                self._add(line, cells.pop(column), above, cells)
+                text = cells.pop(column)
+                self._add(
+                    line, text, above, {name: value for name, value in cells.items() if value and is_given(value)}
+                )
             else:
                 pairs = zip(names, values, strict=True)
                 self._add(
@@ -174,8 +179,8 @@ class Outline:
         if node.meta["closes"]:
             del self._tags[len(names) - 1 - names[::-1].index(name) if name in names else len(names) :]
         elif len(names) < MAX_TAG_DEPTH:
-            text = re.sub(r"</?\w+>", "", summary) if summary else re.sub("[_-]", " ", name)
-            says_nothing = name in ("details", "div") or FILE_TITLE.fullmatch(text[:MAX_LABEL_LENGTH])
+            text = without_tags(summary) if summary else re.sub("[_-]", " ", name)
+            says_nothing = name in ("details", "div") or names_the_file(text)
             self._tags.append((name or "summary", self._label(line_of(node), "" if says_nothing else text, ())))
 
     def _label(self, line: int, written: str, above: Labels, level: int = 0, *, is_used: bool = False) -> Label:
@@ -210,14 +215,6 @@ class Outline:
                 self._add(label.line, label.written, label.under)
 
 
-def label_text(written: str) -> str:
-    text = written[: 2 * MAX_LABEL_LENGTH]
-    if emphasised := EMPHASISED.fullmatch(text):
-        text = emphasised["text"]
-    text = SECTION_NUMBER.sub("", text).rstrip(".:： ")
-    return text if len(text) <= MAX_LABEL_LENGTH else f"{text[:MAX_LABEL_LENGTH]}…"
-
-
 def _text_of(node: Node) -> str:
     return unwrapped(_lines_of(node))
 
@@ -233,17 +230,3 @@ def _statements_in(node: Node) -> Iterator[tuple[int, str]]:
         yield from enumerate(lines, start=line_of(node))
     else:
         yield line_of(node), unwrapped(lines)
-
-
-def _ends_in_colon(text: str) -> bool:
-    return text.rstrip("*_").endswith((":", "："))
-
-
-def _is_label(text: str) -> bool:
-    is_short = len(text.split(maxsplit=LABEL_WORDS)) <= LABEL_WORDS and len(text) <= 40
-    is_statement = text.rstrip("*_").endswith((".", "!", "?", "。")) or ": " in text
-    return bool(text) and (_ends_in_colon(text) or (is_short and not is_statement))
-
-
-def _is_subheading(text: str) -> bool:
-    return _is_label(text) and bool(EMPHASISED.fullmatch(text))

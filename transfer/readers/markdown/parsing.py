@@ -14,6 +14,7 @@ from markdown_it.tree import SyntaxTreeNode
 from mdit_py_plugins.front_matter import front_matter_plugin
 
 from common.errors import Invalid, TooLarge
+from transfer.readers.markdown.labels import EMPHASISED, INTRODUCES, is_label, is_subheading
 from transfer.readers.remarks import Remark
 
 MAX_NESTING = 60
@@ -21,21 +22,26 @@ MAX_NESTING = 60
 MAX_TOKENS = 500_000
 HUGE_TABLE = re.compile(r"^[ \t>|]*+(?:[ \t:-]++\|){1001}", re.MULTILINE)
 TYPED_BULLET = re.compile(r"^([ \t]*)[•◦▪–](?=[ \t])", re.MULTILINE)
+HTML_HEADING = re.compile(
+    r"^<h(?P<level>[1-6])\b[^<>\n]*>(?P<text>.+)</h(?P=level)>[ \t]*$", re.MULTILINE | re.IGNORECASE
+)
+LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s")
 # Without a key, the dashes at the top are a rule.
 FRONT_MATTER = re.compile(r"---[ \t]*\n(?:(?:#.*)?\n)*\w[\w-]*:")
 TAG = re.compile(r"<(?P<closes>/?)(?P<name>[A-Za-z][\w-]*)(?: [^<>]*)?(?<!/)>|<summary>(?P<summary>.+)</summary>")
 RAW_HTML = {*block_names, "pre", "script", "style", "textarea", "br", "img", "a", "picture"} - {"details", "div"}
 
 
-def parse(text: str, remarks: Counter[Remark]) -> list[SyntaxTreeNode]:
+def parse(text: str, remarks: Counter[Remark], *, front_matter: bool) -> list[SyntaxTreeNode]:
     text = TYPED_BULLET.sub(r"\1-", textwrap.dedent(text.replace("\xa0", " "))).removesuffix("\n") + "\n"
+    text = HTML_HEADING.sub(lambda tag: f"{'#' * int(tag['level'])} {without_tags(tag['text'])}", text)
     if HUGE_TABLE.search(text):
         raise TooLarge("A table in this Markdown has more than 1,000 columns.")
     env: dict[str, Any] = {}
-    tokens = _parser(text).parse(text, env)
+    tokens = _tokens(text, env, front_matter)
     if fence := _wrapping_fence(tokens):
         text = "\n" * line_of(fence) + fence.content
-        tokens = _parser(text).parse(text, env)
+        tokens = _tokens(text, env, front_matter)
     remarks[Remark.LINK] += len(env.get("references", ()))
     lines = text.split("\n")
     for token in tokens:
@@ -51,12 +57,27 @@ def line_of(block: Token | SyntaxTreeNode) -> int:
     return block.map[0] + 1 if block.map else 1
 
 
-def _parser(text: str) -> MarkdownIt:
+def without_tags(text: str) -> str:
+    return re.sub(r"</?\w[^<>]*>", "", text)
+
+
+def _tokens(text: str, env: dict[str, Any], front_matter: bool) -> list[Token]:
+    """The parser sees front matter only on the first line, and one that is missed may have said `private`."""
+    body = text.lstrip("\n")
+    parser = _parser().use(front_matter_plugin) if front_matter and FRONT_MATTER.match(body) else _parser()
+    tokens = parser.parse(body, env)
+    for token in tokens:
+        token.map = token.map and [line + len(text) - len(body) for line in token.map]
+    return tokens
+
+
+def _parser() -> MarkdownIt:
     options = {"tasklists": True, "maxNesting": MAX_NESTING}
     parser = MarkdownIt("commonmark", options).enable("table").disable("inline")
     parser.block.ruler.before("table", "size", _require_size)
     parser.block.ruler.before("html_block", "tag", _tag_line, {"alt": ["paragraph", "blockquote", "list"]})
-    return parser.use(front_matter_plugin) if FRONT_MATTER.match(text) else parser
+    parser.block.ruler.before("paragraph", "label", _label_line, {"alt": ["paragraph"]})
+    return parser
 
 
 def _require_size(state: StateBlock, line: int, end: int, silent: bool) -> bool:
@@ -68,13 +89,28 @@ def _require_size(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 
 def _tag_line(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """Prompts put Markdown between tags such as `<never>`, which CommonMark would take for one block of HTML."""
-    tag = TAG.fullmatch(state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]].rstrip())
+    tag = TAG.fullmatch(_text_at(state, line))
     if not tag or (tag["name"] or "").lower() in RAW_HTML:
         return False
     if not silent:
         token = state.push("tag", "", 0)
         token.map, token.meta, state.line = [line, line + 1], tag.groupdict(), line + 1
     return True
+
+
+def _label_line(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Ends a list at an unindented “Always:”, which CommonMark would join to the last item under “Never:”."""
+    text = _text_at(state, line)
+    if not silent or state.sCount[line] >= state.blkIndent or text[:1].islower():
+        return False
+    following = next(filter(None, (_text_at(state, later) for later in range(line + 1, min(line + 3, end)))), "")
+    if not LIST_ITEM.match(following):
+        return is_subheading(text)
+    return is_label(text) or bool(EMPHASISED.fullmatch(text) or INTRODUCES.search(text))
+
+
+def _text_at(state: StateBlock, line: int) -> str:
+    return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]].rstrip()
 
 
 def _wrapping_fence(tokens: list[Token]) -> Token | None:
