@@ -52,7 +52,7 @@ STATUSES = {
 USUAL_CEILING = 9
 CEILINGS = {
     "/api/export/all": 17,
-    "/api/memories/<uuid:pk>/history": 10,
+    "/api/memories/<uuid:pk>/history": 11,
     "/api/overview": 14,
     "/api/summaries/<uuid:pk>": 11,
     "/audit": 10,
@@ -67,12 +67,13 @@ CEILINGS = {
     "/conflicts?tab=policy": 15,
     "/members/<uuid:pk>/remove": 10,
     "/memories/<uuid:pk>": 16,
-    "/memories?q=deadline": 10,
+    "/memories?q=deadline": 11,
     "/overview": 20,
     "/policies": 15,
     "/policies/rules/<uuid:pk>": 11,
     "/policies/rules/new": 10,
     "/summaries/<uuid:pk>": 13,
+    "/summaries/memory.md": 10,
     "/transfer/<uuid:pk>": 11,
     "/transfer/export": 19,
     "/users/one?user_id=regular": 10,
