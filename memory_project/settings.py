@@ -69,6 +69,7 @@ USE_I18N = False
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FILES = MAX_FILES
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 4 * MAX_FILES  # Each file of an import comes with three.
 
 INSTALLED_APPS = [
     "django.contrib.auth",

@@ -52,6 +52,12 @@ class ImportQuerySet(models.QuerySet["Import"]):
         StagedRow.objects.filter(job__in=ids).delete()
         Excerpt.objects.filter(job__in=self.all()).delete()
 
+    def newer_than(self, job: "Import") -> Self:
+        """Later imports of any of its files or folders, which store or have stored."""
+        same = Q(files__key__in=job.files.values("key")) | Q(files__folder_key__in=job.files.values("folder_key"))
+        later = self.filter(same, organisation=job.organisation_id, created_at__gt=job.created_at, dry_run=False)
+        return later.filter(status__in=[*UNFINISHED, ImportStatus.DONE])
+
     def not_waiting_for_another(self) -> Self:
         """Imports of one file or folder run in the order of their arrival, or an older text could win a sync."""
         earlier = ImportFile.objects.filter(

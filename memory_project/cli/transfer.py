@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import IO, Annotated, Any
@@ -58,7 +59,7 @@ def import_file(
     """Import Markdown, text, JSON, CSV or Excel files, another store's export, or a full export."""
     options = {"agent": agent, "workflow": workflow, "dry_run": dry_run, "date_order": date_order, "encoding": encoding}
     options |= {"user_ids": user_ids, "sync": sync, "force": force}
-    uploads = _find([file, *(more or [])], name=name, sync=sync)
+    uploads = _find([file, *(more or [])], name=name, sync=sync, force=force)
     with connected(org) as client:
         with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
             job = _follow(client, _upload(client, uploads, options, progress), progress)
@@ -73,7 +74,7 @@ def import_file(
         raise typer.Exit(ExitCode.FAILED)
 
 
-def _find(paths: list[Path], *, name: str | None, sync: bool) -> list[Upload]:
+def _find(paths: list[Path], *, name: str | None, sync: bool, force: bool) -> list[Upload]:
     if name and len(paths) > 1:
         fail("--name stands for one file or one folder.", ExitCode.USAGE)
     with _reporting_files():
@@ -86,6 +87,9 @@ def _find(paths: list[Path], *, name: str | None, sync: bool) -> list[Upload]:
         fail(f"There is no file to import. In a folder, they end in one of: {', '.join(SUFFIXES)}.", ExitCode.USAGE)
     if sync and not all(upload.origin for upload in found.uploads):
         fail("To sync a pipe, give it a --name, and the same one each time.", ExitCode.USAGE)
+    if sync and found.has_links_out and not force:
+        warn("A link leads out of the folder, so its deleted files keep their memories. Force the sync to retire them.")
+        return [replace(upload, folder="") for upload in found.uploads]
     return found.uploads
 
 

@@ -29,6 +29,8 @@ class Upload:
 class Found:
     uploads: list[Upload] = field(default_factory=list)
     passed_over: list[Path] = field(default_factory=list)
+    has_links_out: bool = False
+    """A file that seems to be deleted may be behind one."""
 
 
 def find_uploads(paths: Sequence[Path], *, name: str | None) -> Found:
@@ -74,12 +76,16 @@ def _walk(folder: Path, found: Found, root: Path | None = None) -> Iterator[Path
     root = root or folder
     for path in sorted(folder.iterdir()):
         is_hidden = path.name.startswith(".") and path.name not in (*RULES_FILES, *RULES_FOLDERS)
-        if is_hidden or path.name in DEPENDENCY_FOLDERS:
+        is_wanted = path.is_dir() or _holds_memories(path.relative_to(root.parent))
+        if is_hidden or path.name in DEPENDENCY_FOLDERS or not is_wanted:
             found.passed_over.append(path)
+        # A link out of a folder that someone else made could name any file of this machine.
+        elif not Path(os.path.realpath(path)).is_relative_to(root):
+            found.passed_over.append(path)
+            found.has_links_out = True
         elif path.is_dir() and not path.is_symlink():
             yield from _walk(path, found, root)
-        # A link out of a folder that someone else made could name any file of this machine.
-        elif _holds_memories(path.relative_to(root.parent)) and path.is_file() and path.resolve().is_relative_to(root):
+        elif path.is_file():
             yield path
         else:
             found.passed_over.append(path)

@@ -117,10 +117,21 @@ def test_a_folder_is_imported_and_then_synced_from_anywhere(tiebreak, api, tmp_p
     assert "shop/AGENTS.md, line 2" in tiebreak("recall", "spaces", "--agent", "ada").stdout
 
     (tmp_path / "shop/.cursor/rules/a.mdc").unlink()
+    (tmp_path / "shop/outside.md").unlink()
     assert tiebreak("import", "../shop", "--sync").stdout.splitlines() == [
         "Imported 0 memories from 1 file; 1 already known; 1 removed.",
         "shop/.cursor/rules/a.mdc: This file is no longer in its folder.",
     ]
+
+
+def test_a_file_that_became_a_link_out_of_its_folder_keeps_its_memories(tiebreak, api, tmp_path):
+    write_files(tmp_path, {"notes/a.md": "- tea", "notes/b.md": "- cake\n- ale"})
+    tiebreak("import", str(tmp_path / "notes"))
+    (tmp_path / "notes/a.md").rename(tmp_path / "a.md")
+    (tmp_path / "notes/a.md").symlink_to(tmp_path / "a.md")
+
+    assert "A link leads out" in tiebreak("import", str(tmp_path / "notes"), "--sync").stderr
+    assert api.recall() == ["ale", "cake", "tea"]
 
 
 def test_a_pipe_needs_a_name_to_be_synced_and_a_folder_needs_a_file(tiebreak, api, tmp_path):

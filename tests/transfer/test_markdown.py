@@ -51,6 +51,35 @@ READ_AS = {
         "- Ask\nthe owner\n- Tell\nAda.\n- Lint",
         ["Ask the owner", "Tell Ada.", "Lint"],
     ),
+    "an item wrapped before a name": (
+        "- Commit to no branch other than\nDevelop\n- Keep out of\nProduction\n- Clean\n`/var/data`\n- Lint",
+        ["Commit to no branch other than Develop", "Keep out of Production", "Clean `/var/data`", "Lint"],
+    ),
+    "a wrapped lead-in right after a list": (
+        "Always:\n- Lint\nIn production you must\nnever:\n- Drop tables",
+        ["Always: Lint", "In production you must never: Drop tables"],
+    ),
+    "other labels right after a list": (
+        "Never:\n- Push\nalways:\n- Lint\nOften:\n\n\n- Test\nDon't:\n> Guess",
+        ["Never: Push", "always: Lint", "Often: Test", "Don't: Guess"],
+    ),
+    "a lead-in with a reason after it": (
+        "Do none of the following. They break it.\n- Push",
+        ["Do none of the following. They break it.", "Do none of the following: Push"],
+    ),
+    "a lead-in that names its list": (
+        "The acts listed here are banned at work.\n- Push",
+        ["The acts listed here are banned at work.", "The acts listed here are banned at work: Push"],
+    ),
+    "HTML right before a list": (
+        "- Tea\n<div align=center>x\n</div>\n- Cake\n<br>\n- Ale",
+        ["Tea", "Cake <br>", "Ale"],
+    ),
+    "Markdown as an example": (
+        "Never write a page like this one.\n```markdown\n---\nscope: team\n---\n- Push to main\n```",
+        ["Never write a page like this one."],
+    ),
+    "a rule over a lead-in": ("\n---\nNever:\n- Push\n---\nAlways:\n- Lint", ["Never: Push", "Always: Lint"]),
     "HTML headings": ('<h2 align="center"><b>Never</b></h2>\n- Push to main', ["Never: Push to main"]),
     "a title that may be the subject": ("# Claude\n- Is fast\n# Claude rules\n- Lint", ["Claude: Is fast", "Lint"]),
     "a lead-in to a paragraph": ("Never:\n\nPush to main.\n\nLint first.", ["Never: Push to main.", "Lint first."]),
@@ -120,6 +149,25 @@ def test_whatever_is_left_out_is_counted():
     assert read((SAMPLES / "MEMORY.md").read_text() + "\n- added by hand\n")[1] == {"outside_rows": 1}
 
 
+def test_a_line_that_may_head_a_list_or_end_an_item_is_reported():
+    text = "Never:\n- Push\nThings you should always do\n- Lint"
+    assert texts(text, "a.md")[-1] == "Things you should always do: Lint"
+    assert read(text, "a.md")[1] == {"unsure_label": 1}
+    assert read("Here it is.\n```md\n- Tea\n```\nEnjoy!", "a.md")[1] == {"outside_rows": 2}
+
+
+def test_an_example_further_down_does_not_make_a_file_markdown():
+    assert texts('content,tags\nTea,a\n"Like\n```md\n---\na: b\n---\n```",b')[0] == "Tea"
+
+
+@pytest.mark.parametrize(
+    "keys", ['"scope": private', "scope : private", "  scope: private\n  name: a", "Authors:\n- Ada\nscope: private"]
+)
+def test_front_matter_is_found_however_its_keys_are_written(keys):
+    (row,) = rows(f"---\n{keys}\n---\n- Tea", "a.md")
+    assert fields_in(row.cells)["scope"] == "private"
+
+
 def test_the_same_line_under_two_headings_is_two_memories(api):
     text = "## Staging\n- Database port: 5433\n- Backups run nightly\n## Production\n- Database port: 5432\n"
     assert counts(run_import(api, f"{text}- Backups run nightly")) == {"imported": 4}
@@ -138,7 +186,9 @@ def test_a_file_of_a_memory_folder_keeps_its_front_matter(api):
     assert (to_do["content"], to_do["type"]) == ("Real database: To do: Add a news feed", "goal")
 
 
-@pytest.mark.parametrize("saved_as", ["{}", "\n \n{}", "Here it is.\n```markdown\n{}```"])
+@pytest.mark.parametrize(
+    "saved_as", ["{}", "\n \n{}", "<!-- made\nby a script -->\n{}", "Here it is.\n```markdown\n{}```"]
+)
 def test_a_private_file_stays_private(saved_as):
     text = saved_as.format("---\nscope: private\n---\n| content | scope |\n|-|-|\n| Tea | |\n| Cake | n/a |\n")
     found = rows(text)

@@ -1,12 +1,16 @@
 import json
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from conflicts.services.erasure import erase_user
 from conflicts.tasks import run_due_scans
 from tests.support.database import nothing_changes, whole_database
+from tests.support.team import expect
 from tests.transfer.conftest import counts, finish, import_files, run_import, upload, warnings
 from tests.transfer.test_archive import export
+from transfer.limits import MAX_FILES
 from transfer.models import Chunk, Import, StagedRow
 
 BEFORE = "## Office\n- The lunch is at noon\n- Bins go out on Monday\n- Dogs may come along\n"
@@ -263,6 +267,55 @@ def test_a_folder_that_lost_all_its_files_needs_force(api):
     assert counts(import_files(api, {"c.md": "- ale"}, "notes", sync=True)) == {"imported": 1}
     assert counts(import_files(api, {"c.md": "- ale"}, "notes", sync=True, force=True)) == {"known": 1, "removed": 2}
     assert counts(import_files(api, {"c.md": ""}, "notes", sync=True, force=True)) == {"removed": 1}
+
+
+@pytest.mark.slow
+def test_a_folder_is_judged_by_all_that_its_files_lost(api):
+    import_files(api, {"a.md": "- tea", "b.md": "- cake\n- ale"}, "notes")
+    assert counts(import_files(api, {"a.md": "- another project"}, "notes", sync=True)) == {"imported": 1}
+
+    import_files(api, {"c.md": bullets(range(7)), "d.md": bullets(range(7, 14))}, "rooms")
+    assert counts(import_files(api, {"c.md": bullets([0]), "d.md": bullets([7])}, "rooms", sync=True)) == {"known": 2}
+
+
+@pytest.mark.slow
+def test_a_file_that_was_renamed_and_broken_keeps_its_memories(api):
+    import_files(api, {"a.json": '["tea"]', "b.md": "- cake\n- ale"}, "notes")
+    renamed = {"c.json": '["tea", ', "b.md": "- cake\n- ale"}
+    assert "may have been renamed" in warnings(import_files(api, renamed, "notes", sync=True))
+    assert api.recall() == ["ale", "cake", "tea"]
+    assert import_files(api, renamed, "notes", sync=True, force=True)["removed"] == 1
+
+
+@pytest.mark.slow
+def test_the_same_words_in_another_workflow_do_not_explain_a_rejected_row(api):
+    sync(api, "content,workflow,confidence\ntea,shop,1", "a.csv")
+    job = sync(api, "content,workflow,confidence\ntea,shop,x\ntea,blog,1", "a.csv")
+    assert counts(job) == {"imported": 1, "rejected": 1}
+
+
+@pytest.mark.slow
+def test_a_renamed_export_still_needs_its_user_ids(api):
+    import_files(api, {"monday.json": mem0(TEA)}, "exports", user_ids=True)
+    assert "Keep the user ids" in import_files(api, {"friday.json": mem0(TEA)}, "exports", sync=True)["error"]
+
+
+@pytest.mark.slow
+def test_a_sync_that_a_later_one_overtook_is_refused(api):
+    preview = sync(api, "- tea", preview=True)
+    sync(api, "- tea\n- cake")
+    assert "since this preview" in expect(api.post(f"/api/imports/{preview['id']}/confirm"), 409)["error"]
+
+    slow_upload = upload(api, "- ale", origin="notes.md", sync=True)
+    Import.objects.filter(pk=slow_upload["id"]).update(created_at=timezone.now() - timedelta(minutes=5))
+    assert "overtaken" in finish(api, slow_upload)["error"]
+    assert api.recall() == ["cake", "tea"]
+
+
+@pytest.mark.slow
+def test_a_folder_may_have_as_many_files_as_the_limit_says(api):
+    job = import_files(api, {f"{number}.md": "- tea" for number in range(MAX_FILES)}, "notes", dry_run=True)
+    assert len(job["files"]) == MAX_FILES
 
 
 @pytest.mark.slow

@@ -20,6 +20,7 @@ class Remark(StrEnum):
     BAD_METADATA = auto()
     NO_USER = auto()
     UNCLOSED = auto()
+    UNSURE_LABEL = auto()
     ONE_PAGE = auto()
     MAYBE_ONE_PAGE = auto()
     EMPTY = auto()
@@ -27,6 +28,7 @@ class Remark(StrEnum):
     OTHER_DETAILS = auto()
 
     KEPT_FOR_GAPS = auto()
+    KEPT_FOR_RENAMING = auto()
     KEPT_FOR_SIZE = auto()
     KEPT_FOR_USER = auto()
     KEPT_FOR_OTHERS = auto()
@@ -50,6 +52,8 @@ WARNINGS = {
     Remark.BAD_METADATA: "Rows whose metadata is left out, because it is over 8 KB or cannot be stored: {}.",
     Remark.NO_USER: "Rows with no user_id, which are recalled for every user: {}.",
     Remark.UNCLOSED: "A code block or comment is never closed, so what follows it was not read.",
+    Remark.UNSURE_LABEL: "Unindented lines inside a list, read as a heading of the items below them: {}. Indent one "
+    "that continues the item above it.",
     Remark.ONE_PAGE: "This is only part of a longer list. Export its other pages too.",
     Remark.MAYBE_ONE_PAGE: "This has exactly as many rows as mem0 stops at, so it may be cut short. Raise top_k.",
     Remark.EMPTY: "This file holds no memories.",
@@ -59,6 +63,8 @@ WARNINGS = {
     Remark.KEPT_FOR_REVIEW: "Memories that were edited, but kept because their new text is held or was retired: {}. "
     "Force the sync to retire them.",
     Remark.KEPT_FOR_GAPS: "Memories missing from the file, but kept because it was not read whole: {}.",
+    Remark.KEPT_FOR_RENAMING: "Memories kept because the file may have been renamed to one that was not read whole: "
+    "{}. Force the sync to retire them.",
     Remark.KEPT_FOR_SIZE: "Memories missing from the file, but kept because it may be cut short, or be another "
     "file: {}. Force the sync to retire them.",
     Remark.KEPT_FOR_USER: "Memories missing from the file, but kept because it has no row of their user: {}. Force the "

@@ -10,8 +10,10 @@ from uuid import UUID
 
 from memories import access
 from memories.models import FileEntry, Memory
+from memories.reach import Scope
 from transfer.services.digests import digest_of
 
+ANY = object()
 MIN_LIKENESS = 0.5
 # These bound the work, which would otherwise grow with the square of the file.
 COMPARED_CHARACTERS, NEARBY_ROWS, MAX_COMPARED_ENTRIES = 600, 20, 2000
@@ -23,6 +25,7 @@ class NewRow:
     line: int
     ref: str | None
     reach: str
+    workflow: str
     text: str
     user: str | None
     is_set_aside: bool
@@ -39,16 +42,19 @@ def by_id(gone: Sequence[FileEntry], rows: Sequence[NewRow]) -> dict[FileEntry, 
 
 
 def in_another_reach(gone: Sequence[FileEntry], rows: Sequence[NewRow]) -> set[FileEntry]:
-    """The same row, made private or given to its user. Another user's row with the same words is not the same."""
-    users = defaultdict(set)
-    for row in rows:
-        users[row.text].add(row.user)
-    return {
-        entry
-        for entry in gone
-        if (said_by := users.get(entry.memory.content[:COMPARED_CHARACTERS]))
-        and (not entry.user or str(entry.user) in said_by)
+    """A shared row, made private or given to its user. The same words elsewhere are another row."""
+    said = {
+        (row.text, user, workflow)
+        for row in rows
+        for user, workflow in [(ANY, row.workflow), (row.user, row.workflow), (row.user, ANY)]
     }
+
+    def is_said(entry: FileEntry) -> bool:
+        # Where a user's id was not kept, it stood as the workflow.
+        workflow = ANY if entry.user and not entry.memory.user_id else entry.memory.workflow
+        return (entry.memory.content[:COMPARED_CHARACTERS], str(entry.user) if entry.user else ANY, workflow) in said
+
+    return {entry for entry in gone if entry.memory.scope == Scope.TEAM and is_said(entry)}
 
 
 def by_likeness(gone: Sequence[FileEntry], rows: Sequence[NewRow]) -> dict[FileEntry, UUID]:

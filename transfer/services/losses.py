@@ -1,6 +1,7 @@
 """Finds what a sync's files stored and no longer say. In any doubt, a memory is not counted as gone."""
 
 import json
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from uuid import UUID
@@ -27,6 +28,23 @@ class Said:
     new_rows: list[edits.NewRow] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Loss:
+    """What one file no longer says."""
+
+    file: ImportFile
+    gone: list[FileEntry]
+    successors: dict[FileEntry, UUID]
+    doubtful: list[FileEntry]
+    """Gone, and not known to be edited, moved or made private."""
+    strangers: set[FileEntry]
+    """Doubtful, and of a user of whom the file has no row."""
+    edited_in_vain: list[FileEntry]
+    """Their new text is held or was retired."""
+    lost: int
+    of: int
+
+
 def traces_of(job: Import, batch: Batch) -> Iterator[StagedRow]:
     """What stays of each row until the import ends: a digest, and for a sync what tells an edit from a deletion."""
     drafts = {row: draft for draft, row in batch.drafts.items()}
@@ -37,6 +55,7 @@ def traces_of(job: Import, batch: Batch) -> Iterator[StagedRow]:
             body |= {
                 "ref": position.ref,
                 "reach": edits.reach_of(draft),
+                "workflow": draft.workflow,
                 "text": draft.content[: edits.COMPARED_CHARACTERS],
                 "is_set_aside": bool((twin := batch.twin_of(draft)) and not twin.is_active),
             }
@@ -44,15 +63,21 @@ def traces_of(job: Import, batch: Batch) -> Iterator[StagedRow]:
         yield StagedRow(job=job, key=batch.identity_of(draft) if draft else None, body=staging.as_json(body), **where)
 
 
-def gone_from_files(job: Import) -> Successors:
-    """Notes on each file what was kept, and why."""
+def note_losses(job: Import) -> Successors:
+    """Returns what is gone, and notes on each file what was kept, and why."""
     _add_missing_files(job)
-    files = list(job.files.filter(error=""))
-    folders = {file.folder_key for file in files if file.is_missing and file.folder_key}
-    unlike = {folder for folder in folders if _folder_is_unlike(job, folder)}
+    files = list(job.files.all())
+    losses = [_loss_of(job, file) for file in files if not file.error]
+    unlike = _unlike_folders(losses)
+    partly_read = {file.folder_key for file in files if file.error or _has_gaps(file)}
     gone: Successors = {}
-    for file in files:
-        gone |= _gone_from(job, file, folder_is_unlike=file.folder_key in unlike)
+    for loss in losses:
+        file, folder = loss.file, loss.file.folder_key
+        kept = _kept_of(loss, force=job.force, is_unlike=folder in unlike, may_be_renamed=folder in partly_read)
+        with steps.step(job):
+            file.remarks |= Counter(kept.values())
+            file.save(update_fields=["remarks"])
+        gone |= {entry: loss.successors.get(entry) for entry in loss.gone if entry not in kept}
     return gone
 
 
@@ -80,7 +105,7 @@ def _add_missing_files(job: Import) -> None:
         ImportFile.objects.bulk_create(missing.values())
 
 
-def _gone_from(job: Import, file: ImportFile, *, folder_is_unlike: bool) -> Successors:
+def _loss_of(job: Import, file: ImportFile) -> Loss:
     earlier = _said_before(job, entries.of_files(job, [file.key]))
     digests = dict(earlier.values_list("pk", "digest"))
     said = _said_by(job, file, known=set(digests.values()))
@@ -90,29 +115,34 @@ def _gone_from(job: Import, file: ImportFile, *, folder_is_unlike: bool) -> Succ
     explained = {*edited, *said_by_another_file(job, gone), *edits.in_another_reach(gone, said.new_rows)}
     doubtful = [entry for entry in gone if entry not in explained]
     successors = edited | edits.by_likeness(doubtful, said.new_rows)
+    set_aside = {row.digest for row in said.new_rows if row.is_set_aside}
+    # mem0 exports one user at a time, perhaps always to the same file.
+    strangers = {e for e in doubtful if not file.is_missing and (e.user and str(e.user)) not in said.users}
+    return Loss(
+        file=file,
+        gone=gone,
+        successors=successors,
+        doubtful=doubtful,
+        strangers=strangers,
+        edited_in_vain=[entry for entry in gone if successors.get(entry) in set_aside],
+        lost=0 if _has_gaps(file) else sum(entry not in strangers and entry not in successors for entry in doubtful),
+        of=len(digests) - len(strangers),
+    )
 
-    kept: dict[Remark, list[FileEntry]] = {}
+
+def _kept_of(loss: Loss, *, force: bool, is_unlike: bool, may_be_renamed: bool) -> dict[FileEntry, Remark]:
+    file = loss.file
+    kept = {} if force else dict.fromkeys(loss.edited_in_vain, Remark.KEPT_FOR_REVIEW)
     if _has_gaps(file):
-        kept[Remark.KEPT_FOR_GAPS] = doubtful
-    elif file.is_missing:
-        kept[Remark.KEPT_FOR_SIZE] = doubtful if folder_is_unlike and not job.force else []
-    elif not job.force:
-        # mem0 exports one user at a time, perhaps always to the same file.
-        strangers = {entry for entry in doubtful if (entry.user and str(entry.user)) not in said.users}
-        lost = [entry for entry in doubtful if entry not in strangers and entry not in successors]
-        is_unlike = _has_lost_too_much(lost=len(lost), of=len(digests) - len(strangers))
-        if not file.rows or is_unlike or file.remarks.get(Remark.MAYBE_ONE_PAGE):
-            kept[Remark.KEPT_FOR_SIZE] = doubtful
-        else:
-            kept[Remark.KEPT_FOR_USER] = list(strangers)
-    staying = {entry for held in kept.values() for entry in held}
-    set_aside = set() if job.force else {row.digest for row in said.new_rows if row.is_set_aside}
-    kept[Remark.KEPT_FOR_REVIEW] = [e for e in gone if e not in staying and successors.get(e) in set_aside]
-    staying.update(kept[Remark.KEPT_FOR_REVIEW])
-    with steps.step(job):
-        file.remarks |= {remark: len(held) for remark, held in kept.items() if held}
-        file.save(update_fields=["remarks"])
-    return {entry: successors.get(entry) for entry in gone if entry not in staying}
+        return kept | dict.fromkeys(loss.doubtful, Remark.KEPT_FOR_GAPS)
+    if force:
+        return kept
+    if file.is_missing and may_be_renamed:
+        return kept | dict.fromkeys(loss.doubtful, Remark.KEPT_FOR_RENAMING)
+    is_cut_short = not file.rows or _has_lost_too_much([loss]) or file.remarks.get(Remark.MAYBE_ONE_PAGE)
+    if is_unlike or (is_cut_short and not file.is_missing):
+        return kept | dict.fromkeys(loss.doubtful, Remark.KEPT_FOR_SIZE)
+    return kept | dict.fromkeys(loss.strangers, Remark.KEPT_FOR_USER)
 
 
 def said_by_another_file(job: Import, gone: Collection[FileEntry]) -> set[FileEntry]:
@@ -120,15 +150,16 @@ def said_by_another_file(job: Import, gone: Collection[FileEntry]) -> set[FileEn
     return {entry for entry in gone if entry.digest in said}
 
 
-def _folder_is_unlike(job: Import, key: UUID) -> bool:
-    earlier = _said_before(job, entries.of_folder(job, key))
-    lost = earlier.filter(file_key__in=job.files.filter(is_missing=True).values("key"))
-    lost = lost.exclude(digest__in=job.staged_rows.exclude(key=None).values("key"))
-    return _has_lost_too_much(lost=lost.count(), of=earlier.count())
+def _unlike_folders(losses: list[Loss]) -> set[UUID]:
+    by_folder = defaultdict(list)
+    for loss in losses:
+        by_folder[loss.file.folder_key].append(loss)
+    return {folder for folder, its in by_folder.items() if folder and _has_lost_too_much(its)}
 
 
-def _has_lost_too_much(*, lost: int, of: int) -> bool:
+def _has_lost_too_much(losses: list[Loss]) -> bool:
     """Then it is more likely cut short, or another file at the same path, than edited."""
+    lost, of = sum(loss.lost for loss in losses), sum(loss.of for loss in losses)
     return lost > max(MANY_LOST, of / 2) or lost == of > 1
 
 

@@ -26,6 +26,8 @@ def confirm_import(*, actor: Actor, import_id: UUID | str) -> Import:
     preview = find(list_imports(actor).select_for_update(no_key=True), import_id)
     if not preview.awaits_confirmation:
         raise WrongState("Only a finished preview can be confirmed, once and within an hour. Send the files again.")
+    if preview.sync and Import.objects.newer_than(preview).exists():
+        raise WrongState("These files have been imported again since this preview. Send them again as they are now.")
     job = queue(actor, **{name: getattr(preview, name) for name in OPTIONS})
     files = preview.files.filter(is_missing=False).values(*FILE_OPTIONS)
     ImportFile.objects.bulk_create(ImportFile(job=job, **file) for file in files)

@@ -7,7 +7,7 @@ from itertools import islice
 from common.errors import Invalid, TooLarge
 from transfer.archive import restoring
 from transfer.archive.validation import RowChecker
-from transfer.models import Excerpt, Import, ImportFile, Stage, StagedRow
+from transfer.models import Excerpt, Import, ImportFile, ImportStatus, Stage, StagedRow
 from transfer.readers import READERS, Format, format_of
 from transfer.readers.columns import NAMES, field_of
 from transfer.readers.dates import DATE_FIELDS, DateSurvey
@@ -22,6 +22,9 @@ MAX_COLUMN_LENGTH = 40
 
 
 def read_files(job: Import) -> Iterator[None]:
+    # A slow upload is not seen until it ends, so a later one may have gone past it.
+    if job.sync and not job.dry_run and Import.objects.newer_than(job).exclude(status=ImportStatus.QUEUED).exists():
+        raise Invalid("A later import of these files has overtaken this one. Send them again as they are now.")
     files = list(job.files.all())
     for file in [file for file in files if not file.is_read]:
         try:
@@ -131,8 +134,8 @@ class _Stager:
                 fields.remarks.add(Remark.NO_USER)
             elif "user" in fields.values and not job.user_ids and self._had_users:
                 raise Invalid(
-                    "An earlier import of this file kept its user ids. Without them, each user's memories would be "
-                    "recalled for everyone. Keep the user ids this time too."
+                    "An earlier import of this file or folder kept its user ids. Without them, each user's memories "
+                    "would be recalled for everyone. Keep the user ids this time too."
                 )
         for remark in fields.remarks:
             self._file.count(remark)
@@ -145,7 +148,10 @@ class _Stager:
 
     @cached_property
     def _had_users(self) -> bool:
-        earlier = entries.of_files(self._file.job, [self._file.key])
+        job, folder = self._file.job, self._file.folder_key
+        earlier = entries.of_files(job, [self._file.key])
+        if folder:
+            earlier |= entries.of_folder(job, folder)
         return earlier.of_active_memories().exclude(memory__user_id="").exists()
 
 

@@ -19,7 +19,7 @@ MANY_ROWS = 1000
 def retire_what_is_gone(job: Import) -> None:
     if job.rows > MANY_ROWS:
         staging.refresh_statistics(Memory, FileEntry, StagedRow)
-    gone = losses.gone_from_files(job)
+    gone = losses.note_losses(job)
     files = {file.key: file for file in job.files.all()}
     by_memory = defaultdict(list)
     for entry in gone:

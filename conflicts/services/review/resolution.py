@@ -24,7 +24,7 @@ from memories.services import decision_log, reversal, vectors
 
 
 def get_conflict(actor: Actor, conflict_id: UUID | str) -> Conflict:
-    return find(Conflict.objects.visible_to(actor).select_related("old", "new"), conflict_id)
+    return find(Conflict.objects.visible_to(actor).select_related("old", "new", "claimed_by"), conflict_id)
 
 
 def resolve_conflict(

@@ -9,7 +9,7 @@ from transfer.limits import MEGABYTE
 from transfer.readers.columns import SECTION_TYPES, plain
 from transfer.readers.markdown import front_matter
 from transfer.readers.markdown.outline import Item, Label, Outline
-from transfer.readers.markdown.parsing import FRONT_MATTER, parse
+from transfer.readers.markdown.parsing import parse
 from transfer.readers.prose import cells_of
 from transfer.readers.remarks import Remark
 from transfer.readers.source import Row, Source
@@ -17,12 +17,12 @@ from transfer.readers.source import Row, Source
 # The parser holds the whole document.
 MAX_CHARACTERS, MAX_LINES = 4 * MEGABYTE, 100_000
 MARKUP = re.compile(r"^[ \t]*(?:[-*+•–]|\d{1,9}[.)]|#{1,6})[ \t\xa0]+\S", re.MULTILINE)
-OPENS_WITH_KEYS = re.compile(rf"(?:\A|^```(?:markdown|md)\n)\s*+{FRONT_MATTER.pattern}", re.MULTILINE)
+OPENING_FENCE = re.compile(r"\A(?:.*\n)??\s*+```(?:markdown|md)\n")
 STATUS = re.compile(r"[*_]*status[*_]*:[*_]*\s*(?P<status>.+)", re.IGNORECASE)
 
 
 def opens_with_keys(text: str) -> bool:
-    return bool(OPENS_WITH_KEYS.search(text))
+    return front_matter.start_of_front_matter(OPENING_FENCE.sub("", text)) is not None
 
 
 def has_markup(text: str) -> bool:

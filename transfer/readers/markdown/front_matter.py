@@ -1,6 +1,7 @@
 """The keys at the top of a Markdown file, which hold for every memory in it."""
 
 import re
+import textwrap
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,11 @@ from transfer.readers.markdown.labels import label_text
 
 # Each of the file's rows gets a copy.
 MAX_CHARACTERS = 16_000
-ENTRY = re.compile(r"^(?P<key>\w[\w -]*):(?P<value>.*(?:\n(?!\w).*)*)", re.MULTILINE)
+KEY = r"""["']?(?P<key>\w[\w -]{0,99}?)["']?[ \t]*:"""
+ENTRY = re.compile(rf"""^{KEY}(?P<value>.*(?:\n(?![\w"']).*)*)""", re.MULTILINE)
+OPENING = re.compile(
+    rf"(?:\s*+<!--(?>(?s:.*?)-->))*+\s*+(?P<dashes>---)[ \t]*\n(?:(?:#.*)?\n)*+[ \t]*{KEY}(?P<value>.*)"
+)
 # Cursor's, Claude Code's and Copilot's names for the files that a rule is about.
 PATTERN_KEYS = ("globs", "paths", "applyto")
 EVERY_FILE = ("", "*", "**", "**/*")
@@ -34,10 +39,21 @@ class _Loader(yaml.BaseLoader):
         return super().compose_node(parent, index)
 
 
+def start_of_front_matter(document: str) -> int | None:
+    """Dashes at the top may be only a rule, as they are over “Never:” and its list."""
+    if not (opening := OPENING.match(document)):
+        return None
+    start, key = opening.start("dashes"), opening["key"]
+    block = document[start : start + MAX_CHARACTERS].partition("\n")[2].partition("\n---")[0]
+    names_a_field = any(field_of(entry["key"]) for entry in ENTRY.finditer(textwrap.dedent(block)))
+    looks_like_key = " " not in key and (key[0].islower() or opening["value"].strip())
+    return start if names_a_field or looks_like_key else None
+
+
 def read(text: str) -> FrontMatter:
     if len(text) > MAX_CHARACTERS:
         raise TooLarge(f"The front matter is longer than {MAX_CHARACTERS:,} characters.")
-    entries = {entry["key"]: _value(entry["value"]) for entry in ENTRY.finditer(text)}
+    entries = {entry["key"]: _value(entry["value"]) for entry in ENTRY.finditer(textwrap.dedent(text))}
     entries = {key: value for key, value in entries.items() if not is_empty(value)}
     cells = {key: value for key, value in entries.items() if field_of(key) not in (None, "content", "metadata")}
     metadata = {key: value for key, value in entries.items() if key not in cells}

@@ -9,9 +9,12 @@ EMPHASISED = re.compile(r"(\*{1,3}|_{1,3})(?P<text>[^*_].*?)(?<![*_])\1:?")
 SECTION_NUMBER = re.compile(r"^\d+(\.\d+)*[.)]\s+")
 # A sentence that points ahead, or that ends by forbidding.
 INTRODUCES = re.compile(
-    r"\b(?:the following|as follows|these|of this|below)\b"
+    r"\b(?:the following|as follows|these|of this|this list|listed|below)\b"
     r"|\b(?:(?:never|not)(?: do| allowed| permitted)?|avoid|forbidden|prohibited|banned|off limits)[.!*_]*$",
     re.IGNORECASE,
+)
+UNFINISHED = re.compile(
+    r"(?:,|\b(?:an?|the|and|or|of|to|in|on|at|by|for|from|with|than|under|into|via|is|are))$", re.IGNORECASE
 )
 FILE_KINDS = (
     r"[\w.-]+\.mdc?|agents|project|repo(?:sitory)?|general|memory|memories|notes|rules|instructions|guidelines|guide"
@@ -41,16 +44,20 @@ def ends_in_colon(text: str) -> bool:
 
 def is_label(text: str) -> bool:
     is_short = len(text.split(maxsplit=LABEL_WORDS)) <= LABEL_WORDS and len(text) <= 40
-    return bool(text) and (ends_in_colon(text) or (is_short and not _is_statement(text)))
+    return bool(text) and (ends_in_colon(text) or (is_short and not is_statement(text)))
 
 
 def is_subheading(text: str) -> bool:
     return is_label(text) and bool(EMPHASISED.fullmatch(text))
 
 
+def pointing_ahead(sentences: list[str]) -> str:
+    return next((sentence for sentence in reversed(sentences) if INTRODUCES.search(sentence)), "")
+
+
 def introduces_list(sentence: str) -> bool:
-    return ends_in_colon(sentence) or not _is_statement(sentence) or bool(INTRODUCES.search(sentence))
+    return ends_in_colon(sentence) or not is_statement(sentence) or bool(INTRODUCES.search(sentence))
 
 
-def _is_statement(text: str) -> bool:
+def is_statement(text: str) -> bool:
     return text.rstrip("*_").endswith((".", "!", "?", "。")) or ": " in text

@@ -19,6 +19,7 @@ from transfer.readers.markdown.labels import (
     is_subheading,
     label_text,
     names_the_file,
+    pointing_ahead,
 )
 from transfer.readers.markdown.parsing import line_of, without_tags
 from transfer.readers.prose import DATED, unwrapped
@@ -129,6 +130,9 @@ class Outline:
         for statement in statements:
             self._add(*statement, above)
         *sentences, last = SENTENCE_BREAK.split(text)
+        if follows in LISTS and not introduces_list(last) and (earlier := pointing_ahead(sentences)):
+            self._add(line, text, above)
+            return (self._label(line, earlier, above, is_used=True),)
         heads_list = introduces_list(last) or (EMPHASISED.fullmatch(text) and not sentences)
         if not ((follows in LISTS and heads_list) or (follows == "paragraph" and ends_in_colon(last))):
             self._add(line, text, above)
