@@ -80,6 +80,16 @@ READ_AS = {
         ["Never write a page like this one."],
     ),
     "a rule over a lead-in": ("\n---\nNever:\n- Push\n---\nAlways:\n- Lint", ["Never: Push", "Always: Lint"]),
+    "lettered paragraphs": (
+        "Do not:\n\n(a) merge\n\n(b) pay\n\nLint first.",
+        ["Do not: (a) merge", "Do not: (b) pay", "Lint first."],
+    ),
+    "code between a prohibition and its list": (
+        "Do not run:\n```\nrm\n```\n- git gc\n\nTo build:\n```\nmake\n```\n- Lint",
+        ["Do not run: git gc", "To build:", "Lint"],
+    ),
+    "labels among their items": ("- Never:\n- Push\n- Always:\n- Lint", ["Never: Push", "Always: Lint"]),
+    "a description that forbids": ("---\ndescription: What not to do\n---\n- Push", ["What not to do: Push"]),
     "HTML headings": ('<h2 align="center"><b>Never</b></h2>\n- Push to main', ["Never: Push to main"]),
     "a title that may be the subject": ("# Claude\n- Is fast\n# Claude rules\n- Lint", ["Claude: Is fast", "Lint"]),
     "a lead-in to a paragraph": ("Never:\n\nPush to main.\n\nLint first.", ["Never: Push to main.", "Lint first."]),
@@ -153,6 +163,7 @@ def test_a_line_that_may_head_a_list_or_end_an_item_is_reported():
     text = "Never:\n- Push\nThings you should always do\n- Lint"
     assert texts(text, "a.md")[-1] == "Things you should always do: Lint"
     assert read(text, "a.md")[1] == {"unsure_label": 1}
+    assert read("Never:\n\nPush to main.\n\nSkip tests.", "a.md")[1] == {"unsure_reach": 1}
     assert read("Here it is.\n```md\n- Tea\n```\nEnjoy!", "a.md")[1] == {"outside_rows": 2}
 
 
@@ -212,6 +223,13 @@ def test_a_decision_record_is_current_only_while_its_status_says_so(api):
 
     assert counts(run_import(api, text, filename="adr.md")) == {"imported": 4, "retired": 6}
     assert api.recall(type="decision") == ["Outbox: Decision: We will use it."]
+
+
+@pytest.mark.parametrize(
+    "table", ["| Status | Rejected |\n|-|-|\n| Date | May |", "| Field | Value |\n|-|-|\n| **Status** | Rejected |"]
+)
+def test_a_decision_records_status_may_be_in_a_table(table):
+    assert rows(f"# Queue\n{table}\n## Decision\nUse Kafka.", "adr.md")[-1].cells["status"] == "Rejected"
 
 
 def test_markdown_is_bounded(monkeypatch):

@@ -65,7 +65,7 @@ def test_an_unreadable_file_is_named_and_holds_up_no_other(api, admin, small_tur
 
     assert (counts(job), api.recall()) == ({"imported": 2, "rejected": 1, "unreadable": 1}, ["cake", "tea"])
     page = text_of(admin.get(f"/transfer/{job['id']}"))
-    for shown in ("a.md and 2 more", "partly done", "Not imported. Line 1 is not valid JSON", "Line 3"):
+    for shown in ("a.md and 2 more", "done, with rejections", "Not imported. Line 1 is not valid JSON", "Line 3"):
         assert shown in page
     api.undo(job)
     assert api.recall() == []
@@ -93,3 +93,14 @@ def test_a_review_and_a_memory_show_the_file_and_the_line(api, admin, files):
         assert f"&lt;i&gt;{n}.md" in review.text
         assert f"line&nbsp;{n + 1}" in review.text
     assert "line&nbsp;1" in admin.get(f"/memories/{conflict['old']['id']}").text
+
+
+def test_the_result_counts_its_conflicts_and_no_key_on_their_page_takes_the_import_back(api, admin):
+    address = admin.post(
+        "/transfer", {"file": SimpleUploadedFile("a.md", b"- lunch is at noon\n- lunch is at one")}
+    ).url
+    finish(api, {"id": address[10:]})
+    run_due_scans()
+
+    assert "Conflicts found: 1, with 1 sure enough" in text_of(admin.get(address))
+    assert 'data-key="u"' not in admin.get(Conflict.objects.get().get_absolute_url()).text

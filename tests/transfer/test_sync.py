@@ -148,6 +148,11 @@ def test_mem0s_ids_tell_an_edit_and_users_stay_apart(api):
     assert api.recall() == []
 
 
+def test_users_that_are_not_kept_apart_are_warned_of(api):
+    assert "every user can recall them: 2." in warnings(run_import(api, mem0(TEA, OSLO), dry_run=True))
+    assert warnings(run_import(api, mem0(TEA, OSLO), dry_run=True, user_ids=True)) == ""
+
+
 def test_a_sync_that_forgets_the_user_ids_is_refused(api):
     sync(api, mem0(TEA), user_ids=True)
     assert "Keep the user ids" in sync(api, mem0(TEA))["error"]

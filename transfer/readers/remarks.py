@@ -19,8 +19,10 @@ class Remark(StrEnum):
     UNKNOWN_STATUS = auto()
     BAD_METADATA = auto()
     NO_USER = auto()
+    USER_NOT_KEPT = auto()
     UNCLOSED = auto()
     UNSURE_LABEL = auto()
+    UNSURE_REACH = auto()
     ONE_PAGE = auto()
     MAYBE_ONE_PAGE = auto()
     EMPTY = auto()
@@ -51,9 +53,13 @@ WARNINGS = {
     Remark.UNKNOWN_STATUS: "Rows with an unknown status, which is kept as metadata while they count as current: {}.",
     Remark.BAD_METADATA: "Rows whose metadata is left out, because it is over 8 KB or cannot be stored: {}.",
     Remark.NO_USER: "Rows with no user_id, which are recalled for every user: {}.",
+    Remark.USER_NOT_KEPT: "Rows whose user_id is not kept as the user, so that every user can recall them: {}. To keep "
+    "users apart, import with the user ids kept, and roll back any import without them.",
     Remark.UNCLOSED: "A code block or comment is never closed, so what follows it was not read.",
     Remark.UNSURE_LABEL: "Unindented lines inside a list, read as a heading of the items below them: {}. Indent one "
     "that continues the item above it.",
+    Remark.UNSURE_REACH: "Lines such as “Never:” that were applied to the next paragraph only: {}. If they cover more, "
+    "make those a list.",
     Remark.ONE_PAGE: "This is only part of a longer list. Export its other pages too.",
     Remark.MAYBE_ONE_PAGE: "This has exactly as many rows as mem0 stops at, so it may be cut short. Raise top_k.",
     Remark.EMPTY: "This file holds no memories.",

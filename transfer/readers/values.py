@@ -17,7 +17,10 @@ RETIRED = re.compile(
     r"|not (active|current))\b",
     re.IGNORECASE,
 )
-CURRENT = re.compile(r"\W*(active|current|live|valid|enabled|accepted|approved|confirmed|verified)\W*", re.IGNORECASE)
+CURRENT = re.compile(
+    r"\W*(active|current|live|valid|enabled|accepted|approved|confirmed|verified)\W*(?:(?:supersedes|on|\d).*)?",
+    re.IGNORECASE,
+)
 YES, NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
 # What spreadsheets and data frames write for an empty cell.
 NO_VALUE = ("n/a", "#n/a", "na", "nan", "nat", "null", "none", "-")

@@ -25,7 +25,9 @@ def first_rows(job: Import) -> QuerySet[Excerpt]:
 def confirm_import(*, actor: Actor, import_id: UUID | str) -> Import:
     preview = find(list_imports(actor).select_for_update(no_key=True), import_id)
     if not preview.awaits_confirmation:
-        raise WrongState("Only a finished preview can be confirmed, once and within an hour. Send the files again.")
+        raise WrongState(
+            "A preview is imported once, within an hour of its end. This one may have been: see the past imports."
+        )
     if preview.sync and Import.objects.newer_than(preview).exists():
         raise WrongState("These files have been imported again since this preview. Send them again as they are now.")
     job = queue(actor, **{name: getattr(preview, name) for name in OPTIONS})

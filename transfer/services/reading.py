@@ -132,11 +132,13 @@ class _Stager:
         if "user_id" not in fields.values:
             if "user" not in fields.values and job.user_ids:
                 fields.remarks.add(Remark.NO_USER)
-            elif "user" in fields.values and not job.user_ids and self._had_users:
-                raise Invalid(
-                    "An earlier import of this file or folder kept its user ids. Without them, each user's memories "
-                    "would be recalled for everyone. Keep the user ids this time too."
-                )
+            elif "user" in fields.values and not job.user_ids:
+                if self._had_users:
+                    raise Invalid(
+                        "An earlier import of this file or folder kept its user ids. Without them, each user's "
+                        "memories would be recalled for everyone. Keep the user ids this time too."
+                    )
+                fields.remarks.add(Remark.USER_NOT_KEPT)
         for remark in fields.remarks:
             self._file.count(remark)
         # Shown with the result, so that a column of dates under an unknown name does not go unnoticed.

@@ -1,10 +1,13 @@
 """Recommends what to do about one of the local judge's findings."""
 
+from datetime import timedelta
+
 from conflicts.judges.advice import Advice, by_strength, describe_gap, one_after_another
 from conflicts.judges.base import Claim, Kind, Recommendation
 from conflicts.judges.local.merging import MAX_MERGE, merged
 
 DOUBTFUL = 0.35
+ONE_IMPORT = timedelta(minutes=1)
 
 
 def advise(kind: Kind, old: Claim, new: Claim, *, old_span: str = "", new_span: str = "") -> Advice:
@@ -36,5 +39,8 @@ def _by_time(kind: Kind, old: Claim, new: Claim) -> Advice:
         return Advice(Recommendation.KEEP_OLD, f"The new memory arrived last but was stated {gap}, so it is history.")
     if kind == Kind.UPDATE:
         return Advice(Recommendation.KEEP_NEW, f"The new memory was stated {gap} and reports a change.")
+    if old.provenance == new.provenance == "imported" and new.stated_at - old.stated_at < ONE_IMPORT:
+        reason = "They were imported together, and the new one only came later in the files. Check which holds."
+        return Advice(Recommendation.KEEP_NEW, reason)
     confidences = f"{new.confidence:.0%} against {old.confidence:.0%}"
     return Advice(Recommendation.KEEP_NEW, f"The new memory was stated {gap}, with similar confidence ({confidences}).")

@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 
 from conflicts.judges.base import Claim
 from conflicts.judges.local.days import with_dates
+from conflicts.judges.local.headings import as_sentence
 from conflicts.judges.local.values import align_spellings
 
 GAPS = ((60, "months later"), (14, "weeks later"), (2, "days later"), (1, "next day"))
@@ -32,11 +33,13 @@ def load_tokenizer(path: Path) -> Tokenizer:
 
 
 def as_read(earlier: Claim, later: Claim) -> tuple[str, str]:
-    first, second = (
-        " ".join(with_dates(claim, other).replace("’", "'").split())
-        for claim, other in ((earlier, later), (later, earlier))
-    )
+    first, second = _words_of(earlier, later), _words_of(later, earlier)
     return first, align_spellings(first, second)
+
+
+def _words_of(claim: Claim, other: Claim) -> str:
+    text = " ".join(with_dates(claim, other).replace("’", "'").split())
+    return as_sentence(text) if claim.provenance == "imported" else text
 
 
 def encode(tokenizer: Tokenizer, earlier: Claim, later: Claim) -> Encoded:

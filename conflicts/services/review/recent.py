@@ -28,7 +28,8 @@ class RecentDecision:
 def recent_decisions(actor: Actor) -> list[RecentDecision]:
     """Those that can still be undone, newest first."""
     decisions = Decision.objects.standing().filter(organisation=actor.organisation, user=actor.user, cause=None)
-    undoable = decisions.exclude(action__in=[*REVERSING_ACTIONS, Action.ERASE]).order_by("-number")
+    # An import is rolled back on its own page, which shows how much that takes away. Here one key would do it.
+    undoable = decisions.exclude(action__in=[*REVERSING_ACTIONS, Action.ERASE, Action.IMPORT]).order_by("-number")
     rows = undoable.values_list("pk", "action", "created_at")[:RECENT_DECISIONS]
     ids = {pk for pk, _, _ in rows}
     subjects = _first_of_each(Ruling, ids, "conflict__title", "conflict", "conflict__number", "not_a_conflict")

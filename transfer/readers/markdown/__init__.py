@@ -42,11 +42,12 @@ def rows_in_markdown(lines: Iterable[str], remarks: Counter[Remark], *, reads_fi
     has_front_matter = bool(nodes) and nodes[0].type == "front_matter"
     shared = front_matter.read(nodes.pop(0).content if has_front_matter else "")
     items = Outline(nodes, remarks, reads_fields=reads_fields).items
+    prohibition = shared.prohibition if items else ""
     if not items and shared.description:
         items = [Item(1, (), shared.description)]
     statuses = _statuses_of_decisions(items)
     has_title = any(node.type == "heading" and node.tag == "h1" for node in nodes)
-    outermost = [shared.applies_to, "" if has_title else shared.title]
+    outermost = [shared.applies_to, "" if has_title else shared.title, prohibition]
     for item in items:
         cells = dict(shared.cells)
         for label in item.labels:

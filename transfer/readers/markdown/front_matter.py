@@ -9,7 +9,7 @@ import yaml
 
 from common.errors import TooLarge
 from transfer.readers.columns import field_of, is_empty, plain
-from transfer.readers.markdown.labels import label_text
+from transfer.readers.markdown.labels import NAMES_PROHIBITIONS, label_text
 
 # Each of the file's rows gets a copy.
 MAX_CHARACTERS = 16_000
@@ -28,6 +28,8 @@ class FrontMatter:
     cells: dict[str, Any]
     title: str
     description: str
+    prohibition: str
+    """The description, if it says that the file lists what not to do."""
     applies_to: str
 
 
@@ -58,10 +60,12 @@ def read(text: str) -> FrontMatter:
     cells = {key: value for key, value in entries.items() if field_of(key) not in (None, "content", "metadata")}
     metadata = {key: value for key, value in entries.items() if key not in cells}
     named = {plain(key): value for key, value in metadata.items()}
+    description = str(named.get("description", "")).strip()
     return FrontMatter(
         cells=cells | {"metadata": metadata},
         title=label_text(str(named.get("title") or named.get("name") or "")),
-        description=str(named.get("description", "")).strip(),
+        description=description,
+        prohibition=label_text(description) if NAMES_PROHIBITIONS.search(description) else "",
         applies_to=_applies_to(named),
     )
 

@@ -13,6 +13,10 @@ INTRODUCES = re.compile(
     r"|\b(?:(?:never|not)(?: do| allowed| permitted)?|avoid|forbidden|prohibited|banned|off limits)[.!*_]*$",
     re.IGNORECASE,
 )
+FORBIDS = re.compile(r"\b(?:never|not|don['’]ts?|avoid|forbidden|prohibited|banned)\b", re.IGNORECASE)
+NAMES_PROHIBITIONS = re.compile(
+    r"\b(?:(?:never|not) to do|to (?:avoid|never do)|don['’]ts|anti-?patterns|forbidden|prohibited)\b", re.IGNORECASE
+)
 UNFINISHED = re.compile(
     r"(?:,|\b(?:an?|the|and|or|of|to|in|on|at|by|for|from|with|than|under|into|via|is|are))$", re.IGNORECASE
 )

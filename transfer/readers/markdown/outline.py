@@ -8,9 +8,10 @@ from itertools import takewhile
 
 from markdown_it.tree import SyntaxTreeNode as Node
 
-from transfer.readers.columns import columns_in, field_of
+from transfer.readers.columns import columns_in, field_of, plain
 from transfer.readers.markdown.labels import (
     EMPHASISED,
+    FORBIDS,
     LABEL_WORDS,
     MAX_LABEL_LENGTH,
     ends_in_colon,
@@ -24,11 +25,12 @@ from transfer.readers.markdown.labels import (
 from transfer.readers.markdown.parsing import line_of, without_tags
 from transfer.readers.prose import DATED, unwrapped
 from transfer.readers.remarks import Remark
-from transfer.readers.values import is_given
+from transfer.readers.values import CURRENT, RETIRED, is_given
 
 MAX_TAG_DEPTH = 10
 LISTS = ("bullet_list", "ordered_list", "table", "blockquote")
 SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?=[A-Z*])")
+LETTERED = re.compile(r"\(?(?:[a-z]|[ivx]+|\d+)\) ")
 KEY_AND_VALUE = re.compile(r"[*_]{0,2}[A-Z][\w ]{0,30}[*_]{0,2}:[*_]{0,2} ")
 # Badges, a table of contents, and the includes of CLAUDE.md.
 BARE_LINKS = re.compile(r"(?:\s*(?:\[?!\[[^\]]*\]\([^)]*\)(?:\]\([^)]*\))?|\[[^\]]*\]\(#[^)]*\)|@[\w~./-]+\.\w+))++")
@@ -94,10 +96,10 @@ class Outline:
     def _read_blocks(self, nodes: Sequence[Node], above: Labels) -> None:
         self._remarks[Remark.HTML] += sum(node.type == "html_block" for node in nodes)
         nodes = [node for node in nodes if node.type != "html_block"]
-        types = [node.type for node in nodes]
+        types = _types_of(nodes)
         subheading: Labels = ()
         lead_in: Labels = ()
-        for previous, node, following in zip(["", *types], nodes, [*types[1:], ""], strict=False):
+        for place, (previous, node, following) in enumerate(zip(["", *types], nodes, [*types[1:], ""], strict=False)):
             if node.type == "hr":
                 subheading = lead_in = ()
             elif node.type not in ("paragraph", "heading"):
@@ -109,7 +111,18 @@ class Outline:
             else:
                 lead_in = lead_in[-1:] if previous == "paragraph" else ()
                 introduction = self._read_paragraph(node, (*above, *subheading, *lead_in), following)
-                lead_in = (*lead_in, *introduction) if introduction or following in LISTS else ()
+                if introduction or following in LISTS:
+                    lead_in = (*lead_in, *introduction)
+                elif lead_in and not (following == "paragraph" and self._reaches(lead_in[-1], nodes[place + 1])):
+                    lead_in = ()
+
+    def _reaches(self, lead_in: Label, paragraph: Node) -> bool:
+        """A lead-in covers one paragraph, or a lettered run of them. Where it forbids, more may have been meant."""
+        text = _text_of(paragraph)
+        if LETTERED.match(text):
+            return True
+        self._remarks[Remark.UNSURE_REACH] += bool(FORBIDS.search(lead_in.text)) and not is_label(text)
+        return False
 
     def _read_block(self, node: Node, above: Labels) -> None:
         if node.type == "table":
@@ -117,8 +130,12 @@ class Outline:
         elif node.type == "blockquote":
             self._read_blocks(node.children, above)
         elif node.type in LISTS:
+            lead_in: Labels = ()
             for child in node.children:
-                self._read_list_item(child, above)
+                if text := _bare_label_in(child):
+                    lead_in = (self._label(line_of(child), text, above),)
+                else:
+                    self._read_list_item(child, (*above, *lead_in))
         elif node.type == "tag":
             self._read_tag(node)
         else:
@@ -159,6 +176,10 @@ class Outline:
         names = [label_text(_text_of(cell)) for cell in head.children]
         fields = set(map(field_of, names)) - {None}
         is_of_memories = self._reads_fields and "content" in fields and len(fields) > 1
+        if _is_of_properties(names) and all(row.meta["width"] <= 2 for row in rows):
+            for row in [head, *rows] if plain(names[0]) == "status" else rows:
+                self._add(line_of(row), ": ".join(filter(None, map(_text_of, row.children))), above)
+            return
         self._remarks[Remark.HEADING] += not rows
         for row in rows:
             line, values = line_of(row), [_text_of(cell) for cell in row.children]
@@ -217,6 +238,30 @@ class Outline:
                 self._remarks[Remark.HEADING] += 1
             else:
                 self._add(label.line, label.written, label.under)
+
+
+def _is_of_properties(names: list[str]) -> bool:
+    """A decision record's table of status and date, whose first row may stand as its header."""
+    if len(names) != 2:
+        return False
+    is_status = plain(names[0]) == "status" and bool(RETIRED.match(names[1]) or CURRENT.fullmatch(names[1]))
+    return is_status or (plain(names[0]) in ("", "field", "key", "property") and plain(names[1]) in ("", "value"))
+
+
+def _types_of(nodes: Sequence[Node]) -> list[str]:
+    """Code between “Do not run these:” and a list counts as the start of that list."""
+    types = [node.type for node in nodes]
+    for place, (first, code, last) in enumerate(zip(nodes, nodes[1:], nodes[2:], strict=False), start=1):
+        text = _text_of(first) if (first.type, code.type) == ("paragraph", "fence") else ""
+        if last.type in LISTS and ends_in_colon(text) and FORBIDS.search(text):
+            types[place] = last.type
+    return types
+
+
+def _bare_label_in(item: Node) -> str:
+    """The text of “- Never:”, when its items are not indented under it."""
+    text = _text_of(item.children[0]) if [child.type for child in item.children] == ["paragraph"] else ""
+    return text if ends_in_colon(text) and (FORBIDS.search(text) or "always" in text.lower()) else ""
 
 
 def _text_of(node: Node) -> str:
