@@ -1,11 +1,13 @@
 import json
 
+import pytest
 from django.db import transaction
 
 from tests.support.routes import address_of, furnish
 from tests.support.team import expect
 
 
+@pytest.mark.slow
 def test_every_example_in_the_reference_works(team, api, receiver):
     ids = furnish(team, receiver)
     removed = api.write("A mistake.", user_id="customer-17")

@@ -35,6 +35,7 @@ class Tab:
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_no_decision_is_lost_or_reversed_in_silence(api, team, seed):
     random, tabs, outcomes = Random(seed), [], set()
     browsers = [team.client("reviewer", name) for name in ("ann", "bob")]

@@ -103,6 +103,7 @@ def test_an_export_needs_an_empty_organisation(api):
     assert "never held a memory" in run_import(api, export(api))["error"]
 
 
+@pytest.mark.slow
 def test_a_tampered_export_is_refused_whole(api, team, outsiders, history):
     archive = export(api)
     foreign = api.write("not in the export")["memory"]["id"]

@@ -1,5 +1,7 @@
 """Proposals, spot checks and pauses, through the API."""
 
+import pytest
+
 from tests.support.team import expect
 from webhooks.models import Delivery
 from webhooks.slack import slack_message
@@ -9,6 +11,7 @@ def answer(api, conflict, agreed, *, status=200):
     return expect(api.post(f"/api/conflicts/{conflict['id']}/spot-check", {"agreed": agreed}), status)
 
 
+@pytest.mark.slow
 def test_a_rule_is_proposed_once_the_bound_clears_and_not_again_when_accepted(api, own_update):
     for _ in range(28):
         api.resolve(own_update(), "keep_new")

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from memories.models import Embedding
@@ -23,6 +24,7 @@ def tables_with(words):
     return {word: tables for word in words if (tables := {table for table, row in rows if word in row})}
 
 
+@pytest.mark.slow
 def test_two_customers_a_move_and_an_erasure(team, api, real_judge, receiver, gemini, settings):
     settings.SUMMARY_WRITER = "gemini"
     receiver.respond = lambda handler, request: handler.answer(body=request.body)  # Replies are stored too.

@@ -16,6 +16,7 @@ MASKED = "https://***@127.0.0.1:9/hook"
 EVENTS = ["memory.written"]
 
 
+@pytest.mark.slow
 def test_no_page_reply_or_log_line_shows_them(team, api, receiver, caplog):
     caplog.set_level(logging.DEBUG)
     ids = furnish(team, receiver)
