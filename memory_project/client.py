@@ -7,6 +7,7 @@ import httpx2
 
 from tiebreak_client import ApiError, ClientError, NotConfigured, Tiebreak, Unreachable
 from tiebreak_client.base import LOOPBACK, TIMEOUT
+from tiebreak_client.calls import Call
 
 __all__ = ["LOOPBACK", "TIMEOUT", "ApiError", "Client", "ClientError", "NotConfigured", "Unreachable"]
 
@@ -37,12 +38,8 @@ class Client(Tiebreak):
 
     def write(self, memory: dict[str, Any]) -> dict[str, Any]:
         """A write that the policy blocked is an answer too: its reply has a `policy`."""
-        try:
-            return self.post("/api/memories", memory, headers={"Idempotency-Key": uuid4().hex})
-        except ApiError as error:
-            if error.status == 409 and "policy" in error.body:
-                return error.body
-            raise
+        options = {"json": memory, "headers": {"Idempotency-Key": uuid4().hex}}
+        return self._send(Call("POST", "/api/memories", options, may_be_blocked=True)).json()
 
     def _error(self, response: httpx2.Response) -> ApiError:
         error = super()._error(response)

@@ -12,7 +12,7 @@ from memories.models.decision import REVERSING_ACTIONS
 from memories.models.state import LIVE
 from memories.services import decision_log, vectors
 from memories.services.restating import restate
-from transfer.models import Import, ImportStatus, Problem, StagedRow
+from transfer.models import Import, ImportFile, ImportStatus, Problem, StagedRow
 from transfer.readers.remarks import Remark
 from transfer.services import entries, excerpts, losses, staging, steps, syncing
 from transfer.services.digests import identity_of
@@ -103,12 +103,14 @@ def _close(job: Import, batch: Batch, *, imported: int) -> None:
 
 def _count_unfollowed_edits(batch: Batch) -> None:
     """A stored memory's details never change, so an edit of those alone can only be reported."""
+    files = set()
     for draft in batch.drafts:
         twin = batch.twin_of(draft)
         if twin and twin.is_active and any(getattr(twin, name) != getattr(draft, name) for name in DETAILS):
             file = batch.position_of(draft).file
             file.count(Remark.OTHER_DETAILS)
-            file.save(update_fields=["remarks"])
+            files.add(file)
+    ImportFile.objects.bulk_update(files, ["remarks"])
 
 
 def _twins(job: Import, batch: Batch) -> dict[UUID, Memory]:
