@@ -1,4 +1,4 @@
-"""Keys, members and the log of admin changes."""
+"""Organisations, keys, members and the log of admin changes."""
 
 from uuid import UUID
 
@@ -10,8 +10,8 @@ from rest_framework.response import Response
 
 from accounts.api_view import ActorAPIView
 from accounts.filters import AdminEventFilter
-from accounts.models import KEY_ROLES, MEMBER_ROLES, AdminEvent, AgentRole, ApiKey, Link, Membership
-from accounts.services import keys, links, organisations
+from accounts.models import KEY_ROLES, MEMBER_ROLES, AdminEvent, AgentRole, ApiKey, Link, Membership, Organisation
+from accounts.services import keys, links, members, organisations
 from accounts.services.audit import list_admin_events
 from common.api.fields import Input, Label, Text, UserId
 
@@ -105,6 +105,43 @@ class AdminEventSerializer(serializers.ModelSerializer):
         fields = read_only_fields = ["id", "actor_name", "action", "summary", "created_at"]
 
 
+class OrganisationNameSerializer(Input):
+    name = Text(max_length=100)
+
+
+class OrganisationSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Organisation
+        fields = read_only_fields = ["id", "name", "created_at"]
+
+
+class NewOrganisationSerializer(serializers.Serializer):
+    organisation = OrganisationSerializer()
+    key = serializers.CharField(help_text="Its first admin key, shown this once.")
+
+
+class OrganisationView(ActorAPIView):
+    @extend_schema(responses=OrganisationSerializer)
+    def get(self, request: Request) -> Response:
+        """The key's own organisation."""
+        return Response(OrganisationSerializer(self.actor.organisation).data)
+
+    @extend_schema(request=OrganisationNameSerializer, responses=OrganisationSerializer)
+    def patch(self, request: Request) -> Response:
+        """Rename it. The operator must have set TIEBREAK_MANAGE_ORGANISATIONS=on."""
+        renamed = organisations.rename_organisation(actor=self.actor, **OrganisationNameSerializer.read(request.data))
+        return Response(OrganisationSerializer(renamed).data)
+
+
+class OrganisationListView(ActorAPIView):
+    @extend_schema(request=OrganisationNameSerializer, responses={201: NewOrganisationSerializer})
+    def post(self, request: Request) -> Response:
+        """Create another organisation. The operator must have set TIEBREAK_MANAGE_ORGANISATIONS=on."""
+        asked = OrganisationNameSerializer.read(request.data)
+        organisation, secret = organisations.create_organisation_with_key(actor=self.actor, **asked)
+        return Response(NewOrganisationSerializer({"organisation": organisation, "key": secret}).data, status=201)
+
+
 class KeyListView(ActorAPIView):
     serializer_class = KeySerializer
 
@@ -130,19 +167,19 @@ class MemberListView(ActorAPIView):
 
     @extend_schema(responses=MemberSerializer(many=True))
     def get(self, request: Request) -> Response:
-        return self.list_of(organisations.list_members(self.actor))
+        return self.list_of(members.list_members(self.actor))
 
 
 class MemberView(ActorAPIView):
     @extend_schema(request=RoleSerializer, responses=MemberSerializer)
     def patch(self, request: Request, pk: UUID) -> Response:
-        member = organisations.change_role(actor=self.actor, member_id=pk, **RoleSerializer.read(request.data))
+        member = members.change_role(actor=self.actor, member_id=pk, **RoleSerializer.read(request.data))
         return Response(MemberSerializer(member).data)
 
     @extend_schema(parameters=[RemovalSerializer], responses={204: None})
     def delete(self, request: Request, pk: UUID) -> Response:
         options = RemovalSerializer.read(request.query_params.dict())
-        organisations.remove_member(actor=self.actor, member_id=pk, **options)
+        members.remove_member(actor=self.actor, member_id=pk, **options)
         return Response(status=204)
 
 
@@ -157,7 +194,7 @@ class InvitationListView(ActorAPIView):
     def post(self, request: Request) -> Response:
         asked = InviteSerializer.read(request.data)
         url = links.invite(actor=self.actor, **asked)
-        member = organisations.member_with_email(self.actor, asked["email"])
+        member = members.member_with_email(self.actor, asked["email"])
         return Response({"url": url, "role": member.role if member else asked["role"]}, status=201)
 
 
@@ -180,6 +217,8 @@ class AdminEventListView(ActorAPIView):
 
 
 urlpatterns = [
+    path("organisation", OrganisationView.as_view()),
+    path("organisations", OrganisationListView.as_view()),
     path("keys", KeyListView.as_view()),
     path("keys/<uuid:pk>", KeyView.as_view()),
     path("members", MemberListView.as_view()),

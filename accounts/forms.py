@@ -28,10 +28,21 @@ class SignInForm(Form):
     password = present_password()
 
 
-class SetUpForm(Form):
+class SetUpWithoutPasswordForm(Form):
     organisation = forms.CharField(max_length=100, widget=forms.TextInput({"autofocus": True}))
     email = email_field(autocomplete="username")
+
+
+class SetUpForm(SetUpWithoutPasswordForm):
     password = new_password("Password")
+
+
+class RenameForm(Form):
+    name = forms.CharField(max_length=100)
+
+
+class NewOrganisationForm(Form):
+    new_name = forms.CharField(label="Name of the new organisation", max_length=100)
 
 
 class ChoosePasswordForm(Form):

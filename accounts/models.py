@@ -41,6 +41,25 @@ class User(UUIDModel, AbstractBaseUser):
         constraints = [models.CheckConstraint(condition=models.Q(email=Lower("email")), name="email_is_lower_case")]
 
 
+class Identity(UUIDModel):
+    """A person's account at an identity provider. Addresses change hands there, but a subject never does."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="identities")
+    issuer = models.CharField()
+    subject = models.CharField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "identities"
+        constraints = [
+            models.UniqueConstraint(fields=["issuer", "subject"], name="one_user_per_identity"),
+            models.UniqueConstraint(fields=["user", "issuer"], name="one_identity_per_issuer"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.subject} at {self.issuer}"
+
+
 class Organisation(UUIDModel):
     name = models.CharField(max_length=100)
     is_demo = models.BooleanField(default=False)
@@ -112,6 +131,10 @@ class LinkQuerySet(models.QuerySet["Link"]):
         by_admin = models.Q(made_by__role=Role.ADMIN)
         by_live_key = models.Q(made_by_key__role=Role.ADMIN, made_by_key__revoked_at=None)
         return self.filter(models.Q(from_operator=True) | by_admin | by_live_key, expires_at__gt=timezone.now())
+
+    def invitations(self) -> Self:
+        """The usable links to join an organisation, or to reset a member's way in."""
+        return self.usable().filter(purpose=Link.Purpose.INVITE)
 
 
 class Link(UUIDModel):

@@ -1,20 +1,26 @@
-"""Which organisation a signed-in person is working in."""
+"""How a person's session begins, and which organisation they are working in."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from functools import wraps
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.contrib import auth
 from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import rotate_token
+from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.middleware import HtmxDetails
 
 from accounts.actors import Actor
 from accounts.models import Membership, User
 
 SESSION_KEY = "organisation"
+WITHOUT_PASSWORD = "accounts.backends.WithoutPassword"
+# The provider does not tell Tiebreak when it closes an account, so it is asked again each working day.
+SIGN_ON_LIFETIME = timedelta(hours=12)
 
 
 class PageRequest(HttpRequest):
@@ -26,9 +32,24 @@ class PageRequest(HttpRequest):
     htmx: HtmxDetails
 
 
-def sign_in(request: HttpRequest, member: Membership) -> None:
-    auth.login(request, member.user)
-    request.session[SESSION_KEY] = str(member.organisation_id)
+def sign_in(
+    request: HttpRequest, user: User, organisation: UUID | str | None = None, *, by_provider: bool = False
+) -> None:
+    has_password = settings.PASSWORDS and not by_provider
+    auth.login(request, user, "django.contrib.auth.backends.ModelBackend" if has_password else WITHOUT_PASSWORD)
+    request.session.set_expiry(None if has_password else SIGN_ON_LIFETIME)
+    if organisation:
+        request.session[SESSION_KEY] = str(organisation)
+
+
+def sign_in_as(request: HttpRequest, member: Membership) -> None:
+    sign_in(request, member.user, member.organisation_id)
+
+
+def local_destination(request: HttpRequest) -> str:
+    """Where `?next=` asks to go after signing in, if that is on this site."""
+    url = request.GET.get("next", "")
+    return url if url.startswith("/") and url_has_allowed_host_and_scheme(url, allowed_hosts=None) else ""
 
 
 def switch_to(request: PageRequest, member: Membership) -> None:

@@ -15,6 +15,8 @@ DOWNLOADS = Lane("downloads", at_once=3, in_all=8, places=64)
 WAITS = Places(64)
 # For callers that wait out a scan or a summary.
 FOREGROUND_JOBS = Places(16)
+# For calls to the identity provider. They belong to no organisation yet, so together they get half of these.
+SIGN_ONS = Places(64)
 
 
 def checks() -> Lane:

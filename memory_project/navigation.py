@@ -7,6 +7,7 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
 
+from accounts.actors import Actor
 from conflicts.judges import current_judge
 from conflicts.models import Conflict
 from conflicts.services.review.cases import count_cases
@@ -18,6 +19,11 @@ class Entry:
     route: str
     icon: str
     admin_only: bool = False
+    needs_setting: str = ""
+
+    def is_for(self, actor: Actor) -> bool:
+        is_allowed = not self.needs_setting or getattr(settings, self.needs_setting)
+        return is_allowed and (actor.is_admin or not self.admin_only)
 
     @property
     def url(self) -> str:
@@ -45,6 +51,7 @@ SECTIONS = {
         Entry("Import and export", "transfer", "transfer", admin_only=True),
         Entry("API keys", "keys", "key", admin_only=True),
         Entry("Members", "members", "people", admin_only=True),
+        Entry("Organisation", "organisation", "building", admin_only=True, needs_setting="MANAGE_ORGANISATIONS"),
     ],
 }
 
@@ -53,10 +60,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     actor = getattr(request, "actor", None)
     if not actor:
         return {}
-    sections = {
-        title: [entry for entry in entries if actor.is_admin or not entry.admin_only]
-        for title, entries in SECTIONS.items()
-    }
+    sections = {title: [entry for entry in entries if entry.is_for(actor)] for title, entries in SECTIONS.items()}
     current = [entry for entries in sections.values() for entry in entries if request.path.startswith(entry.url)]
     return {
         "actor": actor,

@@ -15,6 +15,7 @@ from common.proxies import parse_proxies
 from memory_project.database import database_settings
 from memory_project.home import Home
 from memory_project.redis_url import with_certificate_check
+from memory_project.setting_checks import check_sign_on, switch
 from transfer.limits import MAX_FILES
 
 HOME = Home.locate()
@@ -172,7 +173,17 @@ CELERY_TASK_ROUTES = {"webhooks.tasks.*": {"queue": "delivery"}}
 
 # Sign-in and security
 
+OIDC_ISSUER = env.str("TIEBREAK_OIDC_ISSUER", "").strip()
+OIDC_CLIENT_ID = env.str("TIEBREAK_OIDC_CLIENT_ID", "").strip()
+OIDC_CLIENT_SECRET = env.str("TIEBREAK_OIDC_CLIENT_SECRET", "").strip()
+PASSWORDS = switch(env, "TIEBREAK_PASSWORDS", default=True)
+MANAGE_ORGANISATIONS = switch(env, "TIEBREAK_MANAGE_ORGANISATIONS", default=False)
+check_sign_on(issuer=OIDC_ISSUER, client_id=OIDC_CLIENT_ID, passwords=PASSWORDS)
+
 AUTH_USER_MODEL = "accounts.User"
+# A session lasts only while its backend is listed, so turning passwords off ends those that began with one.
+AUTHENTICATION_BACKENDS = ["django.contrib.auth.backends.ModelBackend"] if PASSWORDS else []
+AUTHENTICATION_BACKENDS += ["accounts.backends.WithoutPassword"]
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "queue"
 LOGOUT_REDIRECT_URL = "sign-in"
@@ -245,7 +256,10 @@ LOGGING = {
     "loggers": {
         # A 4xx is the caller's business.
         "django.request": {"level": "ERROR", "filters": ["unavailable"]},
-        # Below this level, these would log queries, prompts or webhook addresses.
-        **{name: {"level": "WARNING"} for name in ("django.db", "google_genai", "httpcore2", "httpx2", "urllib3")},
+        # Below this level, these would log queries, prompts, sign-on secrets or webhook addresses.
+        **{
+            name: {"level": "WARNING"}
+            for name in ("authlib", "django.db", "google_genai", "httpcore2", "httpx2", "urllib3")
+        },
     },
 }

@@ -24,7 +24,7 @@ from tests.support.judge import SCRIPTED_JUDGE
 from tests.support.llm import GeminiServer, OpenAIServer, on_loopback
 from tests.support.team import Team
 
-pytest_plugins = ["tests.support.mcp", "tests.support.receiver"]
+pytest_plugins = ["tests.support.mcp", "tests.support.provider", "tests.support.receiver"]
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
 """What changes to members, keys and links have in common."""
 
 from accounts.actors import Actor
-from accounts.models import Link, LinkQuerySet, Organisation, Role
+from accounts.models import LinkQuerySet, Organisation, Role
 from accounts.services.audit import audit
 from common.errors import Forbidden
 
@@ -23,7 +23,7 @@ def lock_as_admin(actor: Actor, to: str) -> None:
 
 def end_links(links: LinkQuerySet, *, because: str) -> None:
     """Delete them, so that they stay dead if a right comes back, and log each invitation that was still waiting."""
-    for link in links.usable().filter(purpose=Link.Purpose.INVITE).select_related("organisation"):
+    for link in links.invitations().select_related("organisation"):
         assert link.organisation
         summary = f"Cancelled the link for {link.email}, because {because}."
         audit(Actor.system(link.organisation), "member.invitation_cancelled", summary)

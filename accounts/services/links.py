@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
@@ -14,10 +15,11 @@ from accounts.actors import Actor, ActorKind
 from accounts.models import Link, Membership, Role, User
 from accounts.services.access import lock_access, lock_as_admin
 from accounts.services.audit import audit
-from accounts.services.organisations import create_organisation, member_with_email
+from accounts.services.members import member_with_email
+from accounts.services.organisations import create_organisation
 from accounts.services.passwords import set_password
 from accounts.tokens import digest_of, new_token
-from common.errors import Invalid, NotFound, WrongState
+from common.errors import Forbidden, Invalid, NotFound, WrongState
 from common.links import public_url
 from common.lookups import find
 
@@ -26,10 +28,7 @@ LIFETIMES = {
     Link.Purpose.SIGN_IN: timedelta(hours=12),
     Link.Purpose.INVITE: timedelta(days=7),
 }
-SPENT = (
-    "This link has expired, was already used or was cancelled. "
-    "Sign in with your password, or ask an admin for a new link."
-)
+SPENT = "This link has expired, was already used or was cancelled. Sign in as usual, or ask an admin for a new link."
 
 
 def needs_set_up() -> bool:
@@ -52,7 +51,7 @@ def issue_sign_in_link(member: Membership) -> str:
 
 @transaction.atomic
 def invite(*, actor: Actor, email: str, role: str = "", reset: bool = False) -> str:
-    """A link to join as `role` or, for a member, only to choose a new password. With `reset`, it must be the latter."""
+    """A link to join as `role` or, for a member, only to reset their sign-in. With `reset`, it must be the latter."""
     lock_as_admin(actor, "invite members")
     email = email.strip().lower()
     try:
@@ -78,7 +77,7 @@ def invite(*, actor: Actor, email: str, role: str = "", reset: bool = False) -> 
 
 def list_invitations(actor: Actor) -> QuerySet[Link]:
     actor.require_admin("invite members")
-    return Link.objects.usable().filter(organisation=actor.organisation, purpose=Link.Purpose.INVITE).order_by("email")
+    return Link.objects.invitations().filter(organisation=actor.organisation).order_by("email")
 
 
 @transaction.atomic
@@ -95,7 +94,7 @@ def open_link(token: str, purpose: Link.Purpose) -> Link:
     return link
 
 
-def may_set_password(link: Link) -> bool:
+def may_reset_account(link: Link) -> bool:
     """One organisation's admin must not be able to take over an account that reaches another organisation."""
     elsewhere = Membership.objects.filter(user__email=link.email).exclude(organisation=link.organisation)
     return link.from_operator or not elsewhere.exists()
@@ -109,23 +108,25 @@ def redeem_sign_in(link: Link) -> Membership:
 
 @transaction.atomic
 def redeem_invitation(link: Link, *, new_password: str | None) -> Membership:
-    """Without `new_password`, the caller has already checked the account's present one."""
+    """Without `new_password`, the caller has already checked whose account it is."""
     _spend(link)
-    if new_password and not may_set_password(link):
+    if new_password and not may_reset_account(link):
         raise WrongState("This account has just joined another organisation. Open the link again.")
     user = set_password(email=link.email, password=new_password) if new_password else User.objects.get(email=link.email)
-    member, joined = Membership.objects.get_or_create(
-        organisation=link.organisation, user=user, defaults={"role": link.role}
-    )
-    if joined:
-        audit(Actor.for_member(member), "member.joined", f"{user.email} joined as {link.role}.")
-    else:
-        audit(Actor.for_member(member), "member.link_used", f"{user.email} used a link, as {member.role}.")
-    return member
+    return _admit(link, user)
 
 
 @transaction.atomic
-def redeem_set_up(link: Link, *, organisation: str, email: str, password: str) -> Membership:
+def redeem_without_password(link: Link) -> Membership:
+    """The operator's way in while passwords are off. An admin's link would be a way around the identity provider."""
+    if settings.PASSWORDS or not link.from_operator:
+        raise Forbidden("This link does not sign in by itself. Open it again.")
+    _spend(link)
+    return _admit(link, set_password(email=link.email, password=None))
+
+
+@transaction.atomic
+def redeem_set_up(link: Link, *, organisation: str, email: str, password: str | None = None) -> Membership:
     _spend(link)
     return create_organisation(name=organisation).memberships.create(
         user=set_password(email=email, password=password), role=Role.ADMIN
@@ -139,6 +140,17 @@ def _issue(purpose: Link.Purpose, **fields: Any) -> str:
     expires_at = timezone.now() + LIFETIMES[purpose]
     Link.objects.create(purpose=purpose, digest=digest_of(token), expires_at=expires_at, **fields)
     return public_url(f"link-{purpose}", token)
+
+
+def _admit(link: Link, user: User) -> Membership:
+    member, joined = Membership.objects.get_or_create(
+        organisation=link.organisation, user=user, defaults={"role": link.role}
+    )
+    if joined:
+        audit(Actor.for_member(member), "member.joined", f"{user.email} joined as {link.role}.")
+    else:
+        audit(Actor.for_member(member), "member.link_used", f"{user.email} used a link, as {member.role}.")
+    return member
 
 
 def _spend(link: Link) -> None:

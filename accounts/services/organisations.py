@@ -1,33 +1,58 @@
-from uuid import UUID
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
+from django.conf import settings
 from django.db import IntegrityError, transaction
-from django.db.models import Q, QuerySet
 
-from accounts.actors import Actor
-from accounts.models import Link, Membership, Organisation, Role
-from accounts.services.access import end_links, lock_as_admin
+from accounts.actors import Actor, ActorKind
+from accounts.models import Membership, Organisation, Role
+from accounts.services.access import lock_as_admin
 from accounts.services.audit import audit
-from accounts.services.keys import create_key, revoke_keys_made_by
-from common.errors import Invalid, NotFound, WrongState
-from common.lookups import find
+from accounts.services.keys import create_key
+from common.errors import Forbidden, Invalid, NotFound, WrongState
 
 
 def create_organisation(*, name: str, is_demo: bool = False) -> Organisation:
-    name = name.strip()
-    if not 0 < len(name) <= 100 or not name.isprintable():
-        raise Invalid("An organisation's name is one line of 1 to 100 characters.")
-    try:
-        with transaction.atomic():
-            return Organisation.objects.create(name=name, is_demo=is_demo)
-    except IntegrityError:
-        raise WrongState(f"An organisation named {name} already exists.") from None
+    with _taking_name(name) as name:
+        return Organisation.objects.create(name=name, is_demo=is_demo)
 
 
 @transaction.atomic
-def create_organisation_with_key(*, name: str) -> tuple[Organisation, str]:
-    organisation = create_organisation(name=name)
+def create_organisation_with_key(*, name: str, actor: Actor | None = None) -> tuple[Organisation, str]:
+    """With its first admin key. Without `actor`, it is the operator who asks."""
+    organisation = _create_for(actor, name) if actor else create_organisation(name=name)
     _, secret = create_key(actor=Actor.system(organisation), name="First admin key", role=Role.ADMIN)
     return organisation, secret
+
+
+@transaction.atomic
+def create_own_organisation(*, actor: Actor, name: str) -> Membership:
+    """With the person who asks as its admin."""
+    assert actor.user
+    return _create_for(actor, name).memberships.create(user=actor.user, role=Role.ADMIN)
+
+
+@transaction.atomic
+def rename_organisation(*, actor: Actor, name: str) -> Organisation:
+    require_manager(actor)
+    lock_as_admin(actor, "rename the organisation")
+    organisation = Organisation.objects.get(pk=actor.organisation.pk)
+    with _taking_name(name) as name:
+        if name != organisation.name:
+            audit(actor, "organisation.renamed", f"Renamed the organisation from {organisation.name} to {name}.")
+            organisation.name = name
+            organisation.save(update_fields=["name"])
+    return organisation
+
+
+def require_manager(actor: Actor) -> None:
+    actor.require_admin("create or rename an organisation")
+    if not settings.MANAGE_ORGANISATIONS and actor.kind != ActorKind.SYSTEM:
+        raise Forbidden(
+            "On this server, only the operator creates and renames organisations. "
+            "They can allow it with TIEBREAK_MANAGE_ORGANISATIONS=on."
+        )
 
 
 def organisation_named(name: str) -> Organisation:
@@ -37,49 +62,24 @@ def organisation_named(name: str) -> Organisation:
     raise NotFound(f"There is no organisation named {name}. The organisations are: {known}.")
 
 
-def list_members(actor: Actor) -> QuerySet[Membership]:
-    actor.require_admin("manage members")
-    return actor.organisation.memberships.select_related("user").order_by("user__email")
+def _create_for(actor: Actor, name: str) -> Organisation:
+    require_manager(actor)
+    lock_as_admin(actor, "create an organisation")
+    organisation = create_organisation(name=name)
+    for log in (actor.organisation, organisation):
+        audit(
+            replace(actor, organisation=log), "organisation.created", f"Created the organisation {organisation.name}."
+        )
+    return organisation
 
 
-def member_with_email(actor: Actor, email: str) -> Membership | None:
-    return list_members(actor).filter(user__email=email.strip().lower()).first()
-
-
-def is_only_admin(member: Membership) -> bool:
-    return list(member.organisation.memberships.filter(role=Role.ADMIN)) == [member]
-
-
-@transaction.atomic
-def change_role(*, actor: Actor, member_id: UUID | str, role: str) -> Membership:
-    member = _lock_member(actor, member_id, stays_admin=role == Role.ADMIN)
-    if member.role != role:
-        _end_links_of(member, because=f"the role of {member.user.email} changed")
-        audit(actor, "member.role_changed", f"Changed {member.user.email} from {member.role} to {role}.")
-        member.role = role
-        member.save(update_fields=["role"])
-    return member
-
-
-@transaction.atomic
-def remove_member(*, actor: Actor, member_id: UUID | str, revoke_keys: bool = False) -> None:
-    """The keys that the member made stay unless `revoke_keys`, since the organisation's agents may depend on them."""
-    member = _lock_member(actor, member_id, stays_admin=False)
-    if revoke_keys:
-        revoke_keys_made_by(actor=actor, user=member.user)
-    _end_links_of(member, because=f"{member.user.email} was removed")
-    audit(actor, "member.removed", f"Removed {member.user.email}.")
-    member.delete()
-
-
-def _lock_member(actor: Actor, member_id: UUID | str, *, stays_admin: bool) -> Membership:
-    lock_as_admin(actor, "manage members")
-    member = find(list_members(actor), member_id)
-    if not stays_admin and is_only_admin(member):
-        raise WrongState(f"{member.user.email} is the only admin. Make someone else an admin first.")
-    return member
-
-
-def _end_links_of(member: Membership, *, because: str) -> None:
-    theirs = Q(made_by=member) | Q(email=member.user.email)
-    end_links(Link.objects.filter(theirs, organisation=member.organisation), because=because)
+@contextmanager
+def _taking_name(name: str) -> Iterator[str]:
+    name = name.strip()
+    if not 0 < len(name) <= 100 or not name.isprintable():
+        raise Invalid("An organisation's name is one line of 1 to 100 characters.")
+    try:
+        with transaction.atomic():
+            yield name
+    except IntegrityError:
+        raise WrongState(f"An organisation named {name} already exists.") from None

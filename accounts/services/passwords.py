@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+from django.conf import settings
 from django.contrib.auth import authenticate
 from django.db import transaction
 from django.db.models import Q
@@ -7,7 +8,7 @@ from django.utils import timezone
 
 from accounts.models import FailedSignIn, Link, User
 from accounts.services.access import end_links
-from common.errors import Invalid, TooManyAttempts
+from common.errors import Forbidden, Invalid, TooManyAttempts
 
 WINDOW = timedelta(minutes=15)
 FAILURES_PER_ADDRESS = 5
@@ -16,6 +17,8 @@ FAILURES_PER_ACCOUNT = 30
 
 
 def check_password(*, email: str, password: str, address: str) -> User:
+    if not settings.PASSWORDS:
+        raise Forbidden("Passwords are turned off on this server. Use single sign-on.")
     email = email.strip().lower()
     FailedSignIn.objects.filter(created_at__lt=timezone.now() - WINDOW).delete()
     # Counted before the check, so that parallel guesses cannot all slip under the limit.
@@ -32,8 +35,8 @@ def check_password(*, email: str, password: str, address: str) -> User:
 
 
 @transaction.atomic
-def set_password(*, email: str, password: str) -> User:
-    """Creates the account if there is none. Its other sessions end, as Django ties them to the password."""
+def set_password(*, email: str, password: str | None) -> User:
+    """None leaves it without one. Creates the account if need be, and ends its sessions, which Django ties to this."""
     user, is_new = User.objects.get_or_create(email=email.lower())
     if not is_new:
         # Whoever knew the old password may have made links, and a link for the account would undo the change.

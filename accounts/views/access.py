@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from django.conf import settings
 from django.contrib import auth, messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -10,7 +11,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.forms import InviteForm, KeyForm, RemovalForm, ResetForm, RoleForm
 from accounts.models import MEMBER_ROLES, Membership, Role
-from accounts.services import keys, links, organisations
+from accounts.services import keys, links, members
 from accounts.sessions import PageRequest, switch_to
 from accounts.snippets import snippets_for
 from common.lookups import find
@@ -39,9 +40,11 @@ def revoke_key(request: PageRequest, pk: UUID) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def member_list(request: PageRequest) -> HttpResponse:
     context: dict[str, object] = {
-        "members": organisations.list_members(request.actor),
+        "members": members.list_members(request.actor),
         "invitations": links.list_invitations(request.actor),
         "roles": MEMBER_ROLES,
+        "has_passwords": settings.PASSWORDS,
+        "has_sign_on": bool(settings.OIDC_ISSUER),
     }
     is_reset = "reset" in request.POST
     form = InviteForm(None if is_reset else request.POST or None)
@@ -56,12 +59,12 @@ def member_list(request: PageRequest) -> HttpResponse:
 
 def _make_link(request: PageRequest, *, email: str, role: str = "", reset: bool = False) -> dict[str, object]:
     link = links.invite(actor=request.actor, email=email, role=role, reset=reset)
-    return {"link": link, "invited": email, "invited_member": organisations.member_with_email(request.actor, email)}
+    return {"link": link, "invited": email, "invited_member": members.member_with_email(request.actor, email)}
 
 
 @require_POST
 def change_role(request: PageRequest, pk: UUID) -> HttpResponse:
-    member = organisations.change_role(actor=request.actor, member_id=pk, **RoleForm(request.POST).valid_data())
+    member = members.change_role(actor=request.actor, member_id=pk, **RoleForm(request.POST).valid_data())
     message = f"The role of {member.user.email} is now {member.role}."
     if member.role != Role.ADMIN and (count := keys.live_keys_made_by(request.actor, member.user).count()):
         message += f" The {count} API key{pluralize(count)} that they made will work until revoked."
@@ -71,11 +74,11 @@ def change_role(request: PageRequest, pk: UUID) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def remove_member(request: PageRequest, pk: UUID) -> HttpResponse:
-    member = find(organisations.list_members(request.actor), pk)
+    member = find(members.list_members(request.actor), pk)
     if request.method == "GET":
         return _confirm_removal(request, member)
     revoke_keys = RemovalForm(request.POST).valid_data()["revoke_keys"]
-    organisations.remove_member(actor=request.actor, member_id=pk, revoke_keys=revoke_keys)
+    members.remove_member(actor=request.actor, member_id=pk, revoke_keys=revoke_keys)
     if member.user != request.user:
         messages.success(request, f"Removed {member.user.email}{' and revoked their keys' if revoke_keys else ''}.")
         return redirect("members")
@@ -91,7 +94,7 @@ def _confirm_removal(request: PageRequest, member: Membership) -> HttpResponse:
     context = {
         "member": member,
         "is_self": member.user == request.user,
-        "is_only_admin": organisations.is_only_admin(member),
+        "is_only_admin": members.is_only_admin(member),
         "keys": keys.live_keys_made_by(request.actor, member.user),
         "unattributed": keys.live_keys_made_by(request.actor, None).count(),
         "invitations": links.list_invitations(request.actor).filter(made_by=member).values_list("email", flat=True),

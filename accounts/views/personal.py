@@ -3,6 +3,7 @@
 from datetime import timedelta
 from uuid import UUID
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.http import HttpResponse
@@ -31,7 +32,8 @@ def account(request: PageRequest) -> HttpResponse:
                 request, "Your password is changed. Your other sessions and any unused links that you made have ended."
             )
             return redirect("account")
-    return render(request, "accounts/account.html", {"form": form, "themes": THEMES})
+    has_password = settings.PASSWORDS and request.user.has_usable_password()
+    return render(request, "accounts/account.html", {"form": form if has_password else None, "themes": THEMES})
 
 
 @require_POST

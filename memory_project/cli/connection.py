@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 from uuid import UUID
 
+from memory_project.cli.disk import replacing
 from memory_project.client import Client, NotConfigured, Unreachable
 from memory_project.home import Home
 
@@ -38,7 +39,7 @@ def open_client(org: str | None = None) -> Client:
     if not key_file.exists():
         _mint_key(organisation, key_file)
     advice = f"To let the command line make itself a new admin key, delete {key_file}"
-    return Client(url, key_file.read_text().strip(), label=organisation.name, if_rejected=advice)
+    return Client(url, key_file.read_text().strip(), label=_label_of(organisation, key_file), if_rejected=advice)
 
 
 def _not_running(home: Home) -> Unreachable:
@@ -71,6 +72,18 @@ def _choose(organisations: list[LocalOrganisation], name: str | None) -> LocalOr
     problem = f"There is no organisation named {name}." if name else "There are several organisations."
     names = ", ".join(each.name for each in organisations)
     raise NotConfigured(f"{problem} Set TIEBREAK_ORG or --org to one of: {names}.")
+
+
+def _label_of(organisation: LocalOrganisation, key_file: Path) -> str:
+    """Its name when first seen, so that through a rename its saved files stay its own, where erasure finds them."""
+    record = key_file.with_suffix(".label")
+    if not record.exists():
+        is_taken = organisation.name in (other.read_text("utf-8") for other in record.parent.glob("cli-*.label"))
+        with replacing(record) as draft:
+            draft.write_text(
+                f"{organisation.name} {organisation.id.hex[:8]}" if is_taken else organisation.name, "utf-8"
+            )
+    return record.read_text("utf-8")
 
 
 def _mint_key(organisation: LocalOrganisation, key_file: Path) -> None:

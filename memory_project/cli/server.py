@@ -89,11 +89,12 @@ def invite(
     organisation: Annotated[str, typer.Option("--org", help="The organisation's name.")],
     role: Annotated[MemberRole | None, typer.Option(help="For a newcomer; reviewer by default.")] = None,
 ) -> None:
-    """Print a one-time link to join an organisation or to reset a password."""
+    """Print a one-time link to join an organisation or to reset a password. With passwords off, it signs in."""
     with _database(), on_the_server():
         from accounts.actors import Actor
         from accounts.services import links
-        from accounts.services.organisations import member_with_email, organisation_named
+        from accounts.services.members import member_with_email
+        from accounts.services.organisations import organisation_named
 
         actor = Actor.system(organisation_named(organisation))
         typer.echo(links.invite(actor=actor, email=email, role=role or ""))

@@ -17,9 +17,13 @@ PACKAGES = [f"postgresql {POSTGRES_MAJOR}.*", "pgvector >=0.8", "valkey-server"]
 
 def programs_folder() -> Path:
     """The folder that holds `postgres`, `valkey-server` and their tools. Only the first call needs the network."""
+    return conda_prefix(f"postgresql-{POSTGRES_MAJOR}", PACKAGES) / "bin"
+
+
+def conda_prefix(name: str, packages: list[str]) -> Path:
     # Under root, PostgreSQL runs as another user, who cannot enter root's home folder.
     cache = platformdirs.site_cache_path("tiebreak") if os.geteuid() == 0 else platformdirs.user_cache_path("tiebreak")
-    prefix = cache / f"postgresql-{POSTGRES_MAJOR}"
+    prefix = cache / name
     finished = prefix / ".installed"
     if not finished.exists():
         umask = os.umask(0o022)
@@ -27,23 +31,24 @@ def programs_folder() -> Path:
             cache.mkdir(parents=True, exist_ok=True)
             with FileLock(cache / "install.lock"):
                 if not finished.exists():
-                    asyncio.run(_install(prefix, cache / "packages"))
+                    asyncio.run(_install(packages, prefix, cache / "packages"))
                     finished.touch()
         finally:
             os.umask(umask)
-    return prefix / "bin"
+    return prefix
 
 
-async def _install(prefix: Path, downloads: Path) -> None:
+async def _install(packages: list[str], prefix: Path, downloads: Path) -> None:
     import rattler  # Slow to import, and needed once.
 
-    print("Installing PostgreSQL, pgvector and Valkey (first start only)...", file=sys.stderr)
+    names = ", ".join(package.split()[0] for package in packages)
+    print(f"Installing {names} (first start only)...", file=sys.stderr)
     try:
-        records = await rattler.solve(["conda-forge"], PACKAGES, virtual_packages=rattler.VirtualPackage.detect())
+        records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
         await rattler.install(records, prefix, cache_dir=downloads, show_progress=sys.stderr.isatty())
     except Exception as error:  # rattler's errors share no base class.
         raise StackError(
-            f"Could not install PostgreSQL and Valkey from conda-forge: {str(error).splitlines()[0]}\n"
+            f"Could not install {names} from conda-forge: {str(error).splitlines()[0]}\n"
             "The first start needs the network. Check the connection and try again, "
             "or set DATABASE_URL and REDIS_URL to servers of your own."
         ) from error

@@ -31,6 +31,8 @@ def prepare(*, demo: bool) -> str:
     load_models()
     if settings.JUDGE == "openai":
         warn_if_the_judge_fails()
+    if settings.OIDC_ISSUER:
+        warn_if_sign_on_fails()
     vectors.ensure_index()
     vectors.require_one_model()
     return welcome(demo=demo)
@@ -45,6 +47,15 @@ def warn_if_the_judge_fails() -> None:
         probe_judge()
     except JudgeError as error:
         print(f"Warning: {error} The local judge stands in whenever it fails.", file=sys.stderr)
+
+
+def warn_if_sign_on_fails() -> None:
+    from accounts import provider
+
+    try:
+        provider.probe()
+    except Refusal as refusal:
+        print(f"Warning: single sign-on will fail. {refusal.message}", file=sys.stderr)
 
 
 def _require_pgvector() -> None:

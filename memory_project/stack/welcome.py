@@ -6,6 +6,7 @@ import shlex
 from django.conf import settings
 
 from accounts.services import links
+from common.links import public_url
 from conflicts.judges import current_judge
 from memory_project.demo import ensure_demo
 
@@ -21,13 +22,16 @@ def welcome(*, demo: bool) -> str:
             rows["Sign in"] = f"{links.issue_sign_in_link(access.member)}  (works once)"
         if access.member and access.password:
             rows["Admin"] = access.member.user.email
-            rows["Password"] = f"{access.password}  (shown this once)"
+            if settings.PASSWORDS:
+                rows["Password"] = f"{access.password}  (shown this once)"
             rows["API key"] = f"{access.api_key}  (shown this once)"
             secret = access.api_key
     elif links.needs_set_up():
         rows["Set up"] = f"{links.issue_set_up_link()}  (creates the first admin and organisation)"
     else:
         rows["Locked out?"] = "tiebreak invite EMAIL --org NAME"
+    if settings.OIDC_ISSUER:
+        rows["Callback"] = f"{public_url('sign-on-callback')}  (to register with {settings.OIDC_ISSUER})"
     rows["Judge"] = current_judge().label
     rows["Data, logs"] = str(settings.HOME.path)
 

@@ -30,7 +30,9 @@ def is_page(client, address):
 
 
 @pytest.mark.slow
-def test_every_page(team, receiver, open_page):
+def test_every_page(team, receiver, open_page, provider, settings):
+    provider.serve(settings)
+    settings.MANAGE_ORGANISATIONS = True
     ids = furnish(team, receiver)
     long = team.api.clash("The minutes " + "x" * 300 + " and so on" * 960, **CONTEXT)[2]
     client = team.client("admin")

@@ -7,9 +7,10 @@ import pytest
 from django.db import connection
 from psycopg.conninfo import make_conninfo
 
+from accounts.actors import Actor
 from accounts.models import ApiKey
 from accounts.services.keys import revoke_key
-from accounts.services.organisations import create_organisation
+from accounts.services.organisations import create_organisation, rename_organisation
 from memories.models import Memory
 from memory_project.cli.connection import KEY_NAME, open_client
 from memory_project.client import Client
@@ -125,3 +126,13 @@ def test_lists_are_read_to_their_last_page(site, api):
         api.write(f"Note {number}")
     with closing(Client(site, api.secret)) as client:
         assert [memory["content"] for memory in client.each("/api/memories", limit=2)] == ["Note 2", "Note 1", "Note 0"]
+
+
+def test_saved_files_stay_with_their_organisation_through_a_rename(local):
+    first = create_organisation(name="Acme")
+    with closing(open_client()) as client:
+        assert client.label == "Acme"
+    rename_organisation(actor=Actor.system(first), name="Old")
+    second = create_organisation(name="Acme")
+    with closing(open_client("Old")) as renamed, closing(open_client("Acme")) as namesake:
+        assert (renamed.label, namesake.label) == ("Acme", f"Acme {second.pk.hex[:8]}")

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.actors import Actor
 from accounts.models import Link
-from accounts.services import links, organisations
+from accounts.services import links, members
 from accounts.services.passwords import FAILURES_PER_ADDRESS
 from tests.support.team import PASSWORD
 
@@ -82,7 +82,7 @@ def test_an_admin_cannot_take_over_an_account_of_another_organisation(team, outs
 def test_a_removed_member_is_out_at_once_and_its_link_is_dead(team, client):
     session, member = team.client("reviewer"), team.member("reviewer")
     link = links.invite(actor=team.system, email=member.user.email)
-    organisations.remove_member(actor=team.system, member_id=member.pk)
+    members.remove_member(actor=team.system, member_id=member.pk)
     assert (session.get("/conflicts").status_code, client.get(link).status_code) == (403, 404)
 
 

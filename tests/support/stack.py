@@ -27,6 +27,11 @@ def eventually(probe, seconds=60):
     return value
 
 
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def is_up(url):
     try:
         return httpx2.get(f"{url}/healthz", trust_env=False).status_code == 200

@@ -35,7 +35,7 @@ def require_restorable(job: Import) -> None:
     if decision_log.latest_number(job.organisation):
         raise WrongState(
             "A full export brings its own history, so it needs an organisation that has never held a memory. "
-            "Make one with `tiebreak org create`."
+            "Make one under Organisation, if this server allows that, or with `tiebreak org create`."
         )
 
 
