@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet --constraint constraints.txt
-NO_NETWORK := { echo "Installing failed. It needs the network once: check the connection, and run make again."; exit 1; }
+FAILED := { echo "Installing failed; pip names the cause above. It needs the network once, and a system that ONNX Runtime is built for: Linux, or macOS 14 or later on Apple silicon."; exit 1; }
 
 .PHONY: run test test-slow lint
 
@@ -27,10 +27,10 @@ $(BIN)/pip:
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing Tiebreak into .venv (about a minute)..."
-	@$(INSTALL) --editable . || $(NO_NETWORK)
+	@$(INSTALL) --editable . || $(FAILED)
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing Tiebreak and its test tools into .venv (about a minute)..."
-	@$(INSTALL) --editable '.[dev]' || $(NO_NETWORK)
+	@$(INSTALL) --editable '.[dev]' || $(FAILED)
 	@touch $@ .venv/.installed

@@ -54,7 +54,7 @@ def fetch_claims(request: HttpRequest) -> Claims:
     client = _client()
     with _calling_provider():
         token = client.authorize_access_token(request)
-        about = id_token = token.get("userinfo")
+        about = id_token = token.get("userinfo", {})
         if not id_token:
             raise Forbidden("The identity provider sent no ID token.")
         # A provider may keep the address, or the word that it is verified, out of the token.

@@ -60,7 +60,10 @@ if SUMMARY_WRITER == "gemini" and not GEMINI_API_KEY:
 
 SECRET_KEY = env.str("TIEBREAK_SECRET_KEY", "") or HOME.secret("django")
 DEBUG = env.bool("TIEBREAK_DEBUG", False)
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", urlsplit(PUBLIC_URL).hostname or ""]
+# Where the command line reaches `tiebreak up`, whatever its public address is.
+_LOCAL_URL = HOME.running_stack().get("LOCAL_URL", "http://127.0.0.1:8000")
+LOCAL_HOSTS = ["localhost", "127.0.0.1", "[::1]", urlsplit(_LOCAL_URL).netloc.rpartition(":")[0]]
+ALLOWED_HOSTS = [*LOCAL_HOSTS, urlsplit(PUBLIC_URL).hostname or ""]
 ALLOWED_HOSTS += env.list("TIEBREAK_ALLOWED_HOSTS", default=[])
 ROOT_URLCONF = "memory_project.urls"
 WSGI_APPLICATION = "memory_project.wsgi.application"
@@ -102,6 +105,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "common.middleware.observe_requests",
     "common.middleware.drain_refused_bodies",
+    "common.hosts.admit_direct_callers",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -147,8 +151,11 @@ WHITENOISE_USE_FINDERS = True
 _WEB_CONNECTIONS = env.int("TIEBREAK_WEB_CONNECTIONS", min(max(64 // env.int("TIEBREAK_WEB_WORKERS", 1), 4), 24))
 _IS_WEB = env.str("SERVER_SOFTWARE", "").startswith("gunicorn/")
 # With no stack running, the fallback lets commands that need no database work, and fails clearly for the others.
-_DATABASE_URL = env.str("DATABASE_URL", "postgresql:///tiebreak?host=/tiebreak-is-stopped")
-DATABASES = {"default": database_settings(_DATABASE_URL, pool_size=_WEB_CONNECTIONS if _IS_WEB else 0)}
+DATABASE_URL = env.str("DATABASE_URL", "postgresql:///tiebreak?host=/tiebreak-is-stopped")
+DATABASES = {"default": database_settings(DATABASE_URL, pool_size=_WEB_CONNECTIONS if _IS_WEB else 0)}
+TRANSACTION_POOLING = switch(env, "TIEBREAK_TRANSACTION_POOLING", default=False)
+if TRANSACTION_POOLING:
+    DATABASES["default"]["ENGINE"] = "common.transaction_pooling"
 
 REDIS_URL = with_certificate_check(env.str("REDIS_URL", "unix:///tiebreak-is-stopped"))
 # Short time-outs keep writes fast while the broker is down.
@@ -199,7 +206,7 @@ TRUSTED_PROXIES = parse_proxies(env.list("TIEBREAK_TRUSTED_PROXIES", default=["1
 if PUBLIC_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics|mcp)$", r"^(api|v1)/"]  # See `common.hosts`.
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 

@@ -146,8 +146,6 @@ def doctor(
 
 def _try_the_judge() -> None:
     with on_the_server():
-        from django.core.exceptions import ImproperlyConfigured
-
         from conflicts.judges import build_judge
         from conflicts.judges.base import JudgeError
         from memories.hub import ModelUnavailable
@@ -155,7 +153,7 @@ def _try_the_judge() -> None:
 
         try:
             probe_judge()
-        except (ImproperlyConfigured, JudgeError, ModelUnavailable) as error:
+        except (JudgeError, ModelUnavailable) as error:
             fail(str(error))
         typer.echo(f"ok      {build_judge().label} answers")
 

@@ -71,11 +71,14 @@ def connected(org: str | None = None) -> Iterator[Client]:
 def on_the_server() -> Iterator[None]:
     """Load Django against the running stack, and turn the errors that a user can mend into messages."""
     import django
+    from django.core.exceptions import ImproperlyConfigured
     from django.db import OperationalError
 
-    django.setup()
     try:
+        django.setup()
         yield
+    except ImproperlyConfigured as error:
+        fail(str(error))
     except Refusal as refusal:
         fail(refusal.message)
     except OperationalError:

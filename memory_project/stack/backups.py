@@ -1,27 +1,39 @@
 """Backups of the whole database, in PostgreSQL's own archive format."""
 
 import os
+import shutil
+import signal
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO, Any, cast
 
-import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
+from memory_project.stack import requirements
 from memory_project.stack.processes import StackError
 from memory_project.stack.programs import programs_folder
 
 ARCHIVE_MARK = b"PGDMP"
+LEFT_OUT = (
+    b"SET transaction_timeout ",  # PostgreSQL before 17 does not know it.
+    b"CREATE EXTENSION IF NOT EXISTS vector ",  # A managed server may refuse it from an ordinary user.
+    b"CREATE SCHEMA public;",  # Every database has it.
+)
 
 
 def back_up(url: str, path: Path) -> None:
     """One consistent snapshot, also while writes go on. The file is its owner's alone, and appears only when whole."""
     if path.exists():
         raise StackError(f"{path} already exists. Choose another name.")
+    _require_own_session(url)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as folder:
         draft = Path(folder, path.name)
         draft.touch(mode=0o600)
-        _run("pg_dump", url, "--format=custom", f"--file={draft}")
+        with _running("pg_dump", url, "--format=custom", f"--file={draft}", *_only_our_schema(url)):
+            pass
         draft.rename(path)
 
 
@@ -30,17 +42,60 @@ def restore(url: str, path: Path) -> None:
     with path.open("rb") as file:
         if file.read(len(ARCHIVE_MARK)) != ARCHIVE_MARK:
             raise StackError(f"{path} was not made by `tiebreak backup`.")
-    with psycopg.connect(url) as connection:
-        if connection.execute("SELECT FROM pg_tables WHERE schemaname = current_schema()").rowcount:
+    _require_own_session(url)
+    with requirements.connect(url) as database:
+        if database.execute("SELECT FROM pg_tables WHERE schemaname = current_schema()").rowcount:
             raise StackError("This database is not empty. Restore into a new TIEBREAK_HOME, or an empty DATABASE_URL.")
-    _run("pg_restore", url, "--single-transaction", "--no-owner", "--no-acl", "--no-comments", str(path))
+        requirements.require_fit_server(database)
+    options = ["--single-transaction", "--no-owner", "--no-acl", "--no-comments", "--file=-"]
+    strictly = ["--no-psqlrc", "--set=ON_ERROR_STOP=1"]
+    # The script ends in COMMIT, so psql rolls back if pg_restore stops short.
+    with (
+        _running("psql", url, *strictly, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as psql,
+        _running("pg_restore", None, *options, str(path), stdout=subprocess.PIPE) as pg_restore,
+        suppress(BrokenPipeError),  # Then psql has failed, and says why.
+        cast(IO[bytes], psql.stdin) as target,
+    ):
+        _copy_script(cast(IO[bytes], pg_restore.stdout), target)
 
 
-def _run(program: str, url: str, *arguments: str) -> None:
-    options = conninfo_to_dict(url)
+def _only_our_schema(url: str) -> list[str]:
+    """A managed server adds schemas and triggers of its own, which an ordinary user can neither read nor restore."""
+    others = "SELECT FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)' AND nspname <> current_schema()"
+    with requirements.connect(url) as database:
+        row = database.execute(f"SELECT quote_ident(current_schema()) WHERE EXISTS ({others})").fetchone()
+    return [f"--schema={row[0]}", "--extension=vector"] if row else []
+
+
+def _copy_script(script: IO[bytes], target: IO[bytes]) -> None:
+    for line in script:
+        if not line.startswith(LEFT_OUT):
+            target.write(line)
+        if line.startswith(b"COPY "):  # From here on there is users' text, which must pass untouched.
+            break
+    shutil.copyfileobj(script, target)
+
+
+def _require_own_session(url: str) -> None:
+    """PostgreSQL's tools empty their session's search_path, which a pooler would pass on to Tiebreak's requests."""
+    if requirements.pools_transactions(url):
+        raise StackError(
+            "DATABASE_URL leads to a pooler in transaction mode, which PostgreSQL's tools would disturb. "
+            "For this command, set it to the server's own address."
+        )
+
+
+@contextmanager
+def _running(program: str, url: str | None, *arguments: str, **streams: Any) -> Iterator[subprocess.Popen[bytes]]:
+    """Waits for the program at the end of the block, and raises if it has failed."""
+    options = conninfo_to_dict(url or "")
     # On the command line, other users could read it.
     password = {"PGPASSWORD": str(options.pop("password"))} if "password" in options else {}
-    command = [str(programs_folder() / program), f"--dbname={make_conninfo('', **options)}", *arguments]
-    result = subprocess.run(command, env=os.environ | password, capture_output=True, text=True)
-    if result.returncode:
-        raise StackError(f"{program} failed, and nothing was changed:\n{result.stderr.strip()}")
+    database = [f"--dbname={make_conninfo('', **options)}"] if url else []
+    command = [str(programs_folder() / program), *database, *arguments]
+    with tempfile.TemporaryFile("w+", errors="replace") as errors:
+        with subprocess.Popen(command, env=os.environ | password, stderr=errors, **streams) as process:
+            yield process
+        if process.returncode not in (0, -signal.SIGPIPE):  # A broken pipe is its reader's failure.
+            errors.seek(0)
+            raise StackError(f"{program} failed, and nothing was changed:\n{errors.read().strip()}")

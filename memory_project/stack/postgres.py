@@ -35,7 +35,7 @@ class Postgres:
         self._data = home.path / "postgres"
         self._sockets = sockets / "postgres"
         self._password = home.secret("postgres")
-        self._owner = _unprivileged_account()
+        self._owner = unprivileged_account()
         self._settings = SETTINGS | {"unix_socket_directories": str(self._sockets)} | (settings or {})
         self.url = f"postgresql://{ROLE}:{self._password}@/postgres?host={self._sockets}"
 
@@ -112,7 +112,7 @@ class Postgres:
         return options
 
 
-def _unprivileged_account() -> pwd.struct_passwd | None:
+def unprivileged_account() -> pwd.struct_passwd | None:
     """PostgreSQL refuses to run as root."""
     if os.geteuid() != 0:
         return None

@@ -6,15 +6,14 @@ import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
-from django.db import DatabaseError, OperationalError, connection
+from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from common.errors import Refusal
 from conflicts.judges.base import JudgeError
 from memories.hub import ModelUnavailable
+from memory_project.stack import requirements
 from memory_project.stack.processes import StackError
-
-OR_GO_PRIVATE = "Or unset DATABASE_URL to use a private server."
 
 
 def prepare(*, demo: bool) -> str:
@@ -22,7 +21,7 @@ def prepare(*, demo: bool) -> str:
     from memory_project.health import load_models
     from memory_project.stack.welcome import welcome
 
-    _require_pgvector()
+    _check_database(settings.DATABASE_URL)
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         print("Migrating the database...", file=sys.stderr)
@@ -58,24 +57,14 @@ def warn_if_sign_on_fails() -> None:
         print(f"Warning: single sign-on will fail. {refusal.message}", file=sys.stderr)
 
 
-def _require_pgvector() -> None:
-    try:
-        cursor = connection.cursor()
-    except OperationalError as error:
-        raise StackError(f"Cannot connect to DATABASE_URL: {error}\nCheck it. {OR_GO_PRIVATE}") from None
-    try:
-        cursor.execute("CREATE EXTENSION IF NOT EXISTS vector")
-    except DatabaseError as error:
-        raise StackError(
-            f"The database cannot use pgvector: {str(error).splitlines()[0]}. Install pgvector 0.8 or later on its "
-            f"server and run `CREATE EXTENSION vector` there as a superuser. {OR_GO_PRIVATE}"
-        ) from None
-    cursor.execute("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
-    (version,) = cursor.fetchone()
-    if [int(part) for part in version.split(".")[:2]] < [0, 8]:
-        raise StackError(
-            f"The database has pgvector {version}. Install 0.8 or later and run `ALTER EXTENSION vector UPDATE`. "
-            + OR_GO_PRIVATE
+def _check_database(url: str) -> None:
+    with requirements.connect(url) as database:
+        requirements.require_fit_server(database)
+    if not settings.TRANSACTION_POOLING and requirements.pools_transactions(url):
+        print(
+            "Warning: DATABASE_URL leads to a pooler in transaction mode. "
+            "Exports and reports will fail until you set TIEBREAK_TRANSACTION_POOLING=on.",
+            file=sys.stderr,
         )
 
 

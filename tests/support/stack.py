@@ -1,11 +1,14 @@
 """Runs the real `tiebreak` command."""
 
+import json
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx2
@@ -65,6 +68,26 @@ class Stack:
     def stop(self, stop_signal=signal.SIGINT):
         self.process.send_signal(stop_signal)
         return self.process.wait(60)
+
+    @contextmanager
+    def running(self, *options, **variables):
+        try:
+            yield self.start(*options, **variables)
+        finally:
+            self.stop()
+
+    def printed(self, name):
+        """A row of what `tiebreak up` printed."""
+        return re.search(rf"^  {name} +(\S+)", self.output, re.M)[1]
+
+    def new_key(self, organisation):
+        created = self.run("org", "create", organisation, "--json")
+        assert created.returncode == 0, created.stderr
+        return json.loads(created.stdout)["api_key"]
+
+    def client(self, key, url=None, **options):
+        headers = {"Authorization": f"Bearer {key}"}
+        return httpx2.Client(base_url=url or self.url, headers=headers, trust_env=False, timeout=60, **options)
 
     def run(self, *arguments, **variables):
         return subprocess.run(

@@ -22,7 +22,7 @@ from tests.upgrade.product import cli, tasks
 
 ROOT = Path(memory_project.__file__).parent.parent
 NOT_THE_PRODUCT = {"tests", "benchmarks", "training"}
-READS_VARIABLE = re.compile(r'(?:\benv(?:\.\w+)?\(|environ\.get\(|getenv\(|envvar=)\s*"([A-Z_]+)"')
+READS_VARIABLE = re.compile(r'(?:\benv(?:\.\w+)?\(|environ\.get\(|getenv\(|envvar=|switch\(env,)\s*"([A-Z_]+)"')
 
 
 def routes(patterns=None, prefix="/"):

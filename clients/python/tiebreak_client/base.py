@@ -41,7 +41,9 @@ class BaseClient:
             "base_url": self.url,
             "timeout": TIMEOUT,
             # Plain HTTP is spared loading the trusted certificates, which takes longer than most requests.
-            "verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if address.scheme == "http" else True,
+            "verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            if address.scheme == "http"
+            else httpx2.create_ssl_context(),
             # A proxy from the environment has no business seeing a key for this machine.
             "trust_env": address.host not in LOOPBACK,
             **http_options,
