@@ -3,13 +3,12 @@
 import json
 
 import numpy as np
-from platformdirs import user_cache_path
 from safetensors import safe_open
 
 from conflicts.judges.local import LocalJudge
 from conflicts.judges.local.adapter import Adapter, Calibration
 from conflicts.judges.local.graph import Array
-from memories.hub import model_file
+from memories.hub import cache_folder, model_file
 from training.recipes import RECIPES
 
 
@@ -27,7 +26,7 @@ class UntunedJudge(LocalJudge):
     """For `tiebreak evaluate --judge training.untuned.UntunedJudge`. It says `high` from a probability of one half."""
 
     def __init__(self) -> None:
-        cache_dir = user_cache_path("tiebreak") / "models"
+        cache_dir = cache_folder()
         folder, recipe = cache_dir / "untuned", RECIPES["reader"]
         head = {f"relation.{part}": tensor for part, tensor in relation_head(recipe.base_model).items()}
         Adapter(folder, "reader").save(head, base_model=recipe.base_model, exits=recipe.exits)

@@ -5,14 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from conflicts.judges.local.adapter import Adapter
 from conflicts.judges.local.build import built_model
 from conflicts.judges.local.encoding import encode, load_tokenizer
 from conflicts.judges.local.graph import Array
 from conflicts.judges.local.network import Answer, Network
 from conflicts.judges.local.spans import marks_by_side
+from memories.hub import cache_folder
 from training.examples import Example, Side
 from training.families import load_families
 from training.grid import Grid
@@ -56,8 +55,7 @@ def validation_examples() -> dict[str, list[Example]]:
 
 def run_trials(adapters: Path) -> list[Trial]:
     reader, screener = Adapter(adapters, "reader"), Adapter(adapters, "screener")
-    cache = user_cache_path("tiebreak") / "models"
-    folders = [built_model(cache, adapter.base_model, adapter, int8=True) for adapter in (reader, screener)]
+    folders = [built_model(cache_folder(), adapter.base_model, adapter, int8=True) for adapter in (reader, screener)]
     tokenizer, (large, small) = load_tokenizer(folders[0] / "tokenizer.json"), map(Network, folders)
 
     def run(group: str, example: Example) -> Trial:

@@ -1,9 +1,9 @@
 import pytest
-from platformdirs import user_cache_path
 
 from conflicts.judges.local import LocalJudge
+from memories.hub import cache_folder
 
 
 @pytest.fixture(scope="session")
 def local_judge():
-    return LocalJudge(cache_dir=user_cache_path("tiebreak") / "models")
+    return LocalJudge(cache_dir=cache_folder())

@@ -1,11 +1,11 @@
 """The shipped judge, on its real weights."""
 
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from platformdirs import user_cache_path
 
 from conflicts.judges.base import Candidate, Claim, JudgeError, Kind, Recommendation, Severity, UnsupportedLanguage
 from conflicts.judges.evaluation import LabelledPair, judge_pairs
@@ -13,8 +13,9 @@ from conflicts.judges.local import LocalJudge, build
 from conflicts.judges.local.adapter import SHIPPED_ADAPTERS, Adapter
 from conflicts.judges.local.pairing import PAIRS_PER_CANDIDATE, SPARE_PAIRS, pair_passages
 from memories.embedder import load_embedder
+from memories.hub import PINS, cache_folder, model_file
 
-CACHE = user_cache_path("tiebreak") / "models"
+CACHE = cache_folder()
 NOW = datetime(2026, 5, 1, tzinfo=UTC)
 HANDBOOK = " ".join(f"Shelf {n} of the Dunmore depot holds crate {7 * n + 100} and is swept daily." for n in range(136))
 
@@ -171,7 +172,7 @@ def test_threads_get_the_same_verdict(judge):
 
 def test_a_second_start_needs_no_download(judge, monkeypatch):
     judge.prepare()
-    monkeypatch.setattr(build, "model_file", lambda *_: pytest.fail("The base model was fetched again."))
+    monkeypatch.setattr(build, "model_file", lambda *_, **__: pytest.fail("The base model was fetched again."))
     assert finding_for(LocalJudge(cache_dir=CACHE), "The door is locked.", "The door is not locked.")
 
 
@@ -186,10 +187,19 @@ def test_an_incomplete_model_folder_is_an_error_that_names_the_file(tmp_path, fi
         judge.compare(Claim("The door is locked.", NOW), candidates("The door is open."))
 
 
-def test_a_failed_build_leaves_no_model_behind(tmp_path):
+def test_a_failed_build_leaves_no_model_behind(tmp_path, monkeypatch):
+    monkeypatch.delitem(PINS, Adapter(SHIPPED_ADAPTERS, "reader").base_model)
     for name in ("model.safetensors", "tokenizer.json"):
         (tmp_path / name).write_text("damaged")
     judge = LocalJudge(cache_dir=tmp_path / "cache", base_model=str(tmp_path))
     with pytest.raises(JudgeError, match="Could not build the local judge"):
         judge.prepare()
     assert not any(path.is_dir() for path in (tmp_path / "cache").iterdir())
+
+
+def test_other_weights_are_not_merged_with_the_adapter(tmp_path):
+    base_model = Adapter(SHIPPED_ADAPTERS, "reader").base_model
+    shutil.copy(model_file(base_model, "tokenizer.json"), tmp_path)
+    (tmp_path / "model.safetensors").write_text("other weights")
+    with pytest.raises(JudgeError, match=f"is not the model.safetensors that .* of {base_model} at revision b3546ea6"):
+        LocalJudge(cache_dir=tmp_path / "cache", base_model=str(tmp_path)).prepare()

@@ -36,13 +36,13 @@ def _identity(base_model: str) -> str:
 
 
 def _build(folder: Path, base_model: str, adapter: Adapter, *, int8: bool) -> None:
-    shutil.copyfile(model_file(base_model, "tokenizer.json"), folder / "tokenizer.json")
+    shutil.copyfile(model_file(base_model, "tokenizer.json", copy_of=adapter.base_model), folder / "tokenizer.json")
     tuned = adapter.tensors()
     if "marks.score.bias" not in tuned:  # Such an adapter finds no partial conflicts.
         width = tuned["relation.weight"].shape[1]
         shapes = {"dense.weight": (1, width), "dense.bias": (1,), "score.weight": (1, 1), "score.bias": (1,)}
         tuned |= {f"marks.{name}": np.zeros(shape) for name, shape in shapes.items()}
-    with safe_open(model_file(base_model, "model.safetensors"), "np") as base:
+    with safe_open(model_file(base_model, "model.safetensors", copy_of=adapter.base_model), "np") as base:
 
         def weights(name: str) -> graph.Array:
             if name in tuned:
