@@ -116,6 +116,10 @@ class JudgeError(Exception):
     """The check failed and may work later. It never means "no conflict"."""
 
 
+class FinalFailure(JudgeError):
+    """This judge would fail the same check again, so a fallback's answer is the last word."""
+
+
 class UnsupportedLanguage(Exception):
     """The judge cannot read the new memory, so trying again would not help."""
 

@@ -2,7 +2,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from conflicts.judges.base import Candidate, Claim, Judge, JudgeError, UnsupportedLanguage, Verdict
+from conflicts.judges.base import Candidate, Claim, FinalFailure, Judge, JudgeError, UnsupportedLanguage, Verdict
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +23,9 @@ class FallbackJudge:
     def compare(self, new: Claim, candidates: Sequence[Candidate]) -> Verdict:
         try:
             return self.primary.compare(new, candidates)
+        except FinalFailure as error:
+            logger.warning("The fallback judge answers instead, and the check will not be repeated: %s", error)
+            return self.fallback.compare(new, candidates)
         except JudgeError as error:
             logger.warning("The fallback judge answers instead: %s", error)
             try:

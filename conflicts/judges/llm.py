@@ -5,7 +5,17 @@ from dataclasses import replace
 
 from conflicts.extents import unless_whole
 from conflicts.judges.advice import one_after_another
-from conflicts.judges.base import Candidate, Claim, Finding, JudgeError, Kind, Recommendation, Severity, Verdict
+from conflicts.judges.base import (
+    Candidate,
+    Claim,
+    FinalFailure,
+    Finding,
+    JudgeError,
+    Kind,
+    Recommendation,
+    Severity,
+    Verdict,
+)
 from conflicts.judges.prompt import INSTRUCTION, Nomination, document_for, reply_about
 from conflicts.llm import configured_model
 from conflicts.llm.base import LanguageModelError
@@ -33,7 +43,7 @@ class LanguageModelJudge:
         try:
             reply, version = model.ask(instruction=INSTRUCTION, document=document, shape=shape)
         except LanguageModelError as error:
-            raise JudgeError(str(error)) from error
+            raise (FinalFailure if error.is_final else JudgeError)(str(error)) from error
         if len({found.candidate for found in reply.findings}) < len(reply.findings):
             raise JudgeError(f"{model.name} named a candidate twice.")
         findings = [_as_finding(found, candidates[found.candidate - 1].claim, new) for found in reply.findings]

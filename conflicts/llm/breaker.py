@@ -1,3 +1,4 @@
+import re
 import threading
 import time
 
@@ -35,6 +36,7 @@ class CircuitBreaker:
 
 
 def requested_pause(status: int, retry_after: str) -> float:
+    """The seconds for which a rate limit asks to be left alone."""
     if status != 429:
         return 0.0
-    return float(retry_after) if retry_after.isdecimal() else PAUSE_SECONDS
+    return float(retry_after) if re.fullmatch(r"\d+(\.\d+)?", retry_after) else PAUSE_SECONDS

@@ -12,7 +12,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import BaseModel, Field, ValidationError
 
-from conflicts.llm.base import LanguageModel, LanguageModelError, ServiceFailure
+from conflicts.llm.base import LanguageModel, LanguageModelError, Misconfigured, ServiceFailure
 from conflicts.llm.breaker import requested_pause
 
 LOOPBACK = ("127.0.0.1", "::1", "localhost")
@@ -110,9 +110,10 @@ class OpenAICompatible(LanguageModel):
         words = f"{complaint.get('code')} {complaint.get('message')}".lower()
         answered = f"{self.name} answered with status {status}."
         if status == 413 or (status == 400 and "context" in words):
-            return LanguageModelError(f"{answered} The text is too long for it. Give the model a larger context.")
+            advice = "The text is too long for it. Give the model a larger context."
+            return LanguageModelError(f"{answered} {advice}", is_final=True)
         if status == 400 and complaint.get("code") in ("content_filter", "invalid_prompt"):
-            return LanguageModelError(f"{self.name} {REFUSED}")
+            return LanguageModelError(f"{self.name} {REFUSED}", is_final=True)
         if status in (403, 404) and "model" in words:
             advice = f"It does not offer the model {self.model}. Check TIEBREAK_OPENAI_MODEL."
         elif status in (401, 403):
@@ -121,16 +122,15 @@ class OpenAICompatible(LanguageModel):
             advice = CHECK_ADDRESS
         elif status in (400, 422):
             advice = "Check that TIEBREAK_OPENAI_MODEL names a chat model with structured outputs."
-        elif status == 429:
-            advice = "A rate limit or quota is used up."
         else:
-            advice = "Its own log may say why."
-        pause = requested_pause(status, response.headers.get("retry-after", ""))
-        return ServiceFailure(f"{answered} {advice}", pause=pause)
+            advice = "A rate limit or quota is used up." if status == 429 else "Its own log may say why."
+            pause = requested_pause(status, response.headers.get("retry-after", ""))
+            return ServiceFailure(f"{answered} {advice}", pause=pause)
+        return Misconfigured(f"{answered} {advice}")
 
     def _text_of(self, choice: Choice) -> str:
         if choice.message.refusal or choice.finish_reason == "content_filter":
-            raise LanguageModelError(f"{self.name} {REFUSED}")
+            raise LanguageModelError(f"{self.name} {REFUSED}", is_final=True)
         if choice.finish_reason == "length":
             raise LanguageModelError(
                 f"{self.name}'s reply was cut off. Give the model a larger context, or turn its thinking off."

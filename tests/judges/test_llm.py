@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 from conflicts.gemini import GeminiError, configured_gemini
 from conflicts.judges import build_judge, current_judge
-from conflicts.judges.base import Candidate, Claim, JudgeError
+from conflicts.judges.base import Candidate, Claim, FinalFailure, JudgeError
 from conflicts.judges.prompt import INSTRUCTION, Nomination
-from conflicts.llm import breaker
+from conflicts.llm import base, breaker
 from conflicts.models import PendingCheck
 from memory_project.cli import app
 from tests.support.team import run_checks_now
@@ -161,7 +161,7 @@ UNUSABLE = {
     "one candidate twice": ({"findings": [finding(), finding()]}, "a candidate twice"),
     "JSON in prose": ('Sure! {"findings": []}', "requested shape"),
     "unknown severity": ({"findings": [finding(severity="grave")]}, "requested shape"),
-    "nothing": ("", "empty|blocked"),
+    "nothing": ("", "empty"),
 }
 
 
@@ -173,7 +173,7 @@ def test_an_unusable_reply_fails_that_check_and_pauses_no_other(llm):
     llm.say({"findings": []}, cut_off=True)
     assert all("cut off" in failure() for _ in range(3))
     llm.refuse()
-    assert failure().endswith(("blocked or cut off (SAFETY).", "refused to answer about this text."))
+    assert "refused to answer about this text" in failure()
     assert len(llm.requests) == len(UNUSABLE) + 4
 
 
@@ -214,6 +214,48 @@ def test_the_fallback_finds_what_it_can_and_another_language_waits(api, llm, sto
     assert (written["check"], written["conflicts"][0]["judge"]) == ("degraded", "local")
     assert PendingCheck.objects.filter(memory=written["memory"]["id"]).exists()
     assert api.write("仓库周日不营业，请不要安排任何送货")["check"] == "pending"
+
+
+def test_a_refused_text_is_left_to_the_local_judge_and_not_sent_again(api, llm, stored, caplog):
+    llm.refuse()
+    written = api.write(MONDAY)
+    assert (written["check"], written["conflicts"][0]["judge"]) == ("done", "local")
+    assert api.write("仓库周日不营业，请不要安排任何送货")["check"] == "unsupported"
+    assert not PendingCheck.objects.exists()
+    assert "refused to answer about this text" in caplog.text
+
+
+@pytest.mark.parametrize(("status", "check"), [(401, "done"), (404, "done"), (503, "degraded")])
+def test_checks_wait_a_day_for_a_wrong_setting_and_for_ever_in_an_outage(api, llm, stored, monkeypatch, status, check):
+    llm.answer({}, status=status)
+    written = api.write("We sell kayaks.")
+    run_checks_now()
+    assert api.memory(written)["check"] == "degraded"
+
+    monkeypatch.setattr(base, "SECONDS_TO_MEND", 0)
+    run_checks_now()
+    assert (api.memory(written)["check"], PendingCheck.objects.exists()) == (check, check == "degraded")
+
+
+def test_a_pause_keeps_saying_what_is_wrong_and_is_final_when_that_is(llm, monkeypatch):
+    monkeypatch.setattr(base, "SECONDS_TO_MEND", 0)
+    llm.answer({}, status=401)
+    for _ in range(3):
+        failure()
+    with pytest.raises(FinalFailure, match=r"paused.*status 401.*_API_KEY"):
+        compare()
+
+
+def test_an_answer_ends_the_giving_up(llm, monkeypatch):
+    monkeypatch.setattr(base, "SECONDS_TO_MEND", 0)
+    llm.answer({}, status=401)
+    failure()
+    llm.say({"findings": []})
+    compare()
+    llm.answer({}, status=503)
+    with pytest.raises(JudgeError) as raised:
+        compare()
+    assert not isinstance(raised.value, FinalFailure)
 
 
 def test_after_three_failures_checks_stop_waiting(llm):

@@ -80,9 +80,20 @@ class OpenAIServer(ModelServer):
         return {"instruction": instruction, "data": data, "schema": body["response_format"]["json_schema"]["schema"]}
 
 
+class TokenServer(ModelServer):
+    """Where a Google service account signs in. Its key file, not a setting, gives the address."""
+
+    def configure(self, settings):
+        pass
+
+    def completion(self, text, cut_off):
+        return {"access_token": "a-token", "expires_in": 3600}
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        content = self.rfile.read(int(self.headers["Content-Length"]))
+        sent = json.loads(content) if self.headers.get_content_type() == "application/json" else content
         self.server.requests.append({"path": self.path, "headers": self.headers, "body": sent})
         body, status, headers, hang = self.server.reply_to(sent)
         if hang:
