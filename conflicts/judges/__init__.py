@@ -29,10 +29,12 @@ def _build(name: str) -> Judge:
         from conflicts.judges.llm import GeminiJudge, OpenAIJudge
 
         return GeminiJudge() if name == "gemini" else OpenAIJudge()
+    if "." not in name:
+        raise ImproperlyConfigured(f"There is no judge named {name}. Choose local, gemini or openai.")
     try:
         return import_string(name)()
-    except ImportError:
-        raise ImproperlyConfigured(f"There is no judge named {name}. Choose local, gemini or openai.") from None
+    except ImportError as error:  # It may be the judge that is missing, or a package that the judge needs.
+        raise ImproperlyConfigured(f"Could not load the judge {name}: {error}") from error
 
 
 def current_judge() -> Judge:

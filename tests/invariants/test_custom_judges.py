@@ -1,7 +1,9 @@
 """Whatever a judge answers, the write is kept."""
 
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 
+from conflicts.judges import build_judge
 from conflicts.judges.base import Finding, Verdict
 
 SOUND = {
@@ -51,3 +53,18 @@ def test_a_senseless_one_fails_the_check_and_retires_nothing(api, write_with, gi
 
 def test_of_two_findings_for_one_candidate_the_graver_counts(write_with):
     assert [conflict["severity"] for conflict in write_with({}, {"severity": "low"})["conflicts"]] == ["high"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("needy_judge.Judge", "No module named 'a_missing_package'"),
+        ("absent_judge.Judge", "No module named 'absent_judge'"),
+        ("conflicts.judges.Absent", 'does not define a "Absent"'),
+    ],
+)
+def test_a_judge_that_cannot_be_loaded_says_what_is_missing(tmp_path, monkeypatch, name, cause):
+    (tmp_path / "needy_judge.py").write_text("import a_missing_package")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(ImproperlyConfigured, match=f"Could not load the judge {name}: .*{cause}"):
+        build_judge(name)
