@@ -17,9 +17,17 @@ from django.conf import settings
 from common.credentials import MASK
 from webhooks.addresses import is_allowed
 
-TIMEOUT_SECONDS = 10.0
+# The least that Standard Webhooks advises.
+TIMEOUT_SECONDS = 15.0
 MAX_REPLY_BYTES = 1024
 DEFAULT_PORTS = {"http": 80, "https": 443}
+# By OpenSSL's number for the fault.
+CERTIFICATE_FAULTS = {
+    9: "is not valid yet.",
+    10: "has expired.",
+    **dict.fromkeys([18, 19, 20, 21], "is not from a trusted authority. The operator can add one to SSL_CERT_FILE."),
+    **dict.fromkeys([62, 64], "names another host."),
+}
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,7 @@ class Refused(Exception):
 
 
 def post(url: str, body: bytes, headers: dict[str, str]) -> Reply:
-    """Follows no redirect and uses no proxy."""
+    """Sends the body and reports any failure in the reply. It follows no redirect and uses no proxy."""
     deadline = time.monotonic() + TIMEOUT_SECONDS
     try:
         return _exchange(httpx2.URL(url), body, headers, deadline)
@@ -93,7 +101,7 @@ def _connect(addresses: list[str], port: int, deadline: float) -> socket.socket:
 
 @contextmanager
 def _cut_off_at(deadline: float, connected: socket.socket) -> Iterator[None]:
-    """A socket's own time-out starts again with every byte, so a dripping reply would never reach it."""
+    """Shuts the socket at the deadline. Its own time-out starts again with every byte of a dripping reply."""
     connected.settimeout(TIMEOUT_SECONDS)
     with connected.dup() as twin:  # TLS takes over the original.
 
@@ -112,7 +120,10 @@ def _cut_off_at(deadline: float, connected: socket.socket) -> Iterator[None]:
 
 @cache
 def _tls_context() -> ssl.SSLContext:
-    return httpx2.create_ssl_context()
+    try:
+        return httpx2.create_ssl_context()
+    except OSError:
+        raise Refused("SSL_CERT_FILE must name a readable file of PEM certificates.") from None
 
 
 def _objection_to(status: int) -> str:
@@ -126,7 +137,9 @@ def _explain(error: Exception) -> str:
         case socket.gaierror():
             return "The host name could not be resolved."
         case ssl.SSLCertVerificationError():
-            return "The receiver's TLS certificate is not trusted, has expired or names another host."
+            # macOS checks certificates itself, and has other numbers.
+            fault = CERTIFICATE_FAULTS.get(error.verify_code, "is not trusted, has expired or names another host.")
+            return f"The receiver's TLS certificate {fault}"
         case ssl.SSLError():
             return "The TLS handshake failed."
         case ConnectionRefusedError():

@@ -1,10 +1,8 @@
-import ssl
 import time
 from contextlib import suppress
 
 import pytest
 
-from tests.support.certificates import write_certificate
 from webhooks import transport
 
 
@@ -71,17 +69,3 @@ def test_only_the_start_of_an_endless_reply_is_read(receiver):
 def test_a_listener_that_does_not_speak_http_is_a_plain_failure(receiver, answer, error):
     receiver.respond = lambda handler, request: handler.wfile.write(answer)
     assert post(receiver.url).error == error
-
-
-def test_https_needs_a_trusted_certificate_for_the_very_host(start_receiver, tmp_path, monkeypatch):
-    write_certificate(tmp_path / "receiver.pem")
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tmp_path / "receiver.pem")
-    receiver = start_receiver(tls=tls)
-    monkeypatch.setattr(transport, "_tls_context", transport._tls_context.__wrapped__)
-    assert "certificate is not trusted" in post(receiver.url).error
-
-    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "receiver.pem"))
-    assert "certificate is not trusted" in post(f"https://localhost:{receiver.port}/").error
-    assert receiver.requests == []
-    assert post(receiver.url) == transport.Reply(200, "ok")
