@@ -45,7 +45,7 @@ class Format(models.TextChoices):
 class WebhookStatus(models.TextChoices):
     ACTIVE = "active"
     PAUSED = "paused", "Paused by an admin"
-    GONE = "gone", "Disabled, because the receiver answered 410 Gone"
+    GONE = "gone", "Disabled, because the receiver refuses all events"
     UNREACHABLE = "unreachable", "Disabled after three days of failures"
 
 

@@ -11,6 +11,13 @@ from webhooks.models import PING, Event
 MAX_TEXT = 900
 MAX_CONFLICTS = 5
 
+# Slack's error codes that no retry can mend: for every message to that URL, and for the one message.
+DEAD_URL_ERRORS = {
+    "action_prohibited", "channel_is_archived", "channel_not_found", "invalid_token", "no_active_hooks", "no_service",
+    "no_service_id", "no_team", "posting_to_general_channel_denied", "team_disabled", "user_not_found",
+}  # fmt: skip
+BAD_MESSAGE_ERRORS = {"invalid_blocks", "invalid_blocks_format", "invalid_payload", "no_text", "too_many_attachments"}
+
 Payload = dict[str, Any]
 Block = dict[str, Any]
 
@@ -18,6 +25,12 @@ Block = dict[str, Any]
 def slack_message(event: str, payload: Payload) -> dict[str, Any]:
     headline = _headline(event, payload)
     return {"text": headline, "blocks": [_markup(f"*{headline}*"), *_details(event, payload)]}
+
+
+def lasting_error(status: int | None, text: str) -> str:
+    """The code in Slack's reply, if it is one that a retry would get again."""
+    code = text.strip()
+    return code if status in range(400, 500) and code in DEAD_URL_ERRORS | BAD_MESSAGE_ERRORS else ""
 
 
 def _headline(event: str, payload: Payload) -> str:

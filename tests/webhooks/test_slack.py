@@ -1,6 +1,7 @@
 from datetime import timedelta
 from uuid import uuid4
 
+import pytest
 from django.utils import timezone
 
 from conflicts.models import Conflict
@@ -8,6 +9,7 @@ from conflicts.services.effects.events import scan_finished
 from conflicts.services.effects.overdue import announce_overdue_reviews
 from tests.support.receiver import deliver_due
 from webhooks.bodies import format_for
+from webhooks.models import Delivery
 
 
 def texts(request, kind):
@@ -54,3 +56,23 @@ def test_messages_stay_within_slacks_limits(team, api, receiver, subscribe):
     for request in receiver.requests:
         assert len(request.json["blocks"]) <= 50
         assert all(0 < len(text) <= 2000 for text in texts(request, "plain_text") + texts(request, "mrkdwn"))
+
+
+@pytest.mark.parametrize(
+    ("format", "answer", "status", "delivery", "error"),
+    [
+        ("slack", (404, b"no_service"), "gone", "pending", "Slack answered 404 no_service."),
+        ("slack", (403, b"invalid_token\n"), "gone", "pending", "Slack answered 403 invalid_token."),
+        ("slack", (400, b"invalid_payload"), "active", "failed", "Slack answered 400 invalid_payload."),
+        ("slack", (404, b"something else"), "active", "pending", "The receiver answered 404."),
+        ("slack", (503, b"no_service"), "active", "pending", "The receiver answered 503."),
+        ("json", (404, b"no_service"), "active", "pending", "The receiver answered 404."),
+    ],
+)
+def test_a_lasting_error_of_slacks_is_not_retried(api, receiver, subscribe, format, answer, status, delivery, error):
+    webhook = subscribe("written", format=format)
+    receiver.answers(*answer)
+    api.write("first")
+    deliver_due()
+    state = api.read(f"webhooks/{webhook['id']}")
+    assert (state["status"], Delivery.objects.get().status, state["last_error"]) == (status, delivery, error)

@@ -3,6 +3,7 @@
 import random
 import time
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 from http import HTTPStatus
 from uuid import UUID
@@ -16,9 +17,9 @@ from accounts.actors import Actor
 from accounts.services.audit import audit
 from common.admission import Places
 from common.leases import lease_next
-from webhooks import transport
+from webhooks import slack, transport
 from webhooks.bodies import body_of, encode
-from webhooks.models import RETRY_PERIOD, Attempt, Delivery, DeliveryStatus, Webhook, WebhookStatus
+from webhooks.models import RETRY_PERIOD, Attempt, Delivery, DeliveryStatus, Format, Webhook, WebhookStatus
 from webhooks.services.outbox import discard, wake
 from webhooks.signing import signature_headers
 from webhooks.transport import Reply
@@ -84,6 +85,8 @@ def _attempt(delivery: Delivery) -> Reply:
     )
     headers = {"Content-Type": "application/json", "User-Agent": "Tiebreak", **signatures}
     reply = transport.post(delivery.webhook.url, body, headers)
+    if code := _lasting_slack_error(delivery.webhook, reply):
+        reply = replace(reply, error=f"Slack answered {reply.status} {code}.")
     _record(delivery, reply, started_at=started_at, duration_ms=round((time.monotonic() - clock) * 1000))
     return reply
 
@@ -128,12 +131,19 @@ def _note_failure(webhook: Webhook, delivery: Delivery, reply: Reply) -> None:
     delay = RETRY_DELAYS[min(delivery.failures, len(RETRY_DELAYS) - 1)]
     delivery.due_at = now + delay * random.uniform(1, 1.1)
     delivery.failures += 1
-    if reply.status == HTTPStatus.GONE:
+    slack_error = _lasting_slack_error(webhook, reply)
+    if reply.status == HTTPStatus.GONE or slack_error in slack.DEAD_URL_ERRORS:
         _disable(webhook, WebhookStatus.GONE)
+    elif slack_error in slack.BAD_MESSAGE_ERRORS:
+        delivery.status = DeliveryStatus.FAILED
     elif now >= delivery.retry_until and delivery.failures > 1:  # Even one that was first tried late gets a retry.
         delivery.status = DeliveryStatus.FAILED
         if not webhook.last_success_at or webhook.last_success_at < now - RETRY_PERIOD:
             _disable(webhook, WebhookStatus.UNREACHABLE)
+
+
+def _lasting_slack_error(webhook: Webhook, reply: Reply) -> str:
+    return slack.lasting_error(reply.status, reply.text) if webhook.format == Format.SLACK else ""
 
 
 def _disable(webhook: Webhook, status: WebhookStatus) -> None:
