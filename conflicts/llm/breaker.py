@@ -14,11 +14,13 @@ class CircuitBreaker:
         self._lock = threading.Lock()
         self._failures = 0
         self._paused_until = 0.0
+        # Kept apart, because calls that were under way when the service asked for a pause may end either way.
+        self._asked_until = 0.0
 
     def admit(self) -> bool:
         with self._lock:
             now = time.monotonic()
-            if now < self._paused_until:
+            if now < max(self._paused_until, self._asked_until):
                 return False
             if self._failures >= FAILURES_TO_OPEN:
                 self._paused_until = now + PAUSE_SECONDS
@@ -30,9 +32,12 @@ class CircuitBreaker:
 
     def failed(self, *, pause: float = 0.0) -> None:
         with self._lock:
+            now = time.monotonic()
             self._failures += 1
-            if pause or self._failures >= FAILURES_TO_OPEN:
-                self._paused_until = time.monotonic() + min(pause or PAUSE_SECONDS, MAX_PAUSE_SECONDS)
+            if pause:
+                self._paused_until, self._asked_until = 0.0, now + min(pause, MAX_PAUSE_SECONDS)
+            elif self._failures >= FAILURES_TO_OPEN:
+                self._paused_until = now + PAUSE_SECONDS
 
 
 def requested_pause(status: int, retry_after: str) -> float:

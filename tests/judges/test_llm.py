@@ -279,6 +279,15 @@ def test_a_429_pauses_calls_at_once(llm):
     assert len(llm.requests) == 1
 
 
+def test_a_call_that_was_under_way_does_not_end_a_requested_pause(monkeypatch):
+    monkeypatch.setattr(breaker, "PAUSE_SECONDS", 0)
+    circuit = breaker.CircuitBreaker()
+    circuit.failed(pause=600)
+    for outcome in (circuit.failed, circuit.failed, circuit.succeeded):
+        outcome()
+        assert not circuit.admit()
+
+
 def test_evaluate_and_the_doctor_use_no_fallback(llm, tmp_path):
     pairs = tmp_path / "pairs.jsonl"
     pairs.write_text(json.dumps({"old": FRIDAY, "new": MONDAY, "label": "conflict", "kind": "dates"}))
