@@ -1,6 +1,7 @@
 """Reads the corpus, and gives each family and each stored memory a split that never changes."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,11 @@ class Family:
 
     def texts(self, *labels: str) -> list[str]:
         return [text for label, text in self.lines if label in labels]
+
+    def against_says(self) -> Iterator[tuple[str, str]]:
+        """Each line's text, and its relation to `says` by the models' name for it."""
+        relations = {"same": "duplicate", "refines": "compatible"}
+        return ((text, relations.get(label, label)) for label, text in self.lines)
 
 
 def split_of(text: str) -> str:

@@ -11,22 +11,22 @@ GRID_PAIRS = 1000
 
 def measuring_pairs(split: str) -> list[dict[str, str]]:
     """Each family's `says` against each of its other lines."""
-    labels = dict.fromkeys(CLASHES, "conflict") | {"same": "duplicate"}
     return [
-        {"old": family.says, "new": text, "label": labels.get(label, "compatible"), "kind": family.register}
+        _row(family.says, text, relation, family.register)
         for family in load_families(split)
-        for label, text in family.lines
+        for text, relation in family.against_says()
     ]
 
 
 def grid_pairs(split: str) -> list[dict[str, str]]:
     """Plain clashes and their look-alikes, in turn."""
     grid = Grid(split, seed=0)
-    return [
-        {"old": e.old.text, "new": e.new.text, "label": "conflict" if e.clashes else e.relation, "kind": e.source}
-        for _ in range(GRID_PAIRS)
-        for e in (grid.clash(), grid.look_alike())
-    ]
+    examples = (example for _ in range(GRID_PAIRS) for example in (grid.clash(), grid.look_alike()))
+    return [_row(example.old.text, example.new.text, example.relation, example.source) for example in examples]
+
+
+def _row(old: str, new: str, relation: str, kind: str) -> dict[str, str]:
+    return {"old": old, "new": new, "label": "conflict" if relation in CLASHES else relation, "kind": kind}
 
 
 if __name__ == "__main__":

@@ -38,13 +38,12 @@ class Trial:
 
 def validation_examples() -> dict[str, list[Example]]:
     grid = Grid("validation", seed=0)
-    relations = {"same": "duplicate", "refines": "compatible"}
     scenes = [scene for folder in sorted(SCENES.glob("*/")) for scene in load_scenes(folder.name, "validation")]
     return {
         "families": [
-            Example(Side(family.says), Side(text), relations.get(label, label), family.register)
+            Example(Side(family.says), Side(text), relation, family.register)
             for family in load_families("validation")
-            for label, text in family.lines
+            for text, relation in family.against_says()
         ],
         "grid": [example for _ in range(GRID_PAIRS) for example in (grid.clash(), grid.look_alike())],
         "scenes": [example for scene in scenes for example, _ in mine(scene)],

@@ -7,9 +7,8 @@ from fractions import Fraction
 from typing import cast
 
 from conflicts.judges.base import Claim
-from conflicts.judges.local.values import DAY, MONTHS, find_values
+from conflicts.judges.local.values import DAY, MONTHS, WEEKDAYS, find_values
 
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 OFFSETS = {
     "the day before yesterday": -2,
     "the day after tomorrow": 2,
@@ -101,7 +100,7 @@ def _with_periods(text: str, claim: Claim, other: Claim) -> str:
             period = f"week {week}"
         else:
             year, month = divmod(12 * day.year + day.month - 1 + steps, 12)
-            period = MONTHS.split()[month].capitalize()
+            period = MONTHS[month]
         if abs(day - other.stated_at.date()) > NEARLY_A_YEAR:
             period += f" {year}"
         return f"{period}'s" if match["possessive"] else f"in {period}"
@@ -135,7 +134,7 @@ def _speller(other: Claim) -> Callable[[date], str]:
     def spelled(day: date) -> str:
         weekday = f"{WEEKDAYS[day.weekday()]} " if names_weekday else ""
         year = f" {day.year}" if abs(day - other.stated_at.date()) > NEARLY_A_YEAR else ""
-        plain = f"{day.day} {MONTHS.split()[day.month - 1].capitalize()}"
+        plain = f"{day.day} {MONTHS[day.month - 1]}"
         without_year = spellings.get(("date", None, day.month, day.day), plain)
         return weekday + spellings.get(("date", str(day.year), day.month, day.day), without_year + year)
 

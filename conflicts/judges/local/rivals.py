@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from conflicts.judges.local import grammar
 from conflicts.judges.local.grammar import FUNCTION_WORDS, WORD
-from conflicts.judges.local.values import MONTHS, NUMBER_WORDS, Value, find_values
+from conflicts.judges.local.values import MONTHS, NUMBER_WORDS, WEEKDAYS, Value, find_values
 
 MAX_RIVAL_WORDS = 3
 MAX_VALUES = 12
 """A text with more is a table, in which no two are plainly rivals."""
 
-_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
-_CALENDAR_WORD = re.compile(rf"\b(?:(?P<weekday>(?i:{_WEEKDAY}))s?|{MONTHS.title().replace(' ', '|')})\b")
+_WEEKDAY = f"(?:{'|'.join(WEEKDAYS)})"
+_CALENDAR_WORD = re.compile(rf"\b(?:(?P<weekday>(?i:{_WEEKDAY}))s?|{'|'.join(MONTHS)})\b")
 _WEEKDAY_BEFORE = re.compile(rf"{_WEEKDAY},? (?:the )?$", re.IGNORECASE)
 _RATE = re.compile(r"(?: \w+)? (?:an?|per|each|every) (second|minute|hour|day|night|week|month|year)\b")
 # A step, an end of a range or a value that was left behind is not the value that holds.

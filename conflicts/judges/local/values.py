@@ -13,7 +13,12 @@ SMALL_NUMBERS = (
     "seventeen eighteen nineteen"
 )
 TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-MONTHS = "january february march april may june july august september october november december"
+# The `calendar` module's names follow the locale.
+MONTHS = (
+    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November",
+    "December",
+)  # fmt: skip
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 NUMBER_WORDS = {word: n for n, word in enumerate(SMALL_NUMBERS.split())} | {
     word: 10 * n for n, word in enumerate(TENS.split(), start=2)
@@ -28,7 +33,7 @@ FRACTIONS = {
 }
 MULTIPLIERS = {"dozen": 12, "hundred": 100, "thousand": 10**3, "grand": 10**3, "million": 10**6, "billion": 10**9}
 SUFFIXES = {"k": 10**3, "K": 10**3, "M": 10**6, "m": 10**6, "bn": 10**9, "B": 10**9}
-MONTH_NUMBERS = {name: n for n, month in enumerate(MONTHS.split(), start=1) for name in (month, month[:3])}
+MONTH_NUMBERS = {name.lower(): n for n, month in enumerate(MONTHS, start=1) for name in (month, month[:3])}
 
 DAY = 86_400_000
 UNITS_BY_DIMENSION = {
