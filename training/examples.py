@@ -37,7 +37,7 @@ class Example:
         return self.relation in CLASHES
 
     def reversed(self) -> Self:
-        """A stale fact that is stated after its update mentions no change, and so is a plain contradiction."""
+        """The pair in the other order. A stale fact after its update mentions no change, so it is a contradiction."""
         return replace(
             self,
             old=replace(self.new, day=self.old.day),

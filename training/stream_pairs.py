@@ -29,7 +29,7 @@ class StreamSampler:
         return [with_less_context(example, self.random) for example in turned]
 
     def innocent(self) -> list[Example]:
-        """In a random order that favours the most similar."""
+        """The compatible pairs, in a random order that favours the most similar."""
         drawn = sorted(self._innocent, key=lambda item: self.random.expovariate(np.exp(item[1] / LIKENESS)))
         return [with_less_context(example, self.random) for example, _ in drawn]
 

@@ -10,7 +10,7 @@ IETF_PROTOCOLS = ip_network("192.0.0.0/24")
 
 
 def is_allowed(address: str, allowed_networks: Iterable[str]) -> bool:
-    """Raises ValueError if one of the networks is malformed."""
+    """Whether it is public or in one of the networks. Raises ValueError if one of those is malformed."""
     ip = _unwrapped(ip_address(address))
     return _is_public(ip) or any(ip in ip_network(network.strip(), strict=False) for network in allowed_networks)
 

@@ -16,7 +16,7 @@ def new_secret() -> str:
 
 
 def signature_headers(*, secrets: Sequence[str], message_id: str, sent_at: datetime, body: bytes) -> dict[str, str]:
-    """AgentMem's header has room for one signature, which the first secret makes."""
+    """Signs with every secret. AgentMem's headers have room for one signature, which the first secret makes."""
     agentmem = "sha256=" + hmac.digest(secrets[0].encode(), body, "sha256").hex()
     return {
         "webhook-id": message_id,

@@ -20,7 +20,7 @@ class Advice:
 
 
 def by_strength(old: Claim, new: Claim) -> Advice | None:
-    """None if neither is clearly the stronger, which leaves it to time."""
+    """Advice to keep the better founded or more confident memory. None if neither clearly is."""
     return _by_grounds(old, new) or _by_confidence(old, new)
 
 

@@ -103,7 +103,7 @@ class Verdict:
 
 
 def storable(text: object) -> str:
-    """PostgreSQL can store neither a NUL nor half of a surrogate pair, and JSON can carry both."""
+    """The text without NULs or halves of surrogate pairs, which JSON can carry and PostgreSQL cannot store."""
     return str(text or "").replace("\0", "").encode(errors="replace").decode().strip()[:MAX_TEXT_LENGTH]
 
 
@@ -133,4 +133,7 @@ class Judge(Protocol):
         """Download, build and load whatever the first comparison would otherwise wait for."""
 
     def compare(self, new: Claim, candidates: Sequence[Candidate]) -> Verdict:
-        """Candidates arrived before `new`, and come nearest first. Safe to call from several threads."""
+        """Finds how `new` clashes with or repeats the candidates, which arrived before it and come nearest first.
+
+        Several threads may call it at once.
+        """

@@ -29,7 +29,7 @@ def for_one_request(factor: int = 1) -> Iterator[None]:
 
 
 def spend(tokens: int, rate: float) -> None:
-    """Call it before the work, on the thread that called the judge."""
+    """Takes work from the budget, or raises. Call it before the work, on the thread that called the judge."""
     if tokens * rate > _left.get():
         raise OverBudget("These memories are too long to compare within one request.")
     _left.set(_left.get() - tokens * rate)

@@ -136,7 +136,7 @@ def judge_pairs(judge: Judge, embedder: Embedder, pairs: Iterable[LabelledPair])
 
 
 def findings_of(judge: Judge, new: Claim, candidates: Sequence[Candidate]) -> Sequence[Finding] | None:
-    """None if the judge cannot read the new memory."""
+    """The judge's own findings, or None if it cannot read the new memory."""
     try:
         verdict = judge.compare(new, candidates)
     except UnsupportedLanguage:

@@ -81,7 +81,7 @@ class Reply(BaseModel):
 
 @cache
 def reply_about(count: int) -> type[Reply]:
-    """Unless the schema stops it, a small model invents candidates until its reply is cut off."""
+    """The reply's shape for this many candidates. Unbounded, a small model invents more until it is cut off."""
     nomination = create_model("Nomination", __base__=Nomination, candidate=(int, Field(ge=1, le=count)))
     return create_model("Reply", __base__=Reply, findings=(list[nomination], Field(max_length=count)))  # type: ignore[valid-type]
 

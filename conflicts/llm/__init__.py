@@ -6,7 +6,7 @@ PROVIDERS = ("gemini", "openai")
 
 
 def configured_model(provider: str) -> LanguageModel:
-    """One client, and so one breaker, for all of a process's threads."""
+    """The provider's client. All of a process's threads share it, and so share its breaker."""
     # Google's SDK is slow to import, so a provider is loaded only when it is chosen.
     if provider == "gemini":
         from conflicts.llm.gemini import configured_gemini

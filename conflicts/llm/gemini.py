@@ -108,7 +108,7 @@ class Gemini(LanguageModel):
 
 
 def _thinking_config(level: str) -> types.ThinkingConfig | None:
-    """None leaves it to the model, since no level is taken by all of them."""
+    """The chosen level, or None for the model's own default, since models differ in which levels they take."""
     if level and level not in THINKING_LEVELS:
         raise ImproperlyConfigured(f"TIEBREAK_GEMINI_THINKING must be one of {', '.join(THINKING_LEVELS)}.")
     return types.ThinkingConfig(thinking_level=types.ThinkingLevel(level.upper())) if level else None
@@ -146,7 +146,7 @@ def _text_of(reply: types.GenerateContentResponse) -> str:
 
 
 def _without_list_limits(schema: dict[str, Any]) -> dict[str, Any]:
-    """A limit on a list of objects can make a schema too complex for Gemini. The reply is still held to it."""
+    """Drops `maxItems`, which can make a schema too complex for Gemini. The reply is still held to it."""
     return {
         key: _without_list_limits(value) if isinstance(value, dict) else value
         for key, value in schema.items()

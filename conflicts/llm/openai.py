@@ -105,7 +105,7 @@ class OpenAICompatible(LanguageModel):
             ) from None
 
     def _error_for(self, response: httpx2.Response) -> LanguageModelError:
-        """The server's own words only choose the advice, because they may quote the key or a memory."""
+        """Says what to change. The server's words only choose the advice, as they may quote the key or a memory."""
         status, complaint = response.status_code, _complaint(response)
         words = f"{complaint.get('code')} {complaint.get('message')}".lower()
         answered = f"{self.name} answered with status {status}."
@@ -141,7 +141,7 @@ class OpenAICompatible(LanguageModel):
 
 
 def _until(deadline: float, chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """The client's own limit is for each read, and some gateways send white space while their model is busy."""
+    """Times out at the deadline. The client's limit is for each read, and some gateways send spaces while busy."""
     for chunk in chunks:
         if time.monotonic() > deadline:
             raise httpx2.ReadTimeout("The reply has not ended.")

@@ -37,7 +37,7 @@ def emit_all(organisation: Organisation, messages: Sequence[Message]) -> bool:
 
 
 def events_listened_for(organisation: Organisation) -> set[str]:
-    """Lets a caller skip building payloads that nobody would get."""
+    """The events that an active webhook wants, so that a caller can skip building the others' payloads."""
     return {event for events in organisation.webhooks.active().values_list("events", flat=True) for event in events}
 
 
@@ -52,7 +52,7 @@ def send_to(webhook: Webhook, messages: Iterable[Message]) -> list[Delivery]:
 
 
 def send_to_policy_url(organisation: Organisation, url: str, message: Message) -> bool:
-    """The URL gets a webhook of its own on first use, and with it a secret, retries and a log."""
+    """Queue it for the URL's own webhook, which is made on first use. False if that is not active."""
     webhooks = Webhook.objects.locked()
     webhook, _ = webhooks.get_or_create(
         organisation=organisation, url=url, for_policy=True, defaults={"format": format_for(url)}

@@ -93,14 +93,14 @@ def rotate_secret(*, actor: Actor, webhook_id: UUID | str) -> Webhook:
 
 @transaction.atomic
 def ping(*, actor: Actor, webhook_id: UUID | str) -> Delivery:
-    webhook = _rouse(actor, webhook_id)
+    webhook = _wake_now(actor, webhook_id)
     return outbox.send_to(webhook, [outbox.Message(PING, {"webhookId": webhook.pk})])[0]
 
 
 @transaction.atomic
 def redeliver(*, actor: Actor, webhook_id: UUID | str, delivery_id: UUID | str) -> Delivery:
     """Send it again, with the same id and a full set of retries."""
-    webhook = _rouse(actor, webhook_id)
+    webhook = _wake_now(actor, webhook_id)
     delivery = find(webhook.deliveries.all(), delivery_id)
     Delivery.objects.filter(pk=delivery.pk).start_over()
     return get_delivery(actor, webhook.pk, delivery.pk)
@@ -109,7 +109,7 @@ def redeliver(*, actor: Actor, webhook_id: UUID | str, delivery_id: UUID | str) 
 @transaction.atomic
 def redeliver_missed(*, actor: Actor, webhook_id: UUID | str) -> int:
     """Send now all that has failed or is waiting for a retry, and say how many that is."""
-    return Delivery.objects.filter(webhook=_rouse(actor, webhook_id)).missed().start_over()
+    return Delivery.objects.filter(webhook=_wake_now(actor, webhook_id)).missed().start_over()
 
 
 def _change(actor: Actor, webhook: Webhook, fields: dict[str, Any]) -> None:
@@ -134,14 +134,14 @@ def _checked_url(actor: Actor, url: str, *, present: str = "") -> str:
 
 
 def _start_afresh(webhook: Webhook) -> None:
-    """Past failures say nothing about a receiver that was repaired or replaced."""
+    """Forget past failures, which say nothing about a receiver that was repaired or replaced."""
     webhook.failing_since, webhook.last_error, webhook.resting_until = None, "", None
     webhook.deliveries.pending().start_over()
     outbox.wake(webhook.pk)
 
 
-def _rouse(actor: Actor, webhook_id: UUID | str) -> Webhook:
-    """An admin who asks for something to be sent means now, even if the receiver has asked for a rest."""
+def _wake_now(actor: Actor, webhook_id: UUID | str) -> Webhook:
+    """End the rest that a receiver asked for, and wake the sender: an admin who asks for a delivery means now."""
     webhook = find(list_webhooks(actor).locked(), webhook_id)
     if not webhook.is_active:
         raise WrongState("This webhook is not active. Resume it first.")

@@ -11,7 +11,7 @@ ONE_IMPORT = timedelta(minutes=1)
 
 
 def advise(kind: Kind, old: Claim, new: Claim, *, old_span: str = "", new_span: str = "") -> Advice:
-    """A span is what is in dispute of a memory that also states other facts."""
+    """Which memory to keep, or how to merge them. A span is the disputed part of one that states other facts too."""
     gap = describe_gap(new.stated_at - old.stated_at)
     if kind == Kind.DUPLICATE:
         return Advice(Recommendation.KEEP_OLD, f"The new memory, stated {gap}, adds nothing to the old one.")

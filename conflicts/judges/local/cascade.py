@@ -73,5 +73,5 @@ class Cascade:
 
 
 def _threads() -> ThreadPoolExecutor:
-    """They give way to pages, recall and the database. Only Linux gives each thread a priority of its own."""
+    """A pool that gives way to pages, recall and the database. Only Linux has a priority for each thread."""
     return ThreadPoolExecutor(THREADS, initializer=partial(os.nice, NICENESS if sys.platform == "linux" else 0))

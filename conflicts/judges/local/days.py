@@ -113,7 +113,7 @@ def _later(day: date, days: int) -> date:
 
 
 def _days_named(claim: Claim, zone: int) -> set[object]:
-    """Each as a month and day, or a weekday. A relative day is both."""
+    """The days that the claim names, each as a month and day, or a weekday. A relative day is both."""
     days = [_day_meant(match, claim, zone) for match in _RELATIVE_DAY.finditer(claim.content)]
     dates = [value.meaning[2:] for value in find_values(claim.content) if value.meaning[0] == "date"]
     weekdays = [name.capitalize() for name in _WEEKDAY.findall(claim.content)]

@@ -54,7 +54,7 @@ class Statement:
 
 
 def explain(kind: Kind, old: Claim, new: Claim, *, old_span: str = "", new_span: str = "") -> Explanation:
-    """A span quotes the disputed words of a memory that also states other facts."""
+    """A title and a description. A span quotes the disputed words of a memory that also states other facts."""
     olds, news = _statements(old.content, old_span), _statements(new.content, new_span)
     earlier, later = _closest(news, olds) if new.stated_at < old.stated_at else _closest(olds, news)
     rivals = find_rivals(earlier.disputed, later.disputed) if kind in (Kind.UPDATE, Kind.CONTRADICTION) else None
@@ -108,7 +108,7 @@ def _closest(earlier: list[Statement], later: list[Statement]) -> tuple[Statemen
 
 
 def _most_like(model: str, texts: list[str]) -> int:
-    """Where none shares a word, the longest is the least likely to be small talk."""
+    """The place of the text that shares most with `model`, or else of the longest, as least like small talk."""
     wanted = stems(model)
     shared = [len(stems(text) & wanted) for text in texts]
     return shared.index(max(shared)) if any(shared) else texts.index(max(texts, key=len))

@@ -104,7 +104,7 @@ def is_noun_phrase(text: str) -> bool:
 
 
 def capitalised(text: str) -> str:
-    """Leaves a name such as "iOS" or "prod-eu" as it is spelled."""
+    """With a capital first letter, unless it opens with a name such as "iOS" or "prod-eu"."""
     return text[0].upper() + text[1:] if re.match(r"[a-z'’]+(?:[ ,]|$)", text) else text
 
 

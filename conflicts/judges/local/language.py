@@ -78,7 +78,7 @@ def _lead(words: list[str]) -> float:
 
 
 def _is_in_another_script(text: str) -> bool:
-    """Counted in words, of which scripts written without spaces fit one in about two characters."""
+    """Whether most words are not in Latin letters. Without spaces, about two characters count as a word."""
     if text.isascii():
         return False
     latin, other = [], 0.0

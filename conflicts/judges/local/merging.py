@@ -19,7 +19,7 @@ _CHANGE_STEMS = stems(" ".join(grammar.CHANGE_VERBS))
 
 
 def merged(loser: str, span: str, winner: str) -> str:
-    """`span` quotes the disputed words of `loser`. Empty unless the result is surely sound."""
+    """`loser` with its disputed `span` replaced from `winner`. Empty unless the result is surely sound."""
     span, winner = span.strip().removesuffix("."), winner.strip()
     if not span or not winner or len(loser) + len(winner) > MAX_MERGE or max(len(span), len(winner)) > MAX_SENTENCE:
         return ""
@@ -126,6 +126,6 @@ def _leans_back(text: str) -> bool:
 
 
 def _as_sentence(text: str, *, like: str) -> str:
-    """A memory that opens in lower case may open with a name that is spelled so."""
+    """With a capital and a full stop. A first word that `like` also has in lower case may be a name, and stays."""
     text = text if like[0].islower() and text.startswith(like.split()[0]) else grammar.capitalised(text)
     return text if text.rstrip("\"”')").endswith((".", "!", "?")) else f"{text}."

@@ -28,7 +28,7 @@ class Scores:
         return cls(min(sum(clashes), 1.0), duplicate, Kind(RELATIONS[2 + int(np.argmax(clashes))]))
 
     def swayed_by(self, other: "Scores", weight: float) -> Self:
-        """The reader is sure of nearly every clash and of a few look-alikes, and a second opinion tells them apart."""
+        """Blends in a second opinion, which tells real clashes from the look-alikes that the reader is sure of."""
         odds = _odds(self.clash) * _odds(other.clash) ** weight
         return replace(self, clash=odds / (1 + odds))
 
@@ -54,7 +54,7 @@ class Network:
         self._parts = [open_session(path) for path in sorted(folder.glob("layers-*.onnx"))]
 
     def exits(self, ids: list[int]) -> Iterator[Answer]:
-        """Layers run only when the next answer is asked for."""
+        """The answer at each exit in turn. Layers run only when the next one is asked for."""
         state = self._words[ids].astype(np.float32)
         heads = state.shape[1] // graph.HEAD_WIDTH
         positions = {

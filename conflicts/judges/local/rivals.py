@@ -39,7 +39,7 @@ class Mention:
 
 
 def find_rivals(first: str, second: str) -> tuple[Mention, Mention] | None:
-    """Each is a sentence or part of one. None unless just one thing plainly differs."""
+    """The competing values of two sentences or clauses. None unless just one thing plainly differs."""
     first, second = (grammar.ASIDE.split(text)[0] for text in (first, second))
     if any(grammar.is_negated(text) or _COMPOUND.search(text) for text in (first, second)):
         return None
