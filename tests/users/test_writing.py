@@ -1,6 +1,5 @@
 """Two memories meet, repeat or replace each other only if they are about the same user, or both about none."""
 
-import pytest
 
 from tests.support.database import nothing_changes
 from tests.support.team import expect, run_checks_now
@@ -64,15 +63,54 @@ def test_each_item_of_a_batch_has_its_own_user(api, agent):
     assert batch(None, "dave", user_id="carol") == [(201, "carol"), (400, None)]
 
 
-@pytest.mark.parametrize(("pin", "blank"), [("user_id", None), ("workflow", "")])
-def test_an_idempotency_key_replays_nothing_across_a_wall(team, pin, blank):
-    one, other = (team.key(**{pin: name}) for name in ("one", "other"))
-    body = {"content": "seat is 1", "agent": "bot", pin: blank}
+def test_an_idempotency_key_replays_nothing_across_workflows(team):
+    one, other = (team.key(workflow=name) for name in ("one", "other"))
+    body = {"content": "seat is 1", "agent": "bot", "workflow": ""}
     first = expect(one.post("/api/memories", body, headers=KEY), 201)
 
     with nothing_changes():
         assert "different write" in expect(other.post("/api/memories", body, headers=KEY), 422)["error"]
         assert expect(one.post("/api/memories", body, headers=KEY), 201) == first
+
+
+def test_each_user_has_idempotency_keys_of_their_own(team):
+    body = {"content": "seat is 1", "agent": "bot"}
+    apps = [team.key(user_id="alice"), team.key(user_id="bob"), team.key()]
+
+    firsts = [expect(app.post("/api/memories", body, headers=KEY), 201) for app in apps]
+
+    assert [first["memory"]["user_id"] for first in firsts] == ["alice", "bob", None]
+    with nothing_changes():
+        assert [expect(app.post("/api/memories", body, headers=KEY), 201) for app in apps] == firsts
+        other = body | {"content": "seat is 2", "user_id": "alice"}
+        assert "different write" in expect(apps[2].post("/api/memories", other, headers=KEY), 422)["error"]
+
+
+def test_a_batchs_idempotency_key_is_taken_only_for_its_own_users(agent):
+    def batch(*users, status=200):
+        items = [{"content": "seat is 1", "agent": "bot", "user_id": user} for user in users]
+        return expect(agent.post("/api/memories/batch", {"memories": items}, headers=KEY), status)
+
+    first = batch("alice", "bob")
+
+    assert [(item["status"], item["memory"]["user_id"]) for item in batch("carol")["results"]] == [(201, "carol")]
+    with nothing_changes():
+        assert batch("alice", "bob") == first
+        assert "different write" in batch("dave", "alice", status=422)["error"]
+
+
+def test_an_erased_users_idempotency_key_is_refused_only_for_them(api, agent):
+    def write(user, status):
+        body = {"content": "seat is 1", "agent": "bot", "user_id": user}
+        return expect(agent.post("/api/memories", body, headers=KEY), status)
+
+    for user in ("alice", "bob"):
+        write(user, 201)
+        expect(api.post("/api/memories/erase", {"user_id": user}), 200)
+
+    with nothing_changes():
+        assert "erased" in write("alice", 422)["error"]
+    write("carol", 201)
 
 
 def test_an_empty_or_doubtful_user_id_is_refused(api):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -25,6 +26,8 @@ Fields = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class IdempotencyKey:
+    """It belongs to one agent and one end user, so two users' writes may both use "turn-1"."""
+
     key: str
     batch_size: int | None = None
 
@@ -34,7 +37,7 @@ class IdempotencyKey:
 
     def replay(self, author: Actor, fields: Fields) -> WriteResult | None:
         receipts = Receipt.objects.filter(organisation=author.organisation, agent=author.agent)
-        receipt = receipts.filter(key__in=_spellings(self.key)).first()
+        receipt = receipts.filter(key__in=_spellings(self._stored_for(author.end_user))).first()
         if not receipt:
             return None
         self._require_match(receipt, _fingerprint(author, fields))
@@ -44,7 +47,7 @@ class IdempotencyKey:
         Receipt.objects.create(
             organisation=result.author.organisation,
             agent=result.author.agent,
-            key=self.key,
+            key=self._stored_for(result.author.end_user),
             batch_size=self.batch_size,
             fingerprint=_fingerprint(result.author, fields),
             outcome=result.outcome,
@@ -54,12 +57,19 @@ class IdempotencyKey:
         )
 
     def require_same_batch(self, actor: Actor, items: Sequence[Fields]) -> None:
-        """Refuse a batch before any of it is written, if its agents have used this key for another."""
-        by_key = {self.for_item(place).key: fields for place, fields in enumerate(items)}
-        agents = {actor.agent or fields.get("agent", "") for fields in items}
-        every_key = Q(key__in=_spellings(*(self.for_item(place).key for place in range(MAX_BATCH))))
-        for receipt in Receipt.objects.filter(every_key, organisation=actor.organisation, agent__in=agents):
-            self._require_match(receipt, _fingerprint(actor, by_key.get(receipt.key, {})))
+        """Refuse a batch before any of it is written, if this key stands for another to one of its agents and users."""
+        owners = [(actor.agent or item.get("agent", ""), actor.end_user or item.get("user_id", "")) for item in items]
+        keys_of = defaultdict(list)
+        for agent, user in set(owners):
+            keys_of[agent] += (self.for_item(place)._stored_for(user) for place in range(MAX_BATCH))
+        theirs = Q(*(Q(agent=agent, key__in=_spellings(*keys)) for agent, keys in keys_of.items()), _connector=Q.OR)
+        sent = {self.for_item(place)._stored_for(user): items[place] for place, (_, user) in enumerate(owners)}
+        for receipt in Receipt.objects.filter(theirs, organisation=actor.organisation):
+            self._require_match(receipt, _fingerprint(actor, sent.get(receipt.key, {})))
+
+    def _stored_for(self, user_id: str) -> str:
+        """No caller's key has a tab. The user is in the key, and has no column, so that erasure digests both as one."""
+        return f"{self.key}\t{user_id}" if user_id else self.key
 
     def _require_match(self, receipt: Receipt, fingerprint: str) -> None:
         if not receipt.fingerprint:  # Erasure empties it, since a digest would confirm a guess at the text.
@@ -69,7 +79,7 @@ class IdempotencyKey:
 
 
 def forget_requests(receipts: QuerySet[Receipt]) -> None:
-    """For erasure. A caller's key may name a user, so only its digest is kept, which still refuses a retry."""
+    """For erasure. A stored key may name a user, so only its digest is kept, which still refuses a retry."""
     for receipt in receipts.exclude(fingerprint=""):
         receipt.key, receipt.fingerprint = _digest(receipt.key), ""
         receipt.save(update_fields=["key", "fingerprint"])
@@ -80,6 +90,7 @@ def forget_old_receipts() -> None:
 
 
 def _spellings(*keys: str) -> list[str]:
+    """Each key as it is stored, and as erasure leaves it."""
     return [*keys, *map(_digest, keys)]
 
 
