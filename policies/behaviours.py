@@ -85,18 +85,12 @@ class Behaviour:
     def may_block(self, write: Memory) -> bool:
         return False
 
-    def decide(
-        self, write: Memory, clashes: Sequence[Clash], *, named: Memory | None = None, checked: bool = True
-    ) -> Fate:
-        """Unless `checked`, there may be more clashes. `named` is the memory that the write asks to replace."""
-        if write.has_lapsed:  # It will never be recalled, so it must not retire anything.
-            return Fate(Status.EXPIRED)
+    def decide(self, write: Memory, clashes: Sequence[Clash], *, named: Memory | None = None) -> Fate:
+        """The policy's part in `Triage.decide`. `named` is the memory that the write asks to replace."""
         rivals = [clash.rival for clash in clashes]
         if named and named in rivals and not self.checks_writes and write.reach.covers(named.reach):
             return Fate(beats=[named], by_request=True)
-        if clashes:
-            return self.against(write, clashes)
-        return Fate(Status.HELD if self.may_block(write) and not checked else Status.ACTIVE)
+        return self.against(write, clashes) if clashes else Fate()
 
     def against(self, write: Memory, clashes: Sequence[Clash]) -> Fate:
         return Fate()

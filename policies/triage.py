@@ -98,19 +98,23 @@ class Triage:
         checked: bool = True,
         readable: bool = True,
     ) -> Fate:
-        """As `Behaviour.decide`. Where verdicts differ, a hold comes first, and a write that loses retires nothing."""
-        if write.has_lapsed:
+        """What becomes of a write. Where verdicts differ, a hold comes first, and a write that loses retires nothing.
+
+        `named` is the memory that it asks to replace. Unless `checked`, there may be more clashes than these.
+        """
+        if write.has_lapsed:  # It will never be recalled, so it must not retire anything.
             return Fate(Status.EXPIRED)
         if clashes and not readable and (unread := self.rule_for_unreadable(write)):
             return Fate(Status.HELD, rule=unread, rules={clash.rival: unread for clash in clashes})
         if not all(clash.is_judged for clash in clashes):
             return Fate(Status.HELD)
-        if not (clashes or checked) and self.may_block(write):
-            return Fate(Status.HELD)
         rules = {clash.rival: rule for clash in clashes if (rule := self.rule_for(write, clash))}
         by_policy = self.policy.behaviour.decide(write, [c for c in clashes if c.rival not in rules], named=named)
         verdicts = {c.rival: self._verdict(rules[c.rival], write, c) for c in clashes if c.rival in rules}
-        return _combined(by_policy, verdicts, rules) if rules else by_policy
+        fate = _combined(by_policy, verdicts, rules) if rules else by_policy
+        if fate.status == Status.ACTIVE and not checked and self.may_block(write):
+            return Fate(Status.HELD)  # A clash that the check did not reach might block it.
+        return fate
 
     def _verdict(self, rule: TriageRule, write: Memory, clash: Clash) -> str:
         """What a rule may not settle goes to a person, and not to a policy that might decide the other way."""

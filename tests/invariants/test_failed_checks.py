@@ -37,6 +37,21 @@ def test_the_write_is_kept_and_its_policy_applied_later(api, judge, policy, role
     assert len(api.list("conflicts")) == 1
 
 
+@pytest.mark.parametrize(("rival", "in_the_end"), [("room is 2", "held"), ("cake is lemon", "active")])
+def test_a_rule_that_passes_one_conflict_does_not_let_an_unchecked_write_through(api, judge, rival, in_the_end):
+    api.write(rival, "other")
+    named = api.write("Lunch at noon", "planner")
+    api.set_policy("human_in_loop")
+    api.add_rule("keep_both", kind="update")
+    judge.failure = JudgeError("out of order")
+
+    new = api.write("room is 6", supersedes=named["memory"]["id"], status=409)
+
+    judge.failure = None
+    run_checks_now()
+    assert (api.memory(new)["check"], api.statuses(named, new)) == ("done", ["active", in_the_end])
+
+
 def test_an_innocent_held_write_is_released_once_checked(api, judge):
     _, new = write_while_failing(api, judge, "human_in_loop", "room is 2")
     judge.failure = None
