@@ -1,7 +1,11 @@
 import pytest
 
+from accounts.actors import Actor
+from conflicts.judges.base import JudgeError
 from conflicts.services.detection.background_checks import run_due_checks
+from conflicts.services.lifecycle import correct_memory
 from conflicts.tasks import settle_due_reviews
+from tests.support.team import run_checks_now
 
 
 def test_a_held_write_is_settled_once_it_has_waited(api, clock):
@@ -90,3 +94,45 @@ def test_a_held_write_that_its_author_has_taken_back_is_not_released(api):
     api.write("deadline is Friday.", fact_key="deadline")
     settle_due_reviews()
     assert api.statuses(true, held) == ["active", "held"]
+
+
+def test_a_restored_memory_is_not_retired_for_one_that_came_while_it_was_away(api):
+    api.add_rule("keep_new", after_hours=0)
+    (restored,) = api.flag("cake is lemon")
+    api.remove(restored)
+    (meanwhile,) = api.flag("cake is carrot")
+    api.restore(restored)
+    run_due_checks()
+    settle_due_reviews()
+    assert (api.statuses(restored, meanwhile), len(api.open_conflicts())) == (["active", "active"], 1)
+
+
+def test_a_reviewers_text_yields_only_to_what_is_written_after_it(api, team):
+    _, typo = api.flag("cake is lemon", "cake carrot")
+    text, _ = correct_memory(
+        actor=Actor.for_member(team.member("reviewer")), memory_id=typo["memory"]["id"], content="cake is carrot"
+    )
+    run_due_checks()
+    api.add_rule("keep_old", after_hours=0, agent="bot")
+    settle_due_reviews()
+    assert api.recall() == ["cake is carrot", "cake is lemon"]
+
+    api.add_rule("keep_new", after_hours=0)
+    api.flag("cake is plum", agent="baker")
+    settle_due_reviews()
+    assert api.read(f"memories/{text.pk}")["status"] == "superseded"
+
+
+def test_a_held_write_is_not_released_while_its_check_keeps_failing(api, judge):
+    named = api.write("Lunch at noon", "planner")
+    api.set_policy("human_in_loop")
+    api.add_rule("keep_both", after_hours=0)
+    judge.failure = JudgeError("out of order")
+    held = api.write("room is 6", supersedes=named["memory"]["id"], status=409)
+    settle_due_reviews()
+    assert api.statuses(held) == ["held"]
+
+    judge.failure = None
+    run_checks_now()
+    settle_due_reviews()
+    assert api.statuses(held) == ["active"]

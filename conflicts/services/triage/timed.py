@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from accounts.actors import Actor
+from accounts.actors import Actor, ActorKind
 from accounts.models import Organisation
 from common.errors import Invalid
 from conflicts.models import Conflict, Ruling
@@ -16,7 +16,8 @@ from conflicts.services.detection.replacing import later_holder
 from conflicts.services.effects.decisions import apply_effects
 from conflicts.services.review import plans
 from conflicts.services.triage.spot_checks import draw_spot_checks
-from memories.models import Action
+from memories.models import Action, Change, CheckState, Status
+from memories.models.decision import stands
 from memories.services import decision_log
 from policies.models import TriageRule
 from policies.services import triage_by_workflow
@@ -45,17 +46,31 @@ def _present_triage(organisation: Organisation) -> Callable[[str], Triage]:
 
 
 def _untouched(organisation: Organisation) -> QuerySet[Conflict]:
-    """A review that someone has open, or has reopened, is theirs."""
-    waiting = Conflict.objects.filter(organisation=organisation).open().high().filter(was_reopened=False)
-    # A conflict that was reopened before that was recorded shows it by its rulings.
-    return waiting.filter(~Exists(Ruling.objects.filter(conflict=OuterRef("pk")))).exclude(
-        claimed_until__gt=timezone.now()
+    """The waiting reviews, less those that someone has open, has reopened, or has caused by a decision."""
+    waiting = Conflict.objects.filter(organisation=organisation, was_reopened=False).open().high()
+    # In older stores, only its rulings show that a conflict was reopened.
+    was_ruled_on = Exists(Ruling.objects.filter(conflict=OuterRef("pk")))
+    return waiting.filter(~was_ruled_on, ~_has_a_reviewers_side()).exclude(claimed_until__gt=timezone.now())
+
+
+def _has_a_reviewers_side() -> Exists:
+    """A reviewer wrote, released or brought back one side when the other was already there. No rule overrules that."""
+    made_active = Change.objects.filter(
+        stands("decision"),
+        Q(memory=OuterRef("old")) | Q(memory=OuterRef("new")),
+        status_after=Status.ACTIVE,
+        decision__created_at__gte=OuterRef("new__created_at"),
+        decision__actor_kind__in=[ActorKind.PERSON, ActorKind.KEY],
+        decision__policy="",  # An agent's write always names the policy that it was made under.
     )
+    return Exists(made_active.exclude(status_before=Status.ACTIVE).exclude(decision__action=Action.IMPORT))
 
 
 def _rule_for(conflict: Conflict, triage_in: Callable[[str], Triage]) -> TriageRule | None:
     if conflict.old.has_lapsed or conflict.new.has_lapsed:
         return None
+    if conflict.held_side and conflict.held_side.check_state == CheckState.PENDING:
+        return None  # Its other conflicts are not known yet.
     waited = timezone.now() - conflict.created_at
     # Repeats since it arose may have turned the advice round.
     clash = replace(conflict.clash_for(conflict.new), recommendation=conflict.advice.recommendation)
