@@ -27,6 +27,7 @@ CASE = Coalesce("case", "number")
 UNCHECKED = "unchecked"
 # Likewise, for a write that asks to replace another agent's memory although no judge found a conflict.
 EXPLICIT = "explicit"
+NO_JUDGE = (UNCHECKED, EXPLICIT)
 
 
 class ConflictStatus(models.TextChoices):
@@ -223,6 +224,10 @@ class Conflict(UUIDModel):
     @property
     def is_high(self) -> bool:
         return self.severity == Severity.HIGH
+
+    @property
+    def was_found_by_a_judge(self) -> bool:
+        return self.judge not in NO_JUDGE
 
     @property
     def needs_review(self) -> bool:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
-from django.db.models import Count, F, Q, QuerySet, Value
+from django.db.models import Case, Count, F, Q, QuerySet, Value, When
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Concat
 
@@ -12,11 +12,12 @@ from accounts.actors import Actor
 from conflicts.judges.base import Kind, Recommendation
 from conflicts.judges.evaluation import LabelledPair
 from conflicts.models import Choice, Conflict
-from conflicts.models.conflict import WORKFLOW, choice_following
+from conflicts.models.conflict import NO_JUDGE, WORKFLOW, choice_following
 from insights.services.reviews import reviewed_conflicts
 from memories.models import Status
 
 KEPT_BOTH = "kept_both"
+JUDGE = Case(When(judge_version="", then="judge"), default=Concat("judge", Value(" ("), "judge_version", Value(")")))
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def scorecard_of(actor: Actor) -> Scorecard:
     conflicts = _judged_and_reviewed(actor)
     return Scorecard(
         overall=next(iter(_tallies(conflicts, Value(""))), Tally()),
-        by_judge=_tallies(conflicts, Concat("judge", Value(" ("), "judge_version", Value(")"))),
+        by_judge=_tallies(conflicts, JUDGE),
         by_kind=_tallies(conflicts, F("kind")),
         by_severity=_tallies(conflicts, F("severity")),
         by_workflow=_tallies(conflicts, WORKFLOW),
@@ -65,9 +66,9 @@ def reviewed_pairs(actor: Actor) -> Iterator[str]:
 
 
 def _judged_and_reviewed(actor: Actor) -> QuerySet[Conflict]:
-    """A conflict that no judge found, such as a request to replace another agent's memory, has no judge's version."""
+    """Leaves out the conflicts that no judge found, such as a request to replace another agent's memory."""
     actor.require_staff("read the scorecard")
-    return reviewed_conflicts(actor).exclude(judge_version="")
+    return reviewed_conflicts(actor).exclude(judge__in=NO_JUDGE)
 
 
 def _tallies(conflicts: QuerySet[Conflict], name: Combinable) -> list[Tally]:

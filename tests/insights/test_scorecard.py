@@ -65,6 +65,14 @@ def test_only_a_reviewers_standing_ruling_on_a_judges_finding_counts(api, team, 
     assert api.read("scorecard")["overall"]["reviewed"] == 1
 
 
+def test_a_judge_that_gives_no_version_is_still_a_judge(api, team):
+    conflict = api.clash()[2]
+    Conflict.objects.update(judge_version="")
+    assert "Judge: scripted, 97% sure" in team.client("reviewer").get(f"/conflicts/{conflict['id']}").text
+    api.resolve(conflict, "keep_new")
+    assert counts(api.read("scorecard")["by_judge"]) == {"scripted": (1, 1, 0)}
+
+
 def test_the_export_is_read_by_evaluate_with_the_reviewers_labels(api, exported):
     awkward = 'שני "quoted"\u2028\\'
     api.resolve(api.clash("a", new=awkward)[2], "keep_old")
