@@ -6,36 +6,35 @@ from collections.abc import Iterable, Mapping
 from itertools import combinations
 from typing import Any
 
-from django.db.models import Q, QuerySet
 from django.db.models.functions import Length
 
-from conflicts.models.conflict import UNCHECKED
+from conflicts.models import Conflict, ConflictQuerySet
+from conflicts.models.conflict import NEEDS_REVIEW, UNCHECKED
 
 # A longer memory is taken to say several things, even if the judge has not said which of them is in dispute.
 MAX_ONE_FACT = 400
 WHOLE = "*"
-WAITING = Q(status="open", severity="high")
 
 Row = Mapping[str, Any]
 
 
-def assign_cases(conflicts: QuerySet[Any]) -> None:
-    """Sets `case` for these conflicts, which are one organisation's and leave no case in part. A migration calls it."""
-    conflicts.exclude(WAITING).exclude(case=None).update(case=None)
+def assign_cases(conflicts: ConflictQuerySet) -> None:
+    """Set `case` on these conflicts. They must be one organisation's, and include all of each case that they touch."""
+    conflicts.exclude(NEEDS_REVIEW).exclude(case=None).update(case=None)
     columns = [f"{side}{suffix}" for side in ("old", "new") for suffix in ("", "_says_more", "_span")]
     lengths = {"old_length": Length("old__content"), "new_length": Length("new__content")}
-    rows = list(conflicts.filter(WAITING).values("pk", "number", "case", "judge", *columns, **lengths))
-    leads = cases_among(rows)
+    rows = list(conflicts.filter(NEEDS_REVIEW).values("pk", "number", "case", "judge", *columns, **lengths))
+    leads = _leads_of(rows)
     sizes, moved = Counter(leads.values()), defaultdict(list)
     for row in rows:
         lead = leads[row["number"]]
         if (case := lead if sizes[lead] > 1 else None) != row["case"]:
             moved[case].append(row["pk"])
     for case, ids in moved.items():
-        conflicts.model.objects.filter(pk__in=ids).update(case=case)
+        Conflict.objects.filter(pk__in=ids).update(case=case)
 
 
-def cases_among(rows: Iterable[Row]) -> dict[int, int]:
+def _leads_of(rows: Iterable[Row]) -> dict[int, int]:
     """For each conflict's number, the lowest number in its case. Two are one case if they dispute the same words."""
     leads: dict[int, int] = {}
     disputing: defaultdict[Any, dict[str, int]] = defaultdict(dict)
@@ -62,7 +61,7 @@ def cases_among(rows: Iterable[Row]) -> dict[int, int]:
 
 
 def _disputed_words(row: Row, side: str) -> str:
-    """Empty if they are unknown."""
+    """The words of this side that are in dispute, or `WHOLE`. Empty if they are unknown, which joins no case."""
     if row["judge"] == UNCHECKED:
         return ""
     if words := re.findall(r"\w+", row[f"{side}_span"].casefold()):

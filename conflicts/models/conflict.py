@@ -36,6 +36,10 @@ class ConflictStatus(models.TextChoices):
     OBSOLETE = "obsolete"
 
 
+# `Conflict.needs_review`, for queries.
+NEEDS_REVIEW = Q(status=ConflictStatus.OPEN, severity=Severity.HIGH)
+
+
 class Choice(models.TextChoices):
     """The five actions on a conflict."""
 

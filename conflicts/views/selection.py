@@ -13,7 +13,7 @@ from accounts.sessions import PageRequest
 from conflicts.filters import ConflictFilter
 from conflicts.judges.base import Severity
 from conflicts.models import Conflict, ConflictQuerySet, ConflictStatus
-from conflicts.services.review.cases import QUEUE_ORDER, Case, cases_among, cases_of, one_for_each_case
+from conflicts.services.review.cases import QUEUE_ORDER, Case, case_count, cases_of, one_for_each_case
 from conflicts.services.review.queue import MOST_READ, with_readers
 from conflicts.services.triage.spot_checks import AWAITING_AN_ANSWER
 
@@ -84,7 +84,7 @@ class Selection:
         conflicts = self._matching(self._kept)
         resolved = conflicts.filter(status=ConflictStatus.RESOLVED)
         return conflicts.aggregate(
-            **{REVIEW.key: cases_among(REVIEW.condition)},
+            **{REVIEW.key: case_count(REVIEW.condition)},
             **{DOUBTFUL.key: Count("pk", filter=DOUBTFUL.condition), EVERYTHING.key: Count("*")},
         ) | resolved.aggregate(**{tab.key: Count("pk", filter=tab.condition) for tab in (SPOT_CHECKS, BY_POLICY)})
 

@@ -1,6 +1,5 @@
 """Two memories meet, repeat or replace each other only if they are about the same user, or both about none."""
 
-
 from tests.support.database import nothing_changes
 from tests.support.team import expect, run_checks_now
 

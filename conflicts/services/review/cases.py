@@ -8,8 +8,9 @@ from functools import cached_property
 from django.db.models import Count, Q
 from django.db.models.expressions import CombinedExpression
 
-from conflicts.grouping import WAITING, assign_cases
+from conflicts.grouping import assign_cases
 from conflicts.models import Conflict, ConflictQuerySet
+from conflicts.models.conflict import NEEDS_REVIEW
 from memories.models import Memory
 
 QUEUE_ORDER = ("-holds_write", "-probability", "number")
@@ -48,7 +49,7 @@ def regroup(conflicts: Sequence[Conflict]) -> None:
         return
     theirs = Conflict.objects.filter(organisation=conflicts[0].organisation_id)
     sides = [side for conflict in conflicts for side in conflict.sides]
-    adjoining = theirs.involving(sides).filter(WAITING | Q(case__isnull=False))
+    adjoining = theirs.involving(sides).filter(NEEDS_REVIEW | Q(case__isnull=False))
     nearby = list(adjoining.values_list("pk", "case"))
     assign_cases(theirs.filter(Q(pk__in=[pk for pk, _ in nearby]) | Q(case__in={case for _, case in nearby if case})))
 
@@ -60,11 +61,11 @@ def one_for_each_case(conflicts: ConflictQuerySet, order: Iterable[str] = QUEUE_
 
 
 def count_cases(conflicts: ConflictQuerySet) -> int:
-    return conflicts.open().high().aggregate(cases=cases_among(Q()))["cases"]
+    return conflicts.open().high().aggregate(cases=case_count(Q()))["cases"]
 
 
-def cases_among(condition: Q) -> CombinedExpression:
-    """An aggregate. Most conflicts are a case by themselves, and counting those apart spares sorting them."""
+def case_count(condition: Q) -> CombinedExpression:
+    """An aggregate that counts cases. Most are one conflict, and counting those apart spares sorting them."""
     return Count("number", filter=condition & Q(case=None)) + Count("case", filter=condition, distinct=True)
 
 
