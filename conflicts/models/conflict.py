@@ -205,9 +205,13 @@ class Conflict(UUIDModel):
     def choice_keeping(self, memory: Memory) -> Choice:
         return Choice.KEEP_OLD if memory.pk == self.old_id else Choice.KEEP_NEW
 
+    def side_kept_by(self, choice: str) -> Memory | None:
+        """None unless the choice keeps one side and retires the other."""
+        return next((side for side in self.sides if self.choice_keeping(side) == choice), None)
+
     def short_lived_winner(self, choice: str) -> Memory | None:
         """The side that this choice keeps, if it expires sooner than the side that it retires."""
-        winner = next((side for side in self.sides if self.choice_keeping(side) == choice), None)
+        winner = self.side_kept_by(choice)
         if not winner or not winner.expires_at:
             return None
         loser_expires_at = self.other_side(winner).expires_at
@@ -238,6 +242,20 @@ class Conflict(UUIDModel):
         return self.is_open and self.is_high
 
     @property
+    def is_in_play(self) -> bool:
+        """Both sides are live, and true at some time together. Two held writes do not wait on each other."""
+        old, new = self.sides
+        return old.is_live and new.is_live and (old.is_active or new.is_active) and old.period.overlaps(new.period)
+
+    def derive_status(self) -> None:
+        """Set `status` and `holds_write`, which follow from its ruling and its sides. It does not save them."""
+        if self.ruling_id:
+            self.status = ConflictStatus.RESOLVED
+        else:
+            self.status = ConflictStatus.OPEN if self.is_in_play else ConflictStatus.OBSOLETE
+        self.holds_write = self.needs_review and self.held_side is not None
+
+    @property
     def settled_by_policy(self) -> bool:
         """Or by a rule, in the policy's place."""
         return self.ruling is not None and self.ruling.decision.actor_kind in AUTOMATIC
@@ -265,7 +283,7 @@ class Conflict(UUIDModel):
             if self.old_says_more != self.new_says_more:
                 return self.new if self.old_says_more else self.old
             return self.new if self.new.effective_at >= self.old.effective_at else self.old
-        return next((side for side in self.sides if self.choice_keeping(side) == advice.recommendation), None)
+        return self.side_kept_by(advice.recommendation)
 
     def _reason_to_keep_both(self, winner: Memory | None) -> str:
         if self.old.is_another_days_event(self.new):

@@ -15,7 +15,12 @@ from conflicts.models import Conflict, PendingCheck
 from conflicts.models.conflict import UNCHECKED
 from conflicts.services.detection import enforcement, unchecked
 from conflicts.services.detection.comparison import Comparison, Judgement, Rivals, rivals_of
-from conflicts.services.detection.pairs import in_high_conflict_with, record_judgements, still_to_review
+from conflicts.services.detection.pairs import (
+    in_high_conflict_with,
+    record_judgements,
+    standing_clashes,
+    still_to_review,
+)
 from conflicts.services.detection.replacing import later_holder
 from conflicts.services.effects import events
 from conflicts.services.effects.decisions import apply_effects
@@ -144,8 +149,7 @@ def _apply_triage(pending: PendingCheck, triage: Triage) -> Fate:
         if pending.reason == PendingCheck.Reason.DEFERRED:
             triage = triage.without_policy()
             conflicts = conflicts.filter(new=memory) if triage.rules else conflicts.none()
-    clashes = [conflict.clash_for(memory) for conflict in conflicts]
-    clashes = [clash for clash in clashes if clash.rival.is_active and not clash.rival.has_lapsed]
+    clashes = standing_clashes(memory, conflicts)
     newer = later_holder(memory) if memory.is_held else None
     fate = (
         Fate(Status.SUPERSEDED, loses_to=[newer], by_request=True)

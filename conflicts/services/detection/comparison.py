@@ -54,7 +54,7 @@ class Judgement:
 
     @classmethod
     def between(cls, memory: Memory, other: Memory, finding: Finding, *, judge: str, version: str = "") -> "Judgement":
-        old, new = (memory, other) if memory.is_stored and other.arrival > memory.arrival else (other, memory)
+        old, new = (memory, other) if _arrived_later(other, than=memory) else (other, memory)
         of_old, of_new = extents_of(finding, old.content, new.content)
         extents = (of_old, of_new) if old is memory else (of_new, of_old)
         return cls(other, finding, judge, version, new.effective_at >= old.effective_at, *extents)
@@ -85,6 +85,11 @@ class Judgement:
         return sparing_undisputed(
             given, old_says_more=self.other_extent.says_more, new_says_more=self.own_extent.says_more
         )
+
+
+def _arrived_later(other: Memory, *, than: Memory) -> bool:
+    """A write that is not stored yet arrives last."""
+    return than.is_stored and other.arrival > than.arrival
 
 
 def rivals_of(memory: Memory) -> QuerySet[Memory]:
@@ -172,9 +177,8 @@ class Comparison:
         if nearest is None:
             return False
         # Down to MIN_SIMILARITY, its words may win it a place.
-        return len(self.candidates) < self._wanted or nearest >= min(
-            MIN_SIMILARITY, *(c.similarity for c in self.candidates)
-        )
+        near_enough = min([MIN_SIMILARITY, *(hit.similarity for hit in self.candidates)])
+        return len(self.candidates) < self._wanted or nearest >= near_enough
 
     def _newcomers(self) -> list[Hit]:
         return [candidate for candidate in self.candidates if candidate.memory.pk not in self._judged]
@@ -210,17 +214,17 @@ class Comparison:
             self._judge_newcomers()
 
     def _may_have_more_rivals(self) -> bool:
-        farthest = (self._judgements.get(n.memory.pk) for n in self.candidates[-CANDIDATES // 2 :])
+        farthest = (self._judgements.get(hit.memory.pk) for hit in self.candidates[-CANDIDATES // 2 :])
         return len(self.candidates) == self._wanted and any(found and found.is_high for found in farthest)
 
     def _judge_newcomers(self) -> None:
         if not self._is_judging:
             return
         newcomers = self._newcomers()
-        later = [n for n in newcomers if self.memory.is_stored and n.memory.arrival > self.memory.arrival]
+        later = [hit for hit in newcomers if _arrived_later(hit.memory, than=self.memory)]
         try:
-            for group in self._by_owner([n for n in newcomers if n not in later]):
-                self._compare(self.memory, group, others=[n.memory for n in group])
+            for group in self._by_owner([hit for hit in newcomers if hit not in later]):
+                self._compare(self.memory, group, others=[hit.memory for hit in group])
             # A judge explains a pair from old to new, so against a later arrival this memory is the candidate.
             for neighbour in later:
                 self._compare(neighbour.memory, [replace(neighbour, memory=self.memory)], others=[neighbour.memory])

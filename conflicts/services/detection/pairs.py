@@ -1,13 +1,14 @@
 """Turns judgements into Conflict rows, one for each pair of memories."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from django.db.models import Q
 
-from conflicts.models import Conflict, ConflictStatus
+from conflicts.models import Conflict
 from conflicts.services.detection.comparison import Judgement
 from conflicts.services.review.cases import regroup
 from memories.models import Memory
+from policies.behaviours import Clash
 
 JUDGED_FIELDS = [
     "kind", "severity", "probability", "title", "description", "recommendation", "reason", "merge_text", "partial",
@@ -48,19 +49,10 @@ def in_high_conflict_with(memory: Memory) -> Q:
     return Q(pk__in=as_old.values("new")) | Q(pk__in=as_new.values("old"))
 
 
-def is_in_play(conflict: Conflict) -> bool:
-    """Both sides are live, and true at some time together. Two held writes do not wait on each other."""
-    old, new = conflict.sides
-    return old.is_live and new.is_live and (old.is_active or new.is_active) and old.period.overlaps(new.period)
-
-
-def derive_status(conflict: Conflict) -> None:
-    """Set the fields that follow from the conflict's ruling and its sides."""
-    if conflict.ruling_id:
-        conflict.status = ConflictStatus.RESOLVED
-    else:
-        conflict.status = ConflictStatus.OPEN if is_in_play(conflict) else ConflictStatus.OBSOLETE
-    conflict.holds_write = conflict.needs_review and conflict.held_side is not None
+def standing_clashes(write: Memory, conflicts: Iterable[Conflict]) -> list[Clash]:
+    """A stored write's conflicts as triage takes them, less those whose other side is out of recall by now."""
+    clashes = (conflict.clash_for(write) for conflict in conflicts)
+    return [clash for clash in clashes if clash.rival.is_active and not clash.rival.has_lapsed]
 
 
 def _describe(conflict: Conflict, judgement: Judgement) -> None:
@@ -72,5 +64,5 @@ def _describe(conflict: Conflict, judgement: Judgement) -> None:
     old, new = extents if conflict.old == judgement.other else reversed(extents)
     conflict.old_says_more, conflict.old_span = old.says_more, old.span
     conflict.new_says_more, conflict.new_span = new.says_more, new.span
-    derive_status(conflict)
+    conflict.derive_status()
     conflict.save()

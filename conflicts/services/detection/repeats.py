@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from accounts.actors import AUTOMATIC
 from conflicts.models import Conflict
+from conflicts.services.detection.pairs import standing_clashes
 from conflicts.services.detection.replacing import find_target, may_share_key
 from memories import access
 from memories.models import CheckState, Decision, Memory, Status
@@ -21,9 +22,7 @@ class Twin:
 def find_twin(write: Memory, triage: Triage) -> Twin | None:
     if write.has_lapsed:  # It must not make another memory seem more recent.
         return None
-    same_text = Memory.objects.saying(write.content).filter(
-        organisation=write.organisation_id, **access.place_of(write)
-    )
+    same_text = Memory.objects.saying(write.content).filter(organisation=write.organisation_id)
     if not same_text.exists():  # As for most writes, and this is the cheaper question.
         return None
     twins = same_text.filter(access.in_place_of(write))
@@ -46,8 +45,7 @@ def _rules_let_through(write: Memory, twin: Memory, blocked_by: Decision, triage
     """Rules go by who writes, so what stopped the twin need not stop the write. A reviewer's word does."""
     if not triage.rules or not (twin.is_held or blocked_by.actor_kind in AUTOMATIC):
         return False
-    clashes = [conflict.clash_for(twin) for conflict in Conflict.objects.involving([twin]).high().with_sides()]
-    clashes = [clash for clash in clashes if clash.rival.is_active and not clash.rival.has_lapsed]
+    clashes = standing_clashes(twin, Conflict.objects.involving([twin]).high().with_sides())
     return bool(clashes) and not triage.decide(write, clashes).is_blocked
 
 
@@ -79,8 +77,7 @@ def _write_of(memory: Memory) -> Decision:
 def _rejection_of(memory: Memory) -> Decision | None:
     """The decision that removed `memory` in favour of one that still stands."""
     for conflict in Conflict.objects.involving([memory]).with_sides():
-        winner = conflict.other_side(memory)
-        lost = conflict.ruling and conflict.ruling.choice == conflict.choice_keeping(winner)
-        if conflict.ruling and lost and Memory.objects.active().filter(pk=winner.pk).exists():
-            return conflict.ruling.decision
+        ruling, rival = conflict.ruling, conflict.other_side(memory)
+        if ruling and conflict.side_kept_by(ruling.choice) == rival and rival.is_active and not rival.has_lapsed:
+            return ruling.decision
     return None

@@ -6,7 +6,6 @@ from django.utils import timezone
 
 from common.broker import nudge
 from conflicts.models import Choice, Conflict, PendingCheck, Ruling
-from conflicts.services.detection.pairs import derive_status, is_in_play
 from conflicts.services.effects import events, notices
 from conflicts.services.review.cases import regroup
 from memories.models import Change, CheckState, Decision, Memory
@@ -51,11 +50,11 @@ def _bring_in_step(conflicts: list[Conflict], decision: Decision) -> None:
     for conflict in conflicts:
         before = conflict.status, conflict.ruling_id, conflict.holds_write
         ruling = latest.get(conflict.pk)
-        if ruling and ruling.choice not in ("", Choice.KEEP_BOTH) and is_in_play(conflict):
+        if ruling and ruling.choice not in ("", Choice.KEEP_BOTH) and conflict.is_in_play:
             # The loser is back, so the ruling no longer describes the store and the question is open again.
             ruling = Ruling.objects.create(conflict=conflict, decision=decision, choice="")
         conflict.ruling = ruling if ruling and ruling.choice else None
-        derive_status(conflict)
+        conflict.derive_status()
         if (conflict.status, conflict.ruling_id, conflict.holds_write) != before:
             conflict.claimed_by = conflict.claimed_until = None
             conflict.was_reopened |= conflict.is_open and before[0] != conflict.status

@@ -48,7 +48,8 @@ def _needed_for(conflict: Conflict, choice: str) -> Iterable[Memory]:
     """An open conflict ends with either side's expiry, even before the sweep. An overturn needs only its winner."""
     if conflict.is_open:
         return conflict.sides
-    return [side for side in conflict.sides if conflict.choice_keeping(side) == choice]
+    winner = conflict.side_kept_by(choice)
+    return [winner] if winner else []
 
 
 def has_one_advice(group: list[Conflict]) -> bool:
@@ -143,8 +144,7 @@ def plan_choices(choices: Mapping[Conflict, str], replacement: Memory) -> dict[M
                 raise Invalid.field(
                     "actions", "These actions disagree about what becomes of the write that they share."
                 )
-        if choice in MIRRORED:
-            winner = conflict.old if choice == Choice.KEEP_OLD else conflict.new
+        if winner := conflict.side_kept_by(choice):
             beaten.setdefault(winner, []).append(conflict.other_side(winner))
     for winner, its_losers in beaten.items():
         states[winner] = _widened(states[winner], its_losers)
