@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from accounts.models import Organisation
-from policies.behaviours import PolicyName
 from policies.models import Policy
+from policies.services import own_policies
 
 RECENT_WRITES = 200
 
@@ -20,8 +20,8 @@ class Gap:
 
 def gap_in_checks(organisation: Organisation) -> Gap | None:
     """A workflow that was set to `ignore` is no gap, unless every write goes to such a one."""
-    own = {policy.workflow: policy for policy in organisation.policies.all()}
-    default = own.pop("", Policy(organisation=organisation, name=PolicyName.IGNORE))
+    own = own_policies(organisation)
+    default = own.pop("")
     if all(policy.behaviour.checks_writes for policy in (default, *own.values())):
         return None
     recent = set(organisation.memories.order_by("-created_at").values_list("workflow", flat=True)[:RECENT_WRITES])

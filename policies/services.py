@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from uuid import UUID
 
 from django.db import transaction
@@ -21,23 +21,27 @@ from webhooks.models import MAX_URL_LENGTH
 LISTED_WORKFLOWS = 50
 
 
+def own_policies(organisation: Organisation, *, among: Collection[str] | None = None) -> dict[str, Policy]:
+    """The policies that are set, by workflow. The organisation's ("") is always there, if only as `ignore`."""
+    stored = organisation.policies.all() if among is None else organisation.policies.filter(workflow__in=among)
+    own = {policy.workflow: policy for policy in stored}
+    return own if "" in own else own | {"": Policy(organisation=organisation, name=PolicyName.IGNORE)}
+
+
 def policy_for(organisation: Organisation, workflow: str) -> Policy:
-    """The workflow's policy, else the organisation's, else an unsaved `ignore`."""
-    policy = organisation.policies.filter(workflow__in={workflow, ""}).order_by("-workflow").first()
-    return policy or Policy(organisation=organisation, name=PolicyName.IGNORE)
+    """The workflow's policy, else the organisation's."""
+    own = own_policies(organisation, among={workflow, ""})
+    return own.get(workflow, own[""])
 
 
 def triage_for(organisation: Organisation, workflow: str) -> Triage:
-    return Triage.of(
-        policy_for(organisation, workflow), TriageRule.objects.filter(organisation=organisation).in_force()
-    )
+    return Triage.of(policy_for(organisation, workflow), organisation.triage_rules.in_force())
 
 
 def triage_by_workflow(organisation: Organisation, rules: Sequence[TriageRule]) -> Callable[[str], Triage]:
     """As `triage_for`, with these rules, for replaying the writes of many workflows."""
-    own = {policy.workflow: policy for policy in organisation.policies.all()}
-    default = own.get("") or policy_for(organisation, "")
-    return lambda workflow: Triage.of(own.get(workflow, default), rules)
+    own = own_policies(organisation)
+    return lambda workflow: Triage.of(own.get(workflow, own[""]), rules)
 
 
 def list_policies(actor: Actor) -> QuerySet[Policy]:
@@ -88,8 +92,8 @@ def notified_urls(organisation: Organisation) -> set[str]:
 
 def policies_in_force(actor: Actor) -> dict[str, Policy]:
     """The organisation ("") and each workflow, with the policy that governs it."""
-    own = {policy.workflow: policy for policy in list_policies(actor)}
-    default = own.get("") or policy_for(actor.organisation, "")
+    actor.require_staff("read policies")
+    own = own_policies(actor.organisation)
     busiest = actor.organisation.memories.values("workflow").annotate(size=Count("*")).order_by("-size")
-    workflows = {"", *own, *busiest.values_list("workflow", flat=True)[:LISTED_WORKFLOWS]}
-    return {workflow: own.get(workflow, default) for workflow in sorted(workflows)}
+    workflows = {*own, *busiest.values_list("workflow", flat=True)[:LISTED_WORKFLOWS]}
+    return {workflow: own.get(workflow, own[""]) for workflow in sorted(workflows)}

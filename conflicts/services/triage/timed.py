@@ -42,7 +42,7 @@ def settle_due_reviews() -> None:
 
 
 def _present_triage(organisation: Organisation) -> Callable[[str], Triage]:
-    return triage_by_workflow(organisation, list(TriageRule.objects.filter(organisation=organisation).in_force()))
+    return triage_by_workflow(organisation, list(organisation.triage_rules.in_force()))
 
 
 def _untouched(organisation: Organisation) -> QuerySet[Conflict]:
