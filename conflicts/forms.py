@@ -3,12 +3,17 @@ from typing import Any
 from django import forms
 from django.core.validators import MaxLengthValidator
 
+from accounts.actors import Actor
+from common.errors import Invalid
 from common.forms import DayField, Form, IdsField, LongText, start_of
-from conflicts.models import Choice
+from common.zones import time_zones
+from conflicts.models import Choice, Conflict
 from conflicts.services.review.bulk import BULK_ACTIONS
-from conflicts.services.review.staleness import Shown
+from conflicts.services.review.staleness import Shown, stamp_of
+from conflicts.services.scans.coverage import today
 from memories.forms import period_of_days
 from memories.models import MAX_CONTENT_LENGTH, MAX_NOTE_LENGTH, Memory, MemoryType
+from memories.services.names import remark_on
 
 
 class NoteForm(Form):
@@ -19,6 +24,10 @@ class ShownField(forms.Field):
     """The conflicts that a page showed, each as its id, a colon and its stamp."""
 
     widget = forms.MultipleHiddenInput
+
+    @staticmethod
+    def value_for(conflict: Conflict) -> str:
+        return f"{conflict.pk}:{stamp_of(conflict)}"
 
     def to_python(self, value: Any) -> Shown:
         return {forms.UUIDField().clean(pk): stamp for pk, _, stamp in (item.partition(":") for item in value or [])}
@@ -82,3 +91,33 @@ class BulkForm(NoteForm):
 
     def clean_numbers(self) -> list[int]:
         return [forms.IntegerField(min_value=1, max_value=10**15).clean(each) for each in self.cleaned_data["numbers"]]
+
+
+class NarrowingForm(Form):
+    workflow = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"placeholder": "All"}))
+    agent = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"placeholder": "All"}))
+    user_id = forms.CharField(
+        label="User", max_length=200, required=False, widget=forms.TextInput({"placeholder": "All"})
+    )
+
+    def asked_by(self, actor: Actor) -> dict[str, Any]:
+        """A service's arguments, in which the actor carries the user."""
+        fields = dict(self.valid_data())
+        return {"actor": actor.for_user(fields.pop("user_id")), **fields}
+
+
+class CoverageForm(NarrowingForm):
+    date = DayField(label="Day (UTC)", initial=today, required=False)
+    field_order = ["date"]
+
+    def refuse_unknown_names(self, actor: Actor) -> None:
+        """A scan of a mistyped name would find nothing, and read as an all-clear."""
+        for kind in ("workflow", "agent"):
+            if remark := remark_on(actor, kind, self.cleaned_data[kind]):
+                raise Invalid.field(kind, remark)
+
+
+class ScheduleForm(Form):
+    enabled = forms.BooleanField(required=False)
+    time = forms.TimeField(input_formats=["%H:%M"], widget=forms.TimeInput({"type": "time"}, format="%H:%M"))
+    time_zone = forms.ChoiceField(choices=lambda: [(zone, zone.replace("_", " ")) for zone in time_zones()])

@@ -1,49 +1,20 @@
-from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from accounts.actors import Actor
 from accounts.sessions import PageRequest, follows_link_to
-from common.errors import Invalid
-from common.forms import DayField, Form
 from common.paging import requested_page
+from conflicts.forms import CoverageForm
 from conflicts.models import Scan
 from conflicts.services.scans import control
-from conflicts.services.scans.coverage import Coverage, today
+from conflicts.services.scans.coverage import Coverage
 from conflicts.services.summaries.digests import SHOWN, Section, open_conflicts
-from memories.services.names import remark_on
 
 PAGE_SIZE = 30
-
-
-class NarrowingForm(Form):
-    workflow = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"placeholder": "All"}))
-    agent = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"placeholder": "All"}))
-    user_id = forms.CharField(
-        label="User", max_length=200, required=False, widget=forms.TextInput({"placeholder": "All"})
-    )
-
-    def asked_by(self, actor: Actor) -> dict[str, Any]:
-        """A service's arguments, in which the actor carries the user."""
-        fields = dict(self.valid_data())
-        return {"actor": actor.for_user(fields.pop("user_id")), **fields}
-
-
-class CoverageForm(NarrowingForm):
-    date = DayField(label="Day (UTC)", initial=today, required=False)
-    field_order = ["date"]
-
-    def refuse_unknown_names(self, actor: Actor) -> None:
-        """A scan of a mistyped name would find nothing, and read as an all-clear."""
-        for kind in ("workflow", "agent"):
-            if remark := remark_on(actor, kind, self.cleaned_data[kind]):
-                raise Invalid.field(kind, remark)
 
 
 def queue_url(coverage: Coverage) -> str:

@@ -2,29 +2,22 @@
 
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from accounts.sessions import PageRequest, follows_link_to
-from common.forms import Form
 from common.paging import requested_page
-from common.zones import time_zones, viewer_zone
+from common.zones import viewer_zone
 from conflicts import documents
+from conflicts.forms import CoverageForm, NarrowingForm, ScheduleForm
 from conflicts.models import Summary
 from conflicts.services.scans.control import arrived_since
 from conflicts.services.scans.coverage import Coverage
 from conflicts.services.summaries import daily, schedules
 from conflicts.services.summaries.digests import digest_of
-from conflicts.views.scans import PAGE_SIZE, CoverageForm, NarrowingForm, queue_url
-
-
-class ScheduleForm(Form):
-    enabled = forms.BooleanField(required=False)
-    time = forms.TimeField(input_formats=["%H:%M"], widget=forms.TimeInput({"type": "time"}, format="%H:%M"))
-    time_zone = forms.ChoiceField(choices=lambda: [(zone, zone.replace("_", " ")) for zone in time_zones()])
+from conflicts.views.scans import PAGE_SIZE, queue_url
 
 
 @require_http_methods(["GET", "POST"])
