@@ -59,7 +59,7 @@ def user_file(actor: Actor, *, user_id: str) -> StreamingHttpResponse:
 
 
 def _version_of(reader: Actor, workflow: str) -> str:
-    """The aggregates show what changes MEMORY.md without a decision: the passing of time, and a new dispute."""
+    """MEMORY.md's ETag. The counts catch what changes it without a decision: time passing, and a new dispute."""
     memories = exported_memories(reader, workflow=workflow).aggregate(Count("pk"), Max("valid_from"))
     disputes = Conflict.objects.readable_by(reader).open().high().count()
     state = (

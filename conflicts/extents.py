@@ -8,7 +8,7 @@ from conflicts.judges.base import Finding, Kind, Recommendation
 
 @dataclass(frozen=True)
 class Extent:
-    """By default, all of the memory is in dispute."""
+    """How much of one memory is in dispute. By default, all of it."""
 
     says_more: bool = False
     """It also states facts that are not in dispute, or may."""
@@ -17,7 +17,7 @@ class Extent:
 
 
 def extents_of(finding: Finding, old_text: str, new_text: str) -> tuple[Extent, Extent]:
-    """The old memory's and the new one's. A partial finding that quotes neither could mean either."""
+    """The old memory's extent and the new one's. A partial finding that quotes neither could mean either."""
     if finding.kind == Kind.DUPLICATE:
         return Extent(), Extent()
     old_span, new_span = unless_whole(finding.old_span, old_text), unless_whole(finding.new_span, new_text)
@@ -34,5 +34,5 @@ def extents_of(finding: Finding, old_text: str, new_text: str) -> tuple[Extent, 
 
 
 def unless_whole(span: str, text: str) -> str:
-    """A quotation that leaves no word out says that all of the memory is in dispute."""
+    """The span, or nothing if it quotes every word, since then all of the memory is in dispute."""
     return "" if re.findall(r"\w+", span.casefold()) == re.findall(r"\w+", text.casefold()) else span

@@ -52,7 +52,7 @@ class ResolveForm(DecisionForm):
             self.add_error("changed_at", "Give the day on which it changed.")
 
     def arguments(self, *, replacement: Memory, later: Memory) -> dict[str, Any]:
-        """For `resolve_conflict`. Both panels are sent with every action, and each matters to only one."""
+        """The arguments of `resolve_conflict`, less the fields of the panels that this action does not use."""
         fields = dict(self.cleaned_data)
         days = fields.pop("manual_valid_from"), fields.pop("manual_valid_to")
         if fields["action"] == Choice.MANUAL and "manual_valid_from" in self.data:

@@ -158,7 +158,7 @@ BEHAVIOURS: dict[PolicyName, Behaviour] = {
 
 
 def may_retire(winner: Memory, loser: Memory, *, loser_says_more: bool) -> bool:
-    """Only if all of the loser has stopped being true, for all who could recall it. What happened never has."""
+    """Whether all of the loser has stopped being true, for all who could recall it. Another day's event has not."""
     return (
         not loser_says_more
         and winner.reach.covers(loser.reach)

@@ -19,7 +19,7 @@ class Gap:
 
 
 def gap_in_checks(organisation: Organisation) -> Gap | None:
-    """A workflow that was set to `ignore` is no gap, unless every write goes to such a one."""
+    """Where recent writes went unchecked. A workflow's own `ignore` is no gap, unless all writes go there."""
     own = own_policies(organisation)
     default = own.pop("")
     if all(policy.behaviour.checks_writes for policy in (default, *own.values())):

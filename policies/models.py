@@ -153,7 +153,7 @@ class TriageRule(UUIDModel):
 
     @property
     def meaning(self) -> tuple[Any, ...]:
-        """Two rules with the same one decide alike."""
+        """Its conditions, action and wait. Two rules that share these decide alike."""
         return self.when, self.then, self.after_hours
 
     @property
@@ -166,7 +166,7 @@ class TriageRule(UUIDModel):
 
     @property
     def blocks(self) -> bool:
-        """The write's author has to wait for the judge, since the answer may be 409."""
+        """Whether it can hold or refuse a write, whose author then has to wait for the judge."""
         return self.then in (Then.HOLD, Then.KEEP_OLD) and not self.is_timed
 
     @property

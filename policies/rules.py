@@ -83,7 +83,7 @@ def update_rule(*, actor: Actor, rule_id: UUID | str, version: str = "", **field
 
 
 def move_rule(*, actor: Actor, rule_id: UUID | str, up: bool) -> TriageRule:
-    """Past its neighbour, if it has one on that side."""
+    """Move a rule past its neighbour, if it has one on that side."""
     actor.require_admin("change triage rules")
     with decision_log.locked(actor.organisation):
         rules = list_rules(actor)
@@ -94,7 +94,7 @@ def move_rule(*, actor: Actor, rule_id: UUID | str, up: bool) -> TriageRule:
 
 
 def delete_rule(*, actor: Actor, rule_id: UUID | str) -> TriageRule:
-    """What it decided stands."""
+    """Take a rule off the list. What it decided stands, so its row is kept."""
     actor.require_admin("change triage rules")
     with decision_log.locked(actor.organisation):
         rule = find(list_rules(actor), rule_id)

@@ -31,7 +31,7 @@ def facts_of(write: Memory, clash: Clash) -> Facts:
 
 
 def meets(facts: Facts, conditions: Mapping[str, Any]) -> bool:
-    """A condition on something that is not among the facts may yet be met."""
+    """Whether the facts meet every condition. One about a fact that is not known yet counts as met."""
     return all(
         _fits(facts[name], wanted) if name in PATTERNS else facts.get(name, wanted) == wanted
         for name, wanted in conditions.items()
@@ -152,5 +152,5 @@ def _facts_of_write(write: Memory) -> dict[str, Any]:
 
 
 def _fits(name: str, pattern: str) -> bool:
-    """Only * is special."""
+    """Whether the name matches a pattern in which only * is special."""
     return fnmatchcase(name, "*".join(map(glob.escape, pattern.split("*"))))

@@ -187,6 +187,7 @@ class Conflict(UUIDModel):
         return self.old_span if memory.pk == self.old_id else self.new_span
 
     def clash_for(self, write: Memory) -> Clash:
+        """This conflict as triage sees it, with `write`, which may be either side, as the new memory."""
         rival = self.other_side(write)
         given = Advice(self.recommendation, reason="", partial=self.partial)
         advice = sparing_undisputed(given, old_says_more=self.old_says_more, new_says_more=self.new_says_more)
@@ -257,7 +258,7 @@ class Conflict(UUIDModel):
 
     @property
     def settled_by_policy(self) -> bool:
-        """Or by a rule, in the policy's place."""
+        """Whether a policy, or a rule in its place, made the ruling in force. Such a ruling can be overturned."""
         return self.ruling is not None and self.ruling.decision.actor_kind in AUTOMATIC
 
     @property
@@ -266,7 +267,7 @@ class Conflict(UUIDModel):
 
     @property
     def advice(self) -> Advice:
-        """The judge's, corrected for what it did not see: repeats since, events' days and periods.
+        """The judge's advice, corrected for what it did not see: repeats since, events' days and periods.
 
         It never drops facts that are not in dispute.
         """
@@ -298,7 +299,7 @@ class Conflict(UUIDModel):
 
     @property
     def merge_needs_editing(self) -> bool:
-        """There is no sound text to merge them with, and the new memory's own would not do."""
+        """Whether neither the judge's merge text nor the new memory's can replace both sides as it is."""
         advice = self.advice
         if advice.merge_text:
             return advice.merge_text.split() == one_after_another(self.old.content, self.new.content).split()
@@ -327,7 +328,7 @@ class Ruling(models.Model):
 
     @property
     def decider(self) -> str:
-        """Several rules and the policy may each settle a conflict of one write, and its decision names only one."""
+        """Who made it. A write's decision names only one of the rules, or the policy, that settled its conflicts."""
         return self.rule.name if self.rule else self.decision.actor_name
 
 

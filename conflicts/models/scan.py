@@ -102,7 +102,7 @@ class Scan(UUIDModel, Job):
 
     @property
     def time_left(self) -> timedelta | None:
-        """At its pace so far."""
+        """An estimate from its pace so far. None unless it is making progress."""
         if self.is_under_way and self.done and not self.error:
             return self.time_spent / self.done * (self.total - self.done)
         return None

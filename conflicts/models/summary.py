@@ -46,7 +46,7 @@ class Summary(UUIDModel, Job):
 
     @property
     def status(self) -> str:
-        """A summary never stands on a scan that stopped short, since it would pass over conflicts in silence."""
+        """Follows its scan's. A scan that stopped short fails it, or it would pass over conflicts in silence."""
         if self.scan.is_stopped:
             return ScanStatus.FAILED
         return ScanStatus.RUNNING if self.scan.is_done and not self.finished_at else self.scan.status

@@ -31,7 +31,7 @@ def erase_memory(*, actor: Actor, memory_id: UUID | str) -> Decision:
 
 
 def erase_user(*, actor: Actor, user_id: str) -> Decision | None:
-    """Their memories of every status, the keys pinned to them, and the id itself. None if no memory was left."""
+    """Erase a user's memories and id, and revoke the keys pinned to them. None if no memory was left to erase."""
     actor.require_admin("erase memories")
     if not user_id:
         raise Invalid.field("user_id", "Name the user to erase.")
@@ -63,7 +63,7 @@ def _erase(actor: Actor, memories: Collection[Memory]) -> Decision:
 
 
 def _erase_quotations(memories: Collection[Memory]) -> None:
-    """Everything that quotes these memories or was computed from them."""
+    """Delete or blank everything that quotes these memories or was computed from them."""
     ids = [memory.pk for memory in memories]
     Embedding.objects.filter(memory__in=ids).delete()
     Word.objects.filter(memory__in=ids).delete()
@@ -78,4 +78,4 @@ def _erase_quotations(memories: Collection[Memory]) -> None:
     )
     forget_requests(Receipt.objects.filter(memory__in=ids))
     outbox.redact(ids)
-    daily.forget(ids)
+    daily.forget_prose_about(ids)

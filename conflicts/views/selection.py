@@ -94,7 +94,7 @@ class Selection:
 
     @cached_property
     def query(self) -> str:
-        """To append to an address."""
+        """The query string that carries this selection to another page."""
         return self._query_string(self.tab, self.filters)
 
     @property

@@ -15,7 +15,7 @@ NUMBER = re.compile(r"(#?)([0-9]{1,9})")
 class Named:
     target: Memory | Conflict
     is_also_a_word: bool = False
-    """Then it may be an invoice's number, say, so the page only offers the conflict."""
+    """A memory has these digits too, as an invoice's number, say. Then the page only offers the conflict."""
 
 
 def named_by(text: str, actor: Actor) -> Named | None:

@@ -76,7 +76,7 @@ def _repeaters_of(memories: list[Memory]) -> defaultdict[UUID, list[str]]:
 
 
 def _reason_to_spare(memory: Memory, case: Case) -> str:
-    """The ticks are set before the winner is known, so they have to be safe whichever it is."""
+    """Why a claim starts out unticked, if it does. The winner is not known yet, so this holds whichever it is."""
     conflicts = [conflict for conflict in case.conflicts if memory in conflict.sides]
     if any(memory.is_another_days_event(other) for other in case.memories):
         return "may have happened too"

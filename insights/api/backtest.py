@@ -19,7 +19,7 @@ class DisagreementSerializer(serializers.Serializer):
     conflict = serializers.UUIDField(source="conflict_id")
     number = serializers.IntegerField()
     title = serializers.CharField()
-    policy_would = serializers.CharField(source="policys_choice")
+    policy_would = serializers.CharField(source="replayed_choice")
     reviewer_did = serializers.CharField(source="reviewers_choice")
     review_url = serializers.SerializerMethodField()
 

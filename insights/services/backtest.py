@@ -26,7 +26,7 @@ class Disagreement:
     conflict_id: UUID
     number: int
     title: str
-    policys_choice: Choice
+    replayed_choice: Choice
     reviewers_choice: Choice
 
     @classmethod
@@ -37,8 +37,8 @@ class Disagreement:
 
 
 @dataclass(kw_only=True)
-class Tally:
-    """Counts are of `high` conflicts, except those named for writes."""
+class ReplayCounts:
+    """What a replay came to. Counts are of `high` conflicts, except those named for writes."""
 
     writes: int = 0
     conflicts: int = 0
@@ -76,7 +76,7 @@ class Tally:
 
 
 @dataclass
-class Backtest(Tally):
+class Backtest(ReplayCounts):
     policy: Policy
 
     @property
@@ -93,7 +93,7 @@ class Backtest(Tally):
 
 
 def run_backtest(*, actor: Actor, name: str, workflow: str = "") -> Backtest:
-    """Each write meets the store as it really was, not as this policy would have left it."""
+    """Replay past writes under a policy. Each meets the store as it was, not as this policy would have left it."""
     actor.require_staff("backtest policies")
     backtest = Backtest(Policy(organisation=actor.organisation, name=name, workflow=workflow))
     triage = Triage.of(backtest.policy, list_rules(actor).in_force())

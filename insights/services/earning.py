@@ -32,7 +32,7 @@ class Review:
     decision: Hashable
     """Conflicts that were decided with one click are one piece of evidence."""
     was_automatic: bool = False
-    """Then it counts against a rule that would have chosen otherwise, and for none."""
+    """A policy or a rule settled it. Then it counts against a rule that would choose otherwise, and for none."""
 
 
 @dataclass(frozen=True)

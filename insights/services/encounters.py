@@ -108,7 +108,7 @@ def encounters_in(history: QuerySet[Any]) -> Iterator[Encounter]:
 
 
 def _as_left_by(change: Change, memory: Memory) -> Memory:
-    """An unsaved stand-in. A review may since have widened the real one, or a repeat renewed it."""
+    """An unsaved copy of the memory as this change left it, before any later review or repeat."""
     kept = {field: getattr(memory, field) for field in READ_BY_POLICIES}
     return Memory(**kept, **change.after.as_fields())
 

@@ -42,7 +42,7 @@ class Proposal:
 
 
 def proposals_for(actor: Actor) -> list[Proposal]:
-    """A proposed rule goes last in the list, so it is judged on the conflicts that no present rule takes."""
+    """The rules that past reviews bear out. One would go last, so only conflicts that no rule takes count."""
     rules = list(list_rules(actor))
     triage_in = triage_by_workflow(actor.organisation, [rule for rule in rules if rule.active])
     failed = list(TriageRule.objects.filter(organisation=actor.organisation).exclude(pause_reason=""))

@@ -9,7 +9,7 @@ from memories.models.decision import DecisionQuerySet
 
 
 def reviewers_decisions(actor: Actor) -> DecisionQuerySet:
-    """Those of members and of staff keys. They also write and import, which is not reviewing."""
+    """The decisions of members and of staff keys, less their writes and imports, which are not reviewing."""
     decisions = Decision.objects.filter(organisation=actor.organisation)
     by_staff = decisions.filter(actor_kind__in=[ActorKind.PERSON, ActorKind.KEY], by_agent_key=False)
     return by_staff.exclude(action__in=[Action.WRITE, Action.REPEAT, Action.IMPORT])

@@ -42,7 +42,7 @@ class LeftAlone:
 
 @dataclass(frozen=True)
 class Rollback:
-    """Each list is newest first."""
+    """What a rollback does, or would do. Each list is newest first."""
 
     reverted: list[Decision]
     moves: list[Move]
@@ -176,7 +176,7 @@ def _leading_to_bad_links(rewind: Rewind) -> list[tuple[Change, Decision]]:
 
 
 def _wholly_reverted(heads: Mapping[Decision, Decision], *, staying: Collection[Decision]) -> list[Decision]:
-    """Newest first. A bulk action or an import stands while any part of it does."""
+    """The decisions of which nothing stays, newest first. A bulk action or an import stands while a part does."""
     reverted, still_causes = [], set()
     for decision in reversed(list(heads)):
         if heads[decision] in staying or decision.pk in still_causes:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.actors import Actor
 from conflicts.models import Choice
-from insights.services.backtest import Tally, choices_under
+from insights.services.backtest import ReplayCounts, choices_under
 from insights.services.encounters import Encounter, encounters_in, past_conflicts
 from memories.models import CheckState, Status
 from policies.models import TriageRule
@@ -20,7 +20,7 @@ MAX_REPLAYED = 2000
 
 
 @dataclass
-class RuleBacktest(Tally):
+class RuleBacktest(ReplayCounts):
     """`conflicts` and `writes` are those that would have come to this rule."""
 
     rule: TriageRule
@@ -33,7 +33,7 @@ class RuleBacktest(Tally):
 
 
 def backtest_rule(*, actor: Actor, rule: TriageRule) -> RuleBacktest:
-    """`rule` need be neither saved nor active."""
+    """Replay past conflicts with this rule among the others. It need be neither saved nor active."""
     others = list_rules(actor).in_force().exclude(pk=rule.pk)
     # It goes after a rule in its position only if it is moving down.
     was_at = list_rules(actor).filter(pk=rule.pk).values_list("position", flat=True).first()

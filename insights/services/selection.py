@@ -21,17 +21,17 @@ SUGGESTIONS = 50
 
 @dataclass(frozen=True)
 class Selection:
-    """Exactly one of the first four, or a rule's name. The window includes both of its ends."""
+    """Whose decisions: exactly one agent, policy, rule, reviewer or import. The window includes both its ends."""
 
     agent: str = ""
     policy: str = ""
+    rule: str = ""
     reviewer: str = ""
     import_id: UUID | None = None
     workflow: str = ""
     user_id: str = ""
     since: datetime | None = None
     until: datetime | None = None
-    rule: str = ""
 
     def __post_init__(self) -> None:
         if sum(map(bool, [self.agent, self.policy, self.rule, self.reviewer, self.import_id])) != 1:
@@ -56,7 +56,7 @@ def import_decisions(actor: Actor) -> DecisionQuerySet:
 
 
 def described(selection: Selection, *, actor: Actor) -> str:
-    """An import goes by its place in the log, since its file's name may be erased."""
+    """The selection in words. An import goes by its place in the log, since its file's name may be erased."""
     if selection.import_id:
         return f"the import in decision {find(import_decisions(actor), selection.import_id).number}"
     return str(selection)

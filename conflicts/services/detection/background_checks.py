@@ -65,7 +65,7 @@ def _take_turn() -> bool:
 
 
 def go_on_unless_checks_wait(task: str) -> None:
-    """For a scan or an import, after a turn. While writes wait for their checks, it gets only the sweep's turns."""
+    """Ask for a scan's or an import's next turn. While writes wait for checks, it gets only the sweep's turns."""
     if not _due_checks().exists():
         nudge(task)
 
@@ -80,7 +80,7 @@ def _organisations_with_due_checks() -> list[UUID]:
 
 
 def _run_for_a_while(organisation: UUID) -> bool:
-    """False if none of its checks is due."""
+    """Run one organisation's due checks until its time is up. False if none was due."""
     deadline, has_run = time.monotonic() + ORGANISATION_SECONDS, False
     while (not has_run or time.monotonic() < deadline) and _run_next(organisation):
         has_run = True
@@ -134,11 +134,12 @@ def _unknown_rivals(memory: Memory) -> QuerySet[Memory]:
 
 
 def _earlier_rivals(memory: Memory) -> QuerySet[Memory]:
-    """Later arrivals make the comparison themselves, so a backlog ends as prompt checks would have."""
+    """Those that arrived first. Later ones have their own checks, so a backlog ends as prompt checks would have."""
     return _unknown_rivals(memory).filter(created_at__lte=memory.created_at)
 
 
 def _apply_triage(pending: PendingCheck, triage: Triage) -> Fate:
+    """Carry out what the rules and the policy make of a checked memory's open conflicts."""
     memory, cause = pending.memory, pending.cause
     conflicts = Conflict.objects.involving([memory]).open().high().with_sides()
     if not memory.is_held:
@@ -176,6 +177,7 @@ def _apply_triage(pending: PendingCheck, triage: Triage) -> Fate:
 
 
 def _hand_to_reviewer(pending: PendingCheck, comparison: Comparison, triage: Triage) -> list[Judgement]:
+    """A stand-in finding that puts a held write in the queue, if no judge can read it or its check keeps failing."""
     if not comparison.memory.is_held:
         return []
     if comparison.has_failed and pending.attempts >= ATTEMPTS_BEFORE_REVIEW:

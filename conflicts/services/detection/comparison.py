@@ -65,7 +65,7 @@ class Judgement:
 
     @property
     def clash(self) -> Clash:
-        """For a write that is being made, which is the new memory."""
+        """The finding as triage sees it. Only for a write that is being made, which is the new memory."""
         return Clash(
             self.other,
             rival_says_more=self.other_extent.says_more,
@@ -79,7 +79,7 @@ class Judgement:
 
     @property
     def advice(self) -> Advice:
-        """For a dry check, where the compared memory is the new one."""
+        """The judge's advice, sparing what is undisputed. Only where the compared memory is the new one."""
         found = self.finding
         given = Advice(found.recommendation, found.reason, found.merge_text, found.partial)
         return sparing_undisputed(
@@ -160,7 +160,7 @@ class Comparison:
         return self.state in (CheckState.DONE, CheckState.DEGRADED)
 
     def _is_up_to_date(self) -> bool:
-        """Under the lock, where the search is repeated only for a text of one passage."""
+        """Whether every present candidate is judged. It runs under the lock, so a long text is not searched again."""
         if self._is_judging and self.vectors is not None and len(self.vectors) > 1:
             return not self._may_have_other_candidates(self.vectors)
         self._search()

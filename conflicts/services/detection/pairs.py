@@ -44,7 +44,7 @@ def still_to_review(conflicts: Sequence[Conflict]) -> list[Conflict]:
 
 
 def in_high_conflict_with(memory: Memory) -> Q:
-    """Judging these again would change nothing, and they would take the places of rivals that are not known yet."""
+    """Its known rivals. Judging them again would change nothing, and would crowd out those not known yet."""
     as_old, as_new = memory.conflicts_as_old.high(), memory.conflicts_as_new.high()
     return Q(pk__in=as_old.values("new")) | Q(pk__in=as_new.values("old"))
 

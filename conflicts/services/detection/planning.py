@@ -35,7 +35,7 @@ def plan_repeat(write: Memory, triage: Triage) -> Plan | None:
 
 
 def plan_write(comparison: Comparison, triage: Triage) -> Plan:
-    """The caller holds the lock, and the comparison is up to date."""
+    """The plan for a write that has been compared. The caller holds the lock, and the comparison is up to date."""
     write = comparison.memory
     if plan := plan_repeat(write, triage):
         return plan

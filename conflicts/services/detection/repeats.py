@@ -42,7 +42,7 @@ def find_twin(write: Memory, triage: Triage) -> Twin | None:
 
 
 def _rules_let_through(write: Memory, twin: Memory, blocked_by: Decision, triage: Triage) -> bool:
-    """Rules go by who writes, so what stopped the twin need not stop the write. A reviewer's word does."""
+    """Whether the write passes where its twin was stopped, since rules go by who writes. A reviewer's no stands."""
     if not triage.rules or not (twin.is_held or blocked_by.actor_kind in AUTOMATIC):
         return False
     clashes = standing_clashes(twin, Conflict.objects.involving([twin]).high().with_sides())
@@ -50,6 +50,7 @@ def _rules_let_through(write: Memory, twin: Memory, blocked_by: Decision, triage
 
 
 def _is_about_another_time(write: Memory, twin: Memory) -> bool:
+    """Whether the same words are said of another day or period, and so are another fact."""
     if (write.event_day or twin.event_day) and write.stated_on != twin.stated_on:
         return True
     if write.valid_from != twin.valid_from if write.valid_from else twin.is_yet_to_begin:
@@ -62,7 +63,7 @@ def _is_about_another_time(write: Memory, twin: Memory) -> bool:
 
 
 def _asks_for_more(write: Memory, twin: Memory) -> bool:
-    """The same text, but now meant to replace a memory that is still there, or the twin's own metadata."""
+    """Whether the write would also replace something: a memory that is still there, or the twin's metadata."""
     target = find_target(write)
     has_other_metadata = bool(write.metadata) and write.metadata != twin.metadata
     if target == twin or (has_other_metadata and write.fact_key and twin.is_live):

@@ -42,7 +42,7 @@ def require_target(draft: Memory) -> Memory | None:
 
 
 def end_before_later_holder(draft: Memory) -> None:
-    """A write says nothing of a holder of its key that had yet to begin when it was said, so it ends there."""
+    """End a draft where a later holder of its key begins, since it says nothing of what came after it."""
     if draft.fact_key and not (draft.valid_to or draft.period.begins_after(draft.stated_at)):
         begins_later = Q(valid_from__gt=draft.stated_at)
         # The allowance keeps writes that merely race each other from counting as a backfill.
@@ -58,7 +58,7 @@ def without_own_targets(memories: QuerySet[Memory], write: Memory) -> QuerySet[M
 
 
 def explicit_update(write: Memory, *, successor: Memory) -> dict[Memory, State]:
-    """An author's request to replace a memory of its own takes effect when the write gets through, not before."""
+    """The new states of the author's own memories that a write asked to replace, for when it gets through."""
     if write.has_lapsed or not (own := _own_targets(write)):
         return {}
     return {target: target.state.replaced_by(successor) for target in Memory.objects.active().filter(own)}
@@ -73,7 +73,7 @@ def later_holder(write: Memory) -> Memory | None:
 
 
 def may_share_key(write: Memory, twin: Memory) -> bool:
-    """Under another key, the same words are another fact. Only its author can give a memory a key that it lacks."""
+    """Whether their keys allow a repeat. Another key is another fact, and only its author can add a key."""
     if not write.fact_key or twin.fact_key == write.fact_key or tag_for(write.fact_key) in twin.tags:
         return True
     has_key = twin.fact_key or any(tag.startswith(("fact:", "fact#")) for tag in twin.tags)

@@ -55,7 +55,7 @@ class WriteResult:
 
     @cached_property
     def conflicts(self) -> list[Conflict]:
-        """The `high` ones first. A fact that is much disputed and often repeated would have no bound on its own."""
+        """The memory's conflicts, `high` ones first. A repeat lists only a few, since they can pile up for ever."""
         if not self.touches_others:
             return []
         conflicts = self._conflicts().with_sides().order_by(Differs(F("severity"), Value(Severity.HIGH)), "number")

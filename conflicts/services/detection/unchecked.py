@@ -15,7 +15,7 @@ def held_as_unreadable(comparison: Comparison, triage: Triage) -> list[Judgement
 
 
 def beside_its_nearest(comparison: Comparison, *, because: str) -> list[Judgement]:
-    """Nothing if the write already waits on a conflict, or if there is no memory for it to contradict."""
+    """A stand-in finding against its nearest rival. None if it already waits on a conflict, or has no rival."""
     memory = comparison.memory
     conflicts = Conflict.objects.involving([memory])
     if conflicts.filter(holds_write=True).exists():

@@ -27,7 +27,7 @@ from policies.triage import Triage
 
 
 def write_memory(*, actor: Actor, idempotency_key: IdempotencyKey | None = None, **fields: Any) -> WriteResult:
-    """`fields` are Memory fields, with `supersedes` as an id."""
+    """Store a memory as the rules and the policy allow. `fields` are Memory fields, with `supersedes` as an id."""
     actor.require_writer("write memories")
     author, memory = draft_memory(actor, **fields)
     triage = triage_for(author.organisation, memory.workflow)

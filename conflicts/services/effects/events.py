@@ -73,7 +73,7 @@ def rule_paused(rule: TriageRule) -> None:
 
 
 def _imports_reverted_by(decision: Decision) -> set[UUID]:
-    """Rows that came without an event leave without one."""
+    """The imported memories that this undo or rollback takes away. They came without an event, and so leave."""
     if decision.action not in REVERSING_ACTIONS:
         return set()
     imported = Change.objects.filter(decision__action=Action.IMPORT, decision__reversals__undo=decision)

@@ -27,7 +27,7 @@ def send_notices(decision: Decision, changes: Sequence[Change]) -> None:
 
 
 def notify_late_readers() -> None:
-    """A recall takes no lock, so it can return a memory that a decision is retiring, and be recorded too late."""
+    """Tell the readers whom a decision missed. A recall takes no lock, so its reading can be recorded late."""
     told = Notice.objects.filter(
         memory=OuterRef("memory"), agent=OuterRef("agent"), decision=OuterRef(OuterRef("decision"))
     )
@@ -63,7 +63,7 @@ def _news_of(decision: Decision, changes: Sequence[Change]) -> list[News]:
 
 
 def _reason(decision: Decision, change: Change) -> Reason | None:
-    """None where there is nothing to tell: the reply to a write says how it ended, and a memory shows its expiry."""
+    """Why agents are told of a change. None for a write, whose reply says it, or an expiry that they could see."""
     if change.is_creation or not change.is_effective:
         return None
     if _is_only_hidden(change):

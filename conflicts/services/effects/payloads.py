@@ -98,7 +98,7 @@ def rule_paused(rule: TriageRule) -> Message:
 
 
 def _extents(write: Memory, conflict: Conflict) -> Payload:
-    """Nothing if all of both is in dispute, which is all that AgentMem's shape knows of."""
+    """The keys that describe a partial conflict. A whole one gets none, and so keeps AgentMem's shape."""
     if not (conflict.old_says_more or conflict.new_says_more):
         return {}
     spans = {"span": conflict.span_of(conflict.other_side(write)), "blockedSpan": conflict.span_of(write)}

@@ -42,7 +42,7 @@ class BulkReport:
     waiting: list[Memory] = field(default_factory=list)
     """Held writes that were not selected, and that are left with nothing to wait for."""
     stamp: str = ""
-    """With a preview's, the action does what that preview showed, or nothing."""
+    """A preview's stamp. Sent back, it makes the action do what that preview showed, or nothing."""
 
     @property
     def decided(self) -> int:
@@ -58,7 +58,7 @@ def resolve_in_bulk(
     preview: bool = False,
     stamp: str = "",
 ) -> BulkReport:
-    """A preview does the real work and rolls it back, so it allows for items that settle each other."""
+    """Decide each conflict in turn. A preview does so too and rolls back, since items can settle each other."""
     actor.require_reviewer("decide conflicts")
     if not 0 < len(conflict_ids) <= MAX_ITEMS:
         raise Invalid(f"Select between 1 and {MAX_ITEMS} conflicts.")

@@ -12,7 +12,7 @@ from conflicts.models import Conflict, Ruling
 from memories.models import Action, Decision
 
 # From a ruling to the decisions that are about it: the one that made it, its bulk action, and an undo of either.
-ROUTES = {
+PATHS_TO_DECISIONS = {
     "decision": Q(),
     "decision__cause": Q(decision__cause__action=Action.BULK),
     "decision__reversals__undo": Q(),
@@ -40,8 +40,8 @@ def entries_for(decisions: Iterable[Decision], *, actor: Actor) -> list[Entry]:
     readable = readable.only("choice", "not_a_conflict", "conflict__number", "conflict__title")
     ids = [decision.pk for decision in decisions]
     first, *others = (
-        readable.filter(condition, **{f"{route}__in": ids}).annotate(entry=F(route))
-        for route, condition in ROUTES.items()
+        readable.filter(condition, **{f"{path}__in": ids}).annotate(entry=F(path))
+        for path, condition in PATHS_TO_DECISIONS.items()
     )
     rulings: defaultdict[UUID, dict[int, Ruling]] = defaultdict(dict)
     for ruling in first.union(*others, all=True):
@@ -52,5 +52,5 @@ def entries_for(decisions: Iterable[Decision], *, actor: Actor) -> list[Entry]:
 def about_conflict(decisions: QuerySet[Decision], number: int) -> QuerySet[Decision]:
     organisation = decisions.order_by().values("organisation")[:1]
     rulings = Ruling.objects.filter(conflict__organisation=organisation, conflict__number=number)
-    ways = (Q(pk__in=rulings.filter(condition).values(route)) for route, condition in ROUTES.items())
+    ways = (Q(pk__in=rulings.filter(condition).values(path)) for path, condition in PATHS_TO_DECISIONS.items())
     return decisions.filter(Q(*ways, _connector=Q.OR))

@@ -52,7 +52,7 @@ class Overview:
     decision_times: dict[str, int]
     median_decision_time: timedelta | None
     settled_by_policy: int
-    """Or by a rule."""
+    """Counts those that a rule settled too."""
     rules_record: Record
     agents: list[tuple[str, str, int]]
     workflows: list[tuple[str, int]]

@@ -133,6 +133,7 @@ def with_change_at(
 
 
 def plan_choices(choices: Mapping[Conflict, str], replacement: Memory) -> dict[Memory, State]:
+    """The state that these choices leave each memory in. `replacement` is used only by `manual`."""
     states: dict[Memory, State] = {}
     beaten: dict[Memory, list[Memory]] = {}
     for conflict, choice in choices.items():
@@ -162,6 +163,7 @@ def plan_keep_one(winner: Memory, losers: Iterable[Memory]) -> dict[Memory, Stat
 
 
 def releasing(held: Memory) -> dict[Memory, State]:
+    """The states that let a held write into recall, with the replacements that it asked for."""
     if held.has_lapsed:
         return {}
     return explicit_update(held, successor=held) | {held: held.state.moved_to(Status.ACTIVE)}
@@ -195,7 +197,7 @@ def _outcome(conflict: Conflict, choice: str, replacement: Memory) -> dict[Memor
 
 
 def _period_before_policy(conflict: Conflict, side: Memory) -> Period:
-    """A policy ends a loser whose successor has yet to begin, and an overturn takes that back."""
+    """The side's period, less any end that a policy gave it as the loser, which an overturn takes back."""
     if side.valid_to and conflict.ruling and conflict.settled_by_policy:
         change = conflict.ruling.decision.changes.filter(memory=side).first()
         return change.before.period if change else side.period
@@ -203,7 +205,7 @@ def _period_before_policy(conflict: Conflict, side: Memory) -> Period:
 
 
 def _widened(state: State, losers: list[Memory]) -> State:
-    """Whoever could recall a loser must be able to recall the winner. Nobody could recall a held one."""
+    """The winner's state, reaching all who could recall a loser. Nobody could recall a held one."""
     return replace(state, reach=Reach.spanning([state.reach, *(loser.reach for loser in losers if loser.is_active)]))
 
 

@@ -91,7 +91,7 @@ def claim(case: list[Conflict], *, actor: Actor) -> None:
 
 
 def case_of(conflict: Conflict) -> list[Conflict]:
-    """The conflict, and then the others of its case. In a huge one, the newest conflicts still name every claim."""
+    """The conflict, and then the others of its case. Of a huge one only the newest, which name every memory."""
     others = Conflict.objects.filter(in_case_of(conflict)).exclude(pk=conflict.pk).with_sides().order_by("-number")
     return [conflict, *reversed(others[:MAX_SHOWN])] if conflict.case else [conflict]
 

@@ -26,7 +26,7 @@ class RecentDecision:
 
 
 def recent_decisions(actor: Actor) -> list[RecentDecision]:
-    """Those that can still be undone, newest first."""
+    """The reviewer's last decisions that can still be undone, newest first."""
     decisions = Decision.objects.standing().filter(organisation=actor.organisation, user=actor.user, cause=None)
     # An import is rolled back on its own page, which shows how much that takes away. Here one key would do it.
     undoable = decisions.exclude(action__in=[*REVERSING_ACTIONS, Action.ERASE, Action.IMPORT]).order_by("-number")

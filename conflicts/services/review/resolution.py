@@ -85,7 +85,7 @@ def resolve_conflict(
         if expire:
             states = plans.expiring_losers(states)
         decision = decision_log.apply(actor=actor, action=Action(action), states=states, note=note, cause=cause)
-        _rule(choices, decision, not_a_conflict=not_a_conflict)
+        _record_rulings(choices, decision, not_a_conflict=not_a_conflict)
     return decision
 
 
@@ -114,7 +114,7 @@ def keep_one(
             actor=actor, action=Action.KEEP_ONE, states=plans.plan_keep_one(winner, losers), note=note
         )
         won = [c for c in conflicts if winner in c.sides and c.other_side(winner) in losers]
-        _rule({conflict: conflict.choice_keeping(winner) for conflict in won}, decision)
+        _record_rulings({conflict: conflict.choice_keeping(winner) for conflict in won}, decision)
     return decision
 
 
@@ -142,7 +142,7 @@ def split_off(
         for held in [side for side in states if side.is_held and not holding.involving([side]).exists()]:
             states |= plans.releasing(held)
         decision = decision_log.apply(actor=actor, action=Action.KEEP_BOTH, states=states, note=note)
-        _rule(dict.fromkeys(across, Choice.KEEP_BOTH), decision, not_a_conflict=True)
+        _record_rulings(dict.fromkeys(across, Choice.KEEP_BOTH), decision, not_a_conflict=True)
     return decision
 
 
@@ -150,11 +150,11 @@ def remove_what_is_left(*, actor: Actor, conflict: Conflict, note: str, cause: D
     """`remove_both` for a conflict that an earlier item of the same bulk action has closed. It holds the lock."""
     states = {side: side.state.moved_to(Status.REMOVED) if side.is_live else side.state for side in conflict.sides}
     decision = decision_log.apply(actor=actor, action=Action.REMOVE_BOTH, states=states, note=note, cause=cause)
-    _rule({conflict: Choice.REMOVE_BOTH}, decision)
+    _record_rulings({conflict: Choice.REMOVE_BOTH}, decision)
     return decision
 
 
-def _rule(choices: Mapping[Conflict, str], decision: Decision, *, not_a_conflict: bool = False) -> None:
+def _record_rulings(choices: Mapping[Conflict, str], decision: Decision, *, not_a_conflict: bool = False) -> None:
     Ruling.objects.bulk_create(
         Ruling(
             conflict=conflict,

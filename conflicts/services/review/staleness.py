@@ -14,7 +14,7 @@ Shown = Mapping[UUID, str]
 
 
 def stamp_of(conflict: Conflict) -> str:
-    """The same again after a decision is undone, and untouched by repeats, which come all the time."""
+    """Changes with the conflict's ruling and its sides' states. An undo restores it, and a repeat leaves it."""
     return f"{conflict.ruling_id or 0}-{_digest([conflict.status, *(side.state.standing for side in conflict.sides)])}"
 
 
@@ -27,7 +27,7 @@ def stamp_of_surroundings(conflicts: Collection[Conflict], *, with_advice: bool)
 
 
 def require_as_shown(actor: Actor, shown: Shown, *, deciding: Collection[Conflict] = ()) -> None:
-    """The caller holds the lock, and has read `deciding` under it."""
+    """Refuse if a shown conflict has changed, or one of `deciding`, read under the lock, was not shown."""
     conflicts = [conflict for conflict in deciding if conflict.pk in shown]
     if others := shown.keys() - {conflict.pk for conflict in conflicts}:
         conflicts += Conflict.objects.visible_to(actor).filter(pk__in=others).select_related("old", "new")
@@ -48,6 +48,7 @@ def who_decided(ruling: Ruling) -> str:
 
 
 def overtaken(message: str, memories: Collection[Memory]) -> WrongState:
+    """A refusal that names the last decision to change any of these memories."""
     last = Decision.objects.filter(pk__in=Change.objects.filter(memory__in=memories).values("decision")).latest(
         "number"
     )

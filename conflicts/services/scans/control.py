@@ -52,7 +52,7 @@ def scan_import(*, actor: Actor, decision: Decision) -> Scan:
 
 
 def cancel_scan(*, actor: Actor, scan_id: UUID | str) -> Scan:
-    """What it has found so far stays."""
+    """Stop a scan. What it has found so far stays."""
     actor.require_reviewer("cancel scans")
     with decision_log.locked(actor.organisation):
         scan = find(list_scans(actor).select_for_update(), scan_id)

@@ -47,7 +47,7 @@ class Coverage:
 
     @property
     def fields(self) -> dict[str, Any]:
-        """Of the scan or the summary that covers this."""
+        """The field values of the scan or the summary that covers this."""
         return {name: value for name, value in vars(self).items() if name not in ("viewer", "imported_by")}
 
     def require_begun(self) -> None:

@@ -51,7 +51,7 @@ def run_due_scans() -> None:
 
 
 def take_turn(among: QuerySet[Scan]) -> bool:
-    """False if none of these is due."""
+    """Work on the next due scan among these for one batch. False if none is due."""
     # The attempt is counted beforehand, so that a turn which kills its worker is not repeated for ever.
     under_way = among.filter(status__in=UNDER_WAY).select_related("organisation")
     with lease_next(under_way, status=ScanStatus.RUNNING, attempts=F("attempts") + 1) as scan:

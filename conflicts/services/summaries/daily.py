@@ -47,7 +47,7 @@ def write_due_summaries() -> None:
 
 
 def write_next(among: QuerySet[Summary]) -> bool:
-    """False if none of these is due."""
+    """Write the next due summary among these. False if none is due."""
     with lease_next(among.filter(finished_at=None, scan__status=ScanStatus.DONE)) as summary:
         if not summary:
             return False
@@ -65,7 +65,7 @@ def write_next(among: QuerySet[Summary]) -> bool:
         return True
 
 
-def forget(memory_ids: Collection[UUID]) -> None:
+def forget_prose_about(memory_ids: Collection[UUID]) -> None:
     """Delete the prose that may tell of erased memories, and have it written again. The caller holds the lock."""
     telling = Summary.objects.filter(quoted__overlap=list(memory_ids))
     if telling.update(prose="", prose_model="", quoted=[], due_at=timezone.now(), lease=None, finished_at=None):

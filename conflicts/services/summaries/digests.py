@@ -89,7 +89,7 @@ def excerpt(text: str) -> str:
 
 
 def prose_for(summary: Summary, viewer: Actor) -> str:
-    """Nothing, if it was written from a memory that the viewer may not read."""
+    """The summary's prose, or nothing if it was written from a memory that the viewer may not read."""
     unreadable = Memory.objects.filter(pk__in=summary.quoted).exclude(access.readable_by(viewer))
     return summary.prose if access.reads_everything(viewer) or not unreadable.exists() else ""
 

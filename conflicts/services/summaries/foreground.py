@@ -31,7 +31,7 @@ def run_until_done(job: Scan | Summary) -> None:
 
 
 def _take_turn(scan: Scan) -> bool:
-    """False if a worker has the turn, or the judge is busy with writes."""
+    """Scan one batch or write the summary. False if a worker has the turn, or the judge is busy with writes."""
     if lanes.checks().has_a_queue:
         return False
     try:

@@ -42,7 +42,7 @@ class Narrative:
 
 
 def write_narrative(coverage: Coverage) -> Narrative:
-    """Empty if no writer is chosen or it fails: the digest is a whole summary without it."""
+    """Have a model tell of the day. Empty if none is chosen or it fails: the digest is a summary without it."""
     if settings.SUMMARY_WRITER not in PROVIDERS:
         return Narrative()
     digest = digest_of(coverage, limit=ITEMS_IN_PROMPT)

@@ -26,7 +26,7 @@ def conflict_at(coverage: Coverage, index: int) -> Conflict:
 
 
 def _numbers(coverage: Coverage) -> list[int]:
-    """Numbers only count up, and an entry keeps its place while the agent may not read it, so no index shifts."""
+    """The numbers of the report's conflicts, including those that the agent may not read, so no index shifts."""
     return list(coverage.all_conflicts().order_by("number").values_list("number", flat=True))
 
 

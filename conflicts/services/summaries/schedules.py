@@ -24,7 +24,7 @@ def get_schedule(actor: Actor) -> Schedule:
 def set_schedule(
     *, actor: Actor, enabled: bool | None = None, time: datetime.time | None = None, time_zone: str = ""
 ) -> Schedule:
-    """Whatever is left out stays as it is."""
+    """Change the schedule. Whatever is left out stays as it is."""
     actor.require_admin("change the schedule")
     if time_zone and time_zone not in time_zones():
         raise Invalid.field("time_zone", "Give a name from the time zone database, such as Europe/Berlin or UTC.")

@@ -30,7 +30,7 @@ def draw_spot_checks(rulings: Iterable[Ruling]) -> None:
 
 
 def answer_spot_check(*, actor: Actor, conflict_id: UUID | str, agreed: bool, shown: Shown | None = None) -> SpotCheck:
-    """It changes no memory. Reviewers can change their own answers, and nobody else's."""
+    """Record whether a reviewer agrees with a rule. It changes no memory, and only its author can change it."""
     actor.require_reviewer("answer spot checks")
     with decision_log.locked(actor.organisation):
         conflict = find(Conflict.objects.visible_to(actor).with_sides(), conflict_id)
@@ -48,5 +48,5 @@ def answer_spot_check(*, actor: Actor, conflict_id: UUID | str, agreed: bool, sh
 
 
 def spot_check_of(conflict: Conflict) -> SpotCheck | None:
-    """Only while the rule's decision stands."""
+    """The conflict's spot check, for as long as the rule's decision stands."""
     return getattr(conflict, "spot_check", None) if conflict.ruling and conflict.ruling.rule_id else None

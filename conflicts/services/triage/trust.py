@@ -27,12 +27,15 @@ FEWEST_TO_PAUSE = 3
 
 @dataclass(frozen=True)
 class Record:
-    """Only spot checks are a fair sample: of any other decision, reviewers speak only to overturn it."""
+    """What reviewers made of a rule's decisions.
+
+    Agreement counts only spot checks, the one fair sample: of any other decision, reviewers speak only to overturn it.
+    """
 
     agreed: int
     disagreed: int
     overturned: int
-    """Or undone, whether or not it was drawn."""
+    """Decisions that were overturned or undone, whether or not they were drawn for a spot check."""
 
     @property
     def checked(self) -> int:
@@ -49,7 +52,7 @@ def is_below_bound(opinions: Sequence[bool]) -> bool:
 
 
 def has_lost_trust(opinions: Sequence[bool]) -> bool:
-    """`opinions` say whether a reviewer agreed, oldest first."""
+    """Whether the latest of these answers would pause a rule. Each is whether a reviewer agreed, oldest first."""
     return is_below_bound(opinions[-RECENT_CHECKS:])
 
 
@@ -75,7 +78,7 @@ def record_of_all_rules(actor: Actor, *, since: datetime) -> Record:
 
 
 def pause_distrusted_rules(conflicts: Sequence[Conflict] | QuerySet[Conflict]) -> None:
-    """Call it, under the lock, when a reviewer has had a say on these conflicts."""
+    """Pause the rules behind these conflicts that have lost trust. Call it under the lock, after a review."""
     for rule in TriageRule.objects.in_force().filter(rulings__conflict__in=conflicts).distinct():
         rulings = rulings_on_record(rule)
         latest = _with_opinions(rulings).order_by("-pk")[:RECENT_DECISIONS]
