@@ -59,7 +59,7 @@ class IdempotencyKey:
     def require_same_batch(self, actor: Actor, items: Sequence[Fields]) -> None:
         """Refuse a batch before any of it is written, if this key stands for another to one of its agents and users."""
         owners = [(actor.agent or item.get("agent", ""), actor.end_user or item.get("user_id", "")) for item in items]
-        keys_of = defaultdict(list)
+        keys_of: defaultdict[str, list[str]] = defaultdict(list)
         for agent, user in set(owners):
             keys_of[agent] += (self.for_item(place)._stored_for(user) for place in range(MAX_BATCH))
         theirs = Q(*(Q(agent=agent, key__in=_spellings(*keys)) for agent, keys in keys_of.items()), _connector=Q.OR)
