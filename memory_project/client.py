@@ -39,7 +39,7 @@ class Client(Tiebreak):
     def write(self, memory: dict[str, Any]) -> dict[str, Any]:
         """A write that the policy blocked is an answer too: its reply has a `policy`."""
         options = {"json": memory, "headers": {"Idempotency-Key": uuid4().hex}}
-        return self._send(Call("POST", "/api/memories", options, may_be_blocked=True)).json()
+        return self._send(Call("POST", "/api/memories", options, may_be_blocked=True)).body
 
     def _error(self, response: httpx2.Response) -> ApiError:
         error = super()._error(response)

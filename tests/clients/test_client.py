@@ -186,6 +186,13 @@ def test_a_blocked_write_is_an_error_to_a_plain_request(client, api):
         client.request("POST", "/api/memories", json={"content": "deadline is Sunday", "agent": "ada"})
 
 
+def test_a_query_in_the_path_is_kept_beside_other_parameters(site, api):
+    for user in ("ann", "bob"):
+        api.write(f"{user} is away", user_id=user)
+    with Tiebreak(site, api.secret) as client:
+        assert [row["content"] for row in client.each("/api/memories?user_id=ann", status="active")] == ["ann is away"]
+
+
 def test_a_missing_setting_is_named(monkeypatch):
     monkeypatch.delenv("TIEBREAK_API_KEY", raising=False)
     with pytest.raises(NotConfigured, match="TIEBREAK_API_KEY"):

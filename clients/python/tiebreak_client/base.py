@@ -10,7 +10,7 @@ from uuid import UUID, uuid4
 
 import httpx2
 
-from tiebreak_client.calls import Call, Waiting, acting_as, retry_after
+from tiebreak_client.calls import Answer, Call, Waiting, acting_as, retry_after
 from tiebreak_client.errors import ApiError, ClientError, NotConfigured, Unreachable
 from tiebreak_client.fields import Id, ListFilters, RecallFields, WriteFields, on_the_wire
 
@@ -90,8 +90,9 @@ class BaseClient:
     @contextmanager
     def _sending(self, call: Call) -> Iterator[dict[str, Any]]:
         """Gives httpx2's arguments for the call, and turns its errors into ours."""
-        params = {name: value for name, value in call.options.get("params", {}).items() if value is not None}
+        given = {name: value for name, value in call.options.get("params", {}).items() if value is not None}
         try:
+            params = httpx2.URL(call.path).params.merge(given)  # httpx2 would drop the path's own query for them.
             yield call.options | {"method": call.method, "url": call.path, "params": params or None}
         except httpx2.RequestError as error:
             cause = str(error).rstrip(".") or type(error).__name__
@@ -99,14 +100,14 @@ class BaseClient:
         except UnicodeEncodeError:
             raise ClientError("The text is not valid UTF-8.") from None
 
-    def _accepted(self, call: Call, response: httpx2.Response) -> httpx2.Response:
-        """The response, if it is an answer in JSON."""
+    def _answer_in(self, call: Call, response: httpx2.Response) -> Answer:
+        """Raises for a refusal, and for what is not JSON."""
         try:
             body = response.json() if response.content else None
         except ValueError:
             raise self._error(response) from None
         if response.is_success or (call.may_be_blocked and response.status_code == 409 and "policy" in (body or {})):
-            return response
+            return Answer(body, retry_after(response))
         raise self._error(response)
 
     def _pause_after(self, call: Call, error: ClientError, attempt: int) -> float:

@@ -54,6 +54,15 @@ class Call:
         return self.with_params(**httpx2.URL(page["next"]).params)
 
 
+@dataclass(frozen=True)
+class Answer:
+    """A response that is no error."""
+
+    body: Any
+    """Its JSON, or None if it has no body."""
+    retry_after: int | None
+
+
 class Waiting:
     """A wait for the decision on a held write, which may take many requests."""
 
@@ -63,11 +72,11 @@ class Waiting:
     def next_call(self) -> Call:
         return self._reading.with_params(wait=math.ceil(min(self._left, LONGEST_WAIT)))
 
-    def pause_after(self, response: httpx2.Response) -> float | None:
-        """None when the wait is over."""
-        if response.json()["status"] != "held" or not self._left:
+    def pause_after(self, answer: Answer) -> float | None:
+        """The seconds until the next request, or None when the wait is over."""
+        if answer.body["status"] != "held" or not self._left:
             return None
-        return min(retry_after(response) or 1, self._left)
+        return min(answer.retry_after or 1, self._left)
 
     @property
     def _left(self) -> float:

@@ -7,7 +7,7 @@ from typing import Any, Self, Unpack
 import httpx2
 
 from tiebreak_client.base import BaseClient
-from tiebreak_client.calls import Call
+from tiebreak_client.calls import Answer, Call
 from tiebreak_client.errors import ClientError
 from tiebreak_client.fields import Id, ListFilters, RecallFields, WriteFields
 from tiebreak_client.replies import Check, Json, Memory, Notice, WriteReply
@@ -32,22 +32,22 @@ class Tiebreak(BaseClient):
 
     def remember(self, content: str, *, idempotency_key: str | None = None, **fields: Unpack[WriteFields]) -> Write:
         """Write a memory. The policy may hold or refuse it, so look at the result."""
-        return Write(self._send(self._remembering(content, idempotency_key, fields)).json(), self, fields.get("agent"))
+        return Write(self._send(self._remembering(content, idempotency_key, fields)).body, self, fields.get("agent"))
 
     def check(self, content: str, **fields: Unpack[WriteFields]) -> Check:
         """Find what a write would come to, and what it would conflict with. Stores nothing."""
-        return Check.read(self._send(self._checking(content, fields)).json())
+        return Check.read(self._send(self._checking(content, fields)).body)
 
     def recall(self, query: str, **fields: Unpack[RecallFields]) -> list[Memory]:
         """Search what is true now by words and meaning, best first."""
-        return [Memory.read(hit) for hit in self._send(self._recalling(query, fields)).json()["results"]]
+        return [Memory.read(hit) for hit in self._send(self._recalling(query, fields)).body["results"]]
 
     def memory(self, memory_id: Id, *, agent: str | None = None, user_id: str | None = None, wait: float = 0) -> Memory:
         """How a memory stands. While it is held, this waits up to `wait` seconds for the decision."""
         waiting = self._waiting(memory_id, agent, user_id, wait)
-        while (pause := waiting.pause_after(response := self._send(waiting.next_call()))) is not None:
+        while (pause := waiting.pause_after(answer := self._send(waiting.next_call()))) is not None:
             time.sleep(pause)
-        return Memory.read(response.json())
+        return Memory.read(answer.body)
 
     def memories(self, **filters: Unpack[ListFilters]) -> Iterator[Memory]:
         """Memories of every status, newest first."""
@@ -55,7 +55,7 @@ class Tiebreak(BaseClient):
 
     def forget(self, memory_id: Id, *, agent: str | None = None, user_id: str | None = None) -> Memory:
         """Take a memory out of recall, or withdraw a held write. A reviewer can undo it."""
-        return Memory.read(self._send(self._forgetting(memory_id, agent, user_id)).json())
+        return Memory.read(self._send(self._forgetting(memory_id, agent, user_id)).body)
 
     def notices(self, *, agent: str | None = None, user_id: str | None = None) -> Iterator[Notice]:
         """Corrections to what the agent has read or written, until they are acknowledged."""
@@ -63,12 +63,11 @@ class Tiebreak(BaseClient):
 
     def acknowledge(self, *notice_ids: Id, agent: str | None = None, user_id: str | None = None) -> int:
         """Returns how many of the notices were still waiting."""
-        return int(self._send(self._acknowledging(notice_ids, agent, user_id)).json()["acknowledged"])
+        return int(self._send(self._acknowledging(notice_ids, agent, user_id)).body["acknowledged"])
 
     def request(self, method: str, path: str, **options: Any) -> Any:
         """Call any route, such as `/api/policies`, with httpx2's options. Gives its JSON, or None for no body."""
-        response = self._send(Call(method.upper(), path, options))
-        return response.json() if response.content else None
+        return self._send(Call(method.upper(), path, options)).body
 
     def each(self, path: str, **params: Any) -> Iterator[Any]:
         """Every row of any list, fetched a page at a time."""
@@ -97,15 +96,15 @@ class Tiebreak(BaseClient):
 
     def _rows(self, call: Call | None) -> Iterator[Any]:
         while call:
-            page = self._send(call).json()
+            page = self._send(call).body
             yield from page["results"]
             call = call.for_page_after(page)
 
-    def _send(self, call: Call) -> httpx2.Response:
+    def _send(self, call: Call) -> Answer:
         attempts = count()
         while True:
             try:
                 with self._sending(call) as request:
-                    return self._accepted(call, self.http.request(**request))
+                    return self._answer_in(call, self.http.request(**request))
             except ClientError as error:
                 time.sleep(self._pause_after(call, error, next(attempts)))
