@@ -14,7 +14,8 @@ from memories.services.history import History
 MAX_VERSIONS = 12
 # In percent of the width. An open end runs out into the margin, and a moment's belief can still be seen.
 MARGIN, MIN_WIDTH = 6, 0.6
-DECISIONS_OF_MANY = (Action.IMPORT, Action.ROLLBACK, Action.UNDO, Action.EXPIRE, Action.ERASE)
+# These can touch unrelated memories, of any users. An import logs a whole batch's repeats as one decision.
+DECISIONS_OF_MANY = (Action.IMPORT, Action.REPEAT, Action.ROLLBACK, Action.UNDO, Action.EXPIRE, Action.ERASE)
 
 
 @dataclass(frozen=True)

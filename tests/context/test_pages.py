@@ -11,6 +11,7 @@ from memories.period import Period
 from memories.services.history import history_of
 from memories.timeline import timeline_of
 from tests.support.database import nothing_changes, whole_database
+from tests.transfer.conftest import json_lines, run_import
 
 ODD_ID = "a/b?c=<i>&d #é"
 
@@ -106,6 +107,16 @@ def test_the_timeline_agrees_with_recall_and_with_the_log(api, team):
     [was_believed], [is_believed] = leeds.believed, york.believed
     assert was_believed.period.valid_to == is_believed.period.valid_from > york.memory.created_at
     assert york.true.x < is_believed.x
+
+
+def test_the_timeline_leaves_out_a_memory_that_was_only_repeated_by_the_same_import(api, team):
+    anns = {"content": "home is Bath", "about_user": "ann", "valid_to": "2999-01-01"}
+    bobs = {"content": "job is baker", "about_user": "bob", "valid_from": "2999-01-01"}
+    for day in ("2024-01-01", "2024-02-01"):
+        run_import(api, json_lines(anns | {"date": day}, bobs | {"date": day}))
+
+    memory = Memory.objects.get(user_id="ann")
+    assert [version.memory for version in timeline_of(history_of(memory, actor=team.system)).versions] == [memory]
 
 
 @pytest.mark.parametrize("page", ["/memories", "/conflicts"])
