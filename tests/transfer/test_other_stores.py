@@ -133,7 +133,10 @@ TWENTY = [mem0(number) for number in range(20)]
     ],
 )
 def test_a_part_of_a_list_is_known_for_one(document, remark):
-    assert read(json.dumps(document))[1] == ({remark: 1} if remark else {})
+    remarks, replies = {remark: 1} if remark else {}, document if isinstance(document, list) else [document]
+    assert read(json.dumps(document))[1] == remarks
+    assert read(json_lines(*replies), "a.jsonl")[1] == remarks
+    assert read(json.dumps(replies))[1] == remarks
 
 
 def test_user_ids_keep_each_users_memories_from_the_others(api):
@@ -142,8 +145,9 @@ def test_user_ids_keep_each_users_memories_from_the_others(api):
     assert "recalled for every user: 1." in warnings(job)
 
 
-def test_the_user_of_a_list_is_the_user_of_its_rows():
-    reply = {"user_id": "ann", "memories": ["Likes tea"]}
+@pytest.mark.parametrize("user", [{"user_id": "ann"}, {"meta": {"user_id": "ann"}}])
+def test_the_user_of_a_list_is_the_user_of_its_rows(user):
+    reply = user | {"memories": ["Likes tea"]}
     for document in (reply, [reply]):
         assert [row.cells for row in rows(json.dumps(document))] == [{"content": "Likes tea", "user_id": "ann"}]
     with pytest.raises(Invalid, match="the user comes after their memories"):

@@ -42,7 +42,7 @@ def format_of(source: Source, filename: str) -> Format:
         return Format.XLSX
     suffix = PurePath(filename.lower().removesuffix(".gz")).suffix
     lines = (line.strip() for line in source.head.split("\n"))
-    first = next((line for line in lines if line and not json_rows.is_remark(line)), "")
+    first = next((line for line in lines if line and not json_rows.is_comment_or_fence(line)), "")
     if re.match(rf'\{{\s*"{ARCHIVE_MARK}"\s*:', first):
         return Format.ARCHIVE
     if memory_md_rows.is_memory_md(source.head):

@@ -1,7 +1,7 @@
 """Turns a parsed JSON value into rows: a memory, another store's record, or a reply with a list of them."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from transfer.readers.source import Row
 
 LIST_KEYS = ("memories", "results", "data", "items")
 GRAPH_KEYS = ("entities", "relations")
+PAGING_KEYS = ("meta", "pagination", "links")
 USER_FIELDS = ("user", "user_id")
 MAX_DEPTH = 32
 
@@ -31,6 +32,14 @@ def is_mem0(value: Any) -> bool:
 
 def user_in(cells: Mapping[str, Any]) -> dict[str, Any]:
     return {name: cells[name] for field, name in columns_in(cells).items() if field in USER_FIELDS}
+
+
+def said_of_list(reply: Mapping[str, Any]) -> dict[str, Any]:
+    """What a reply says about its list, such as its user and its next page, directly or under a key like `meta`."""
+    cells: dict[str, Any] = {}
+    for key, value in reply.items():
+        cells |= value if plain(key) in PAGING_KEYS and isinstance(value, dict) else {key: value}
+    return cells
 
 
 def for_user_of(reply: Mapping[str, Any], rows: Iterator[Row]) -> Iterator[Row]:
@@ -52,10 +61,19 @@ class Records:
             yield Row(line, problem="A memory must be a JSON object or a string.")
         elif adapter := adapter_for(value):
             yield from adapter.rows(value, line, self._remarks)
-        elif depth < MAX_DEPTH and not has_content(value) and any(map(_holds_rows, value, value.values())):
-            yield from for_user_of(value, self._rows_of_reply(value, line, depth))
+        elif depth < MAX_DEPTH and _is_reply(value):
+            yield from for_user_of(said_of_list(value), self._rows_of_reply(value, line, depth))
         else:
             yield Row(line, value)
+
+    def rows_in_list(self, entries: Iterable[tuple[int, Any]], depth: int = 0) -> Iterator[Row]:
+        """Takes each entry with its line."""
+        holds_replies = False
+        for line, entry in entries:
+            holds_replies = holds_replies or _is_reply(entry)
+            yield from self.rows(entry, line, depth)
+        if holds_replies:  # Or the list around them would pass for their last page.
+            self.paging.finish()
 
     def rows_beside(self, value: Any, line: int) -> Iterator[Row]:
         """For an entry of a list that is not the list of memories."""
@@ -67,12 +85,15 @@ class Records:
     def _rows_of_reply(self, reply: dict[str, Any], line: int, depth: int) -> Iterator[Row]:
         for key, entries in reply.items():
             if isinstance(entries, list) and plain(key) in LIST_KEYS:
-                for entry in entries:
-                    yield from self.rows(entry, line, depth + 1)
-                self.paging.note(reply, len(entries), is_mem0=bool(entries) and is_mem0(entries[-1]))
+                yield from self.rows_in_list(((line, entry) for entry in entries), depth + 1)
+                self.paging.note(said_of_list(reply), len(entries), is_mem0=bool(entries) and is_mem0(entries[-1]))
             elif isinstance(entries, list):
                 for entry in entries:
                     yield from self.rows_beside(entry, line)
+
+
+def _is_reply(value: Any) -> bool:
+    return isinstance(value, dict) and not is_record(value) and any(map(_holds_rows, value, value.values()))
 
 
 def _holds_rows(key: str, value: Any) -> bool:

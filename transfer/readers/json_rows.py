@@ -13,11 +13,13 @@ from transfer.readers.columns import field_of, plain
 from transfer.readers.json_records import (
     LIST_KEYS,
     MAX_DEPTH,
+    PAGING_KEYS,
     Records,
     for_user_of,
     has_content,
     is_mem0,
     is_record,
+    said_of_list,
     user_in,
 )
 from transfer.readers.remarks import Remark
@@ -25,13 +27,12 @@ from transfer.readers.source import Row, Source, require_row_size
 
 PIECE_CHARACTERS = 64 * 1024
 DEPTH_CHANGES = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
-PAGING_KEYS = ("meta", "pagination", "links")
 # The lists that an adapter needs whole. Any other may be too long to hold.
 HELD_LISTS = ("observations", "agents", *BLOCK_KEYS)
 
 
-def is_remark(line: str) -> bool:
-    """A comment, or the fence around JSON that was copied from a chat."""
+def is_comment_or_fence(line: str) -> bool:
+    """JSON that was copied from a chat has a fence around it."""
     return line.lstrip().startswith(("//", "#", "```"))
 
 
@@ -45,7 +46,7 @@ def is_whole_row(line: str) -> bool:
 def read_lines(source: Source) -> Iterator[Row]:
     records = Records(source.remarks)
     for line in source.lines():
-        if not line.strip() or is_remark(line):
+        if not line.strip() or is_comment_or_fence(line):
             continue
         try:
             value = json.loads(line.strip().removesuffix(","), strict=False)
@@ -111,7 +112,7 @@ class _Parser:
 
     def rows_in(self, event: str, reply: _Reply, *, depth: int) -> Iterator[Row]:
         if event == "start_array":
-            for row in for_user_of(reply.cells, self._rows_in_list(reply)):
+            for row in for_user_of(reply.cells, self.records.rows_in_list(self._counted_entries(reply))):
                 reply.lacks_users = reply.lacks_users or not user_in(row.cells)
                 yield row
         elif event == "start_map" and depth < MAX_DEPTH:
@@ -119,11 +120,11 @@ class _Parser:
         else:
             raise Invalid(f"Line {self.source.line}: expected a list of memories.")
 
-    def _rows_in_list(self, reply: _Reply) -> Iterator[Row]:
+    def _counted_entries(self, reply: _Reply) -> Iterator[tuple[int, Any]]:
         reply.rows = reply.rows or 0
         for line, value in self._entries():
             reply.rows, reply.is_mem0 = reply.rows + 1, reply.is_mem0 or is_mem0(value)
-            yield from self.records.rows(value, line)
+            yield line, value
 
     def _rows_in_object(self, reply: _Reply, depth: int) -> Iterator[Row]:
         line = self.source.line
@@ -148,10 +149,10 @@ class _Parser:
             self.source.remarks[Remark.JSON_VALUE] += sum(isinstance(value, dict | list) for value in others)
 
     def _note_beside_list(self, reply: _Reply, key: str, value: Any) -> None:
-        if reply.lacks_users and user_in({key: value}):
+        cells = said_of_list({key: value})
+        if reply.lacks_users and user_in(cells):
             raise Invalid(f"Line {self.source.line}: the user comes after their memories. Put it before the list.")
-        is_paging = plain(key) in PAGING_KEYS and isinstance(value, dict)
-        reply.cells |= value if is_paging else {key: value}
+        reply.cells |= cells
 
     def _entries(self) -> Iterator[tuple[int, Any]]:
         for event, value in self.events:
