@@ -6,6 +6,7 @@ from common.errors import Invalid, TooLarge
 from tests.transfer.conftest import SAMPLES, counts, fields_in, read, rows, run_import, texts, warnings
 from transfer.readers import markdown
 from transfer.readers.markdown import parsing
+from transfer.readers.prose import MAYBE_FORBIDDEN
 
 READ_AS = {
     "headings": (
@@ -92,7 +93,7 @@ READ_AS = {
     "a description that forbids": ("---\ndescription: What not to do\n---\n- Push", ["What not to do: Push"]),
     "HTML headings": ('<h2 align="center"><b>Never</b></h2>\n- Push to main', ["Never: Push to main"]),
     "a title that may be the subject": ("# Claude\n- Is fast\n# Claude rules\n- Lint", ["Claude: Is fast", "Lint"]),
-    "a lead-in to a paragraph": ("Never:\n\nPush to main.\n\nLint first.", ["Never: Push to main.", "Lint first."]),
+    "a lead-in to a paragraph": ("In CI:\n\nSkip docs.\n\nLint first.", ["In CI: Skip docs.", "Lint first."]),
     "nested lists": (
         "- Never\n  - In production:\n    - drop tables\n- Use pnpm for all packages.\n  - Not in docs/",
         ["Never: In production: drop tables", "Use pnpm for all packages.", "Use pnpm for all packages: Not in docs/"],
@@ -163,8 +164,22 @@ def test_a_line_that_may_head_a_list_or_end_an_item_is_reported():
     text = "Never:\n- Push\nThings you should always do\n- Lint"
     assert texts(text, "a.md")[-1] == "Things you should always do: Lint"
     assert read(text, "a.md")[1] == {"unsure_label": 1}
-    assert read("Never:\n\nPush to main.\n\nSkip tests.", "a.md")[1] == {"unsure_reach": 1}
+    assert read("If it does not build:\n\nClean it.\n\nAsk Ada.", "a.md")[1] == {"unsure_reach": 1}
     assert read("Here it is.\n```md\n- Tea\n```\nEnjoy!", "a.md")[1] == {"outside_rows": 2}
+
+
+@pytest.mark.parametrize("filename", ["a.md", "a.txt"])
+@pytest.mark.parametrize(
+    ("lead_in", "end", "after"),
+    [
+        ("Never", "In CI:\n\nLint.\n\nUse Go.", ["In CI: Lint.", "Use Go."]),
+        ("You must not", "Always lint.\n\nUse Go.", ["Always lint.", "Use Go."]),
+        ("Don't do any of the following", "---\n\nUse Go.", ["Use Go."]),
+    ],
+)
+def test_a_paragraph_that_a_prohibition_may_cover_is_rejected_and_not_guessed(filename, lead_in, end, after):
+    text = f"{lead_in}:\n\nPush to main.\n\nSkip tests.\n\nDrop tables.\n\n{end}"
+    assert texts(text, filename) == [f"{lead_in}: Push to main.", MAYBE_FORBIDDEN, MAYBE_FORBIDDEN, *after]
 
 
 def test_an_example_further_down_does_not_make_a_file_markdown():
@@ -205,6 +220,11 @@ def test_a_private_file_stays_private(saved_as):
     found = rows(text)
     assert [fields_in(row.cells)["scope"] for row in found] == ["private", "private"]
     assert "Tea" in text.split("\n")[found[0].line - 1]
+
+
+def test_a_row_of_a_table_stays_its_users_whatever_they_are_called_and_whatever_it_lacks():
+    text = "| content | about_user | note |\n|-|-|-|\n| Likes tea | Nat | |\n| | bo | Is ill |\n| Opens at 8 | - | |"
+    assert [fields_in(row.cells).get("user_id") for row in rows(text, "a.md")] == ["Nat", "bo", None]
 
 
 def test_a_users_text_in_an_export_gives_no_fields():

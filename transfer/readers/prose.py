@@ -13,6 +13,27 @@ DATED = re.compile(
     re.IGNORECASE,
 )
 UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}、。，]{2}")
+PROHIBITION = re.compile(
+    r"\b(?:never|(?:do|must|should|may) not|don['’]ts?|avoid|forbidden|prohibited|banned|not allowed)"
+    r"(?: do)?(?: any of)?(?: the following| these)?$",
+    re.IGNORECASE,
+)
+OWN_VERDICT = re.compile(r"[*_]*(?:always|never|do not|don['’]t|avoid)\b", re.IGNORECASE)
+# Either guess could store the opposite of what the file says.
+MAYBE_FORBIDDEN = (
+    "It is unclear whether the line above that forbids, such as “Never:”, covers this too. "
+    "Make what it covers a list, or put a heading where it ends."
+)
+
+
+def is_prohibition(lead_in: str) -> bool:
+    """Whether it forbids what follows it, as “You must not” does and “If it does not build” does not."""
+    return bool(PROHIBITION.search(lead_in))
+
+
+def has_own_verdict(text: str) -> bool:
+    """“Always lint” cannot be the rest of a sentence that begins with “Never:”."""
+    return bool(OWN_VERDICT.match(text))
 
 
 def unwrapped(lines: Iterable[str]) -> str:

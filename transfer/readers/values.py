@@ -35,7 +35,7 @@ def as_write(
     fields: dict[str, Any], *, agent: str, workflow: str, date_order: str, user_ids: bool = False
 ) -> dict[str, Any]:
     """`agent` and `workflow` are for a row that names none."""
-    body = {name: value for name, value in fields.items() if name in ("content", *NAME_FIELDS) or is_given(value)}
+    body = {name: value for name, value in fields.items() if is_value_of(name, value)}
     for name in body.keys() & NAME_FIELDS:
         body[name] = str(body[name]) if type(body[name]) is int else body[name]
     for name in body.keys() & CHOICE_FIELDS:
@@ -55,6 +55,11 @@ def as_write(
         body.setdefault("user_id", body.pop("user"))
     body = DEFAULTS | {"agent": agent or DEFAULTS["agent"]} | ({"workflow": workflow} if workflow else {}) | body
     return _keeping_user(body)
+
+
+def is_value_of(field: str | None, value: Any) -> bool:
+    """A text or a name counts whatever it says, since a user may be called Nat or Nan."""
+    return field in ("content", *NAME_FIELDS) or is_given(value)
 
 
 def is_given(value: Any) -> bool:

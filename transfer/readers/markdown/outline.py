@@ -23,9 +23,9 @@ from transfer.readers.markdown.labels import (
     pointing_ahead,
 )
 from transfer.readers.markdown.parsing import line_of, without_tags
-from transfer.readers.prose import DATED, unwrapped
+from transfer.readers.prose import DATED, MAYBE_FORBIDDEN, has_own_verdict, is_prohibition, unwrapped
 from transfer.readers.remarks import Remark
-from transfer.readers.values import CURRENT, RETIRED, is_given
+from transfer.readers.values import CURRENT, RETIRED, is_value_of
 
 MAX_TAG_DEPTH = 10
 LISTS = ("bullet_list", "ordered_list", "table", "blockquote")
@@ -99,8 +99,12 @@ class Outline:
         types = _types_of(nodes)
         subheading: Labels = ()
         lead_in: Labels = ()
+        maybe_forbidden = False
         for place, (previous, node, following) in enumerate(zip(["", *types], nodes, [*types[1:], ""], strict=False)):
-            if node.type == "hr":
+            maybe_forbidden = maybe_forbidden and _may_continue_lead_in(node, following)
+            if maybe_forbidden:
+                self.items.append(Item(line_of(node), (), "", problem=MAYBE_FORBIDDEN))
+            elif node.type == "hr":
                 subheading = lead_in = ()
             elif node.type not in ("paragraph", "heading"):
                 self._read_block(node, (*above, *subheading, *lead_in))
@@ -114,6 +118,7 @@ class Outline:
                 if introduction or following in LISTS:
                     lead_in = (*lead_in, *introduction)
                 elif lead_in and not (following == "paragraph" and self._reaches(lead_in[-1], nodes[place + 1])):
+                    maybe_forbidden = is_prohibition(lead_in[-1].text) and not LETTERED.match(_text_of(node))
                     lead_in = ()
 
     def _reaches(self, lead_in: Label, paragraph: Node) -> bool:
@@ -182,21 +187,16 @@ class Outline:
             return
         self._remarks[Remark.HEADING] += not rows
         for row in rows:
-            line, values = line_of(row), [_text_of(cell) for cell in row.children]
-            cells = dict(zip(names, values, strict=True))
+            line, pairs = line_of(row), list(zip(names, map(_text_of, row.children), strict=True))
             if row.meta["width"] > len(names):
                 problem = f"There are {row.meta['width']} cells for {len(names)} columns. Write a bar in a cell as \\|."
                 self.items.append(Item(line, (), "", problem=problem))
-            elif is_of_memories and (column := columns_in(cells).get("content")):
+                continue
+            text = "; ".join(f"{name}: {value}" if name else value for name, value in pairs if value)
+            cells = {name: value for name, value in pairs if is_of_memories and _is_filled(name, value)}
+            if column := columns_in(cells).get("content"):
                 text = cells.pop(column)
-                self._add(
-                    line, text, above, {name: value for name, value in cells.items() if value and is_given(value)}
-                )
-            else:
-                pairs = zip(names, values, strict=True)
-                self._add(
-                    line, "; ".join(f"{name}: {value}" if name else value for name, value in pairs if value), above
-                )
+            self._add(line, text, above, cells)
 
     def _read_tag(self, node: Node) -> None:
         name, summary = node.meta["name"], node.meta["summary"]
@@ -238,6 +238,20 @@ class Outline:
                 self._remarks[Remark.HEADING] += 1
             else:
                 self._add(label.line, label.written, label.under)
+
+
+def _may_continue_lead_in(node: Node, following: str) -> bool:
+    """A plain paragraph may, unless it introduces something itself or says for itself what is allowed."""
+    if node.type != "paragraph":
+        return False
+    text = _text_of(node)
+    introduces = ends_in_colon(text) or is_subheading(text) or (following in LISTS and introduces_list(text))
+    return not (introduces or has_own_verdict(text))
+
+
+def _is_filled(column: str, cell: str) -> bool:
+    """People write a dash or “n/a” in an empty cell of any column."""
+    return cell.lower() not in ("", "-", "n/a") and is_value_of(field_of(column), cell)
 
 
 def _is_of_properties(names: list[str]) -> bool:
