@@ -12,7 +12,7 @@ from tests.support.team import Team, expect
 from tests.transfer.conftest import counts, import_files, json_lines, run_import
 from transfer.archive.tables import TABLES
 from transfer.models import StagedRow
-from transfer.services import staging
+from transfer.services import chunks, staging
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -60,7 +60,7 @@ def replies(api, middle):
 
 def test_an_organisation_moves_to_another_instance_unchanged(api, transactional_db, history, small_turns, monkeypatch):
     monkeypatch.setattr(staging, "BATCH_ROWS", 7)
-    monkeypatch.setattr(staging, "CHUNK_BYTES", 5000)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 5000)
     middle, resolved = history
     before, archive = replies(api, middle), export(api)
     assert all(json.loads(archive.splitlines()[-1])["counts"].values()), "Every table has rows."

@@ -8,7 +8,7 @@ from tests.support.pages import text_of
 from tests.support.team import expect
 from tests.transfer.conftest import counts, finish, import_files, run_import
 from transfer.models import Chunk, Excerpt
-from transfer.services import staging
+from transfer.services import chunks
 from transfer.tasks import discard_stale_previews
 
 
@@ -18,7 +18,7 @@ def admin(team):
 
 
 def test_the_page_previews_several_files_and_then_imports_them(api, admin, small_turns, monkeypatch):
-    monkeypatch.setattr(staging, "CHUNK_BYTES", 16)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 16)
     files = {
         "AGENTS.md": b"## Never\n- Push <b>main</b>",
         "empty.md": b"",

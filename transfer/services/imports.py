@@ -20,7 +20,7 @@ from memories.models.memory import MAX_FILE_NAME_LENGTH
 from transfer.limits import require_importable_size, require_importable_sizes
 from transfer.models import Import, ImportFile, ImportStatus
 from transfer.readers.source import is_text_encoding
-from transfer.services import staging, steps
+from transfer.services import chunks, steps
 from transfer.services.digests import digest_of
 from transfer.services.turns import TASK
 
@@ -125,12 +125,12 @@ def import_files(
         )
         for number, upload in enumerate(uploads)
     )
-    staging.store_files(job, ((upload.file, upload.size) for upload in uploads))
+    chunks.store_files(job, ((upload.file, upload.size) for upload in uploads))
     return job
 
 
 def queue(actor: Actor, **fields: Any) -> Import:
-    """The caller adds its files in the same transaction."""
+    """Create an import and call a worker to it. The caller adds its files in the same transaction."""
     job = Import.objects.create(
         organisation=actor.organisation,
         actor_kind=actor.kind,

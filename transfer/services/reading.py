@@ -14,7 +14,7 @@ from transfer.readers.dates import DATE_FIELDS, DateSurvey
 from transfer.readers.fields import Fields
 from transfer.readers.remarks import Remark
 from transfer.readers.source import Row, Source
-from transfer.services import entries, excerpts, staging, steps
+from transfer.services import chunks, entries, excerpts, staging, steps
 
 MAX_BODY_CHARACTERS = 200_000
 LISTED_COLUMNS = 20
@@ -45,7 +45,7 @@ def read_files(job: Import) -> Iterator[None]:
 
 
 def _read(job: Import, file: ImportFile, *, is_alone: bool) -> Iterator[None]:
-    stream = staging.open_file(file)
+    stream = chunks.open_file(file)
     source = Source(stream, file.encoding)
     file.encoding, file.format = source.encoding, format_of(source, file.name)
     if is_alone:

@@ -1,19 +1,14 @@
-"""Keeps an upload in the database until it has been imported."""
+"""What the stages share in handling staged rows: their JSON, their batches, and clearing them away."""
 
-import io
 import json
 from collections.abc import Callable, Iterable, Iterator
-from itertools import count
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import Model
 
-from common.errors import Invalid
-from transfer.limits import MEGABYTE
-from transfer.models import Chunk, Import, ImportFile
+from transfer.models import Import
 
-CHUNK_BYTES = MEGABYTE
 BATCH_ROWS = 200
 # Embedding this much text takes seconds, which keeps a turn short even with long memories.
 BATCH_CHARACTERS = 100_000
@@ -21,27 +16,8 @@ BATCH_CHARACTERS = 100_000
 T = TypeVar("T")
 
 
-def store_files(job: Import, files: Iterable[tuple[IO[bytes], int]]) -> None:
-    """Takes each file with its size."""
-    pending, numbers = b"", count()
-    for file, size in files:
-        for start in range(0, size, CHUNK_BYTES):
-            data = file.read(CHUNK_BYTES)
-            if len(data) != min(CHUNK_BYTES, size - start):
-                raise Invalid("The upload was cut short. Send the file again.")
-            pending += data
-            if len(pending) >= CHUNK_BYTES:
-                Chunk.objects.create(job=job, number=next(numbers), data=pending[:CHUNK_BYTES])
-                pending = pending[CHUNK_BYTES:]
-    if pending:
-        Chunk.objects.create(job=job, number=next(numbers), data=pending)
-
-
-def open_file(file: ImportFile) -> IO[bytes]:
-    return io.BufferedReader(_StagedFile(file), CHUNK_BYTES)
-
-
 def discard(job: Import) -> None:
+    """Delete its upload and its staged rows."""
     job.chunks.all().delete()
     job.staged_rows.all().delete()
 
@@ -58,6 +34,7 @@ def as_json(value: Any) -> str:
 
 
 def in_batches(items: Iterable[T], length: Callable[[T], int]) -> Iterator[list[T]]:
+    """A batch is full at BATCH_ROWS items, or when their lengths add up to BATCH_CHARACTERS."""
     batch: list[T] = []
     characters = 0
     for item in items:
@@ -68,32 +45,3 @@ def in_batches(items: Iterable[T], length: Callable[[T], int]) -> Iterator[list[
             batch, characters = [], 0
     if batch:
         yield batch
-
-
-class _StagedFile(io.RawIOBase):
-    def __init__(self, file: ImportFile) -> None:
-        self._file = file
-        self._position = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._file.size}[whence]
-        self._position = max(position, 0)
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        if self._position >= self._file.size:
-            return 0
-        number, start = divmod(self._file.start + self._position, CHUNK_BYTES)
-        chunk = self._file.job.chunks.filter(number=number).first()
-        if not chunk:
-            raise Invalid("The uploaded file is no longer there.")
-        data = chunk.data[start : start + min(len(buffer), self._file.size - self._position)]
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
