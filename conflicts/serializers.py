@@ -23,8 +23,8 @@ from memories.serializers import (
     DecisionSerializer,
     MemorySerializer,
     NoteSerializer,
-    readable_note,
 )
+from memories.services.history import readable_note
 from policies.behaviours import PolicyName
 
 BLOCKED_ERROR = "Write blocked by conflict resolution policy"

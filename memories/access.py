@@ -23,7 +23,7 @@ def within_walls(actor: Actor, through: str = "") -> Q:
 
 
 def labelled_within_walls(actor: Actor, through: str = "") -> Q:
-    """For any row that has a user and a workflow, such as a scan."""
+    """As `within_walls`, for any row that has a user and a workflow, such as a scan."""
     walls = Q()
     if (users := users_in_sight(actor)) is not None:
         walls &= _on(through, user_id__in=users)
@@ -42,7 +42,7 @@ def reads_everything(actor: Actor) -> bool:
 
 
 def readable_by(actor: Actor, through: str = "") -> Q:
-    """Within the actor's organisation, which the caller filters by."""
+    """What the actor may read within its organisation, which the caller filters by."""
     return within_walls(actor, through) & (_readable_by_agent(actor.agent, through) if actor.agent else Q())
 
 
@@ -80,7 +80,10 @@ def handed_to_agents(actor: Actor, through: str = "") -> Q:
 
 
 def keyed_for_users_by(agent: Actor) -> Q:
-    """The memories whose user ids an agent may list without naming them: it wrote these ids itself."""
+    """The memories whose user ids, and nothing else, an agent may list without naming a user.
+
+    It wrote these ids itself, and its key may name each of them anyway, so the list opens no memory to it.
+    """
     pins = {"user_id": agent.end_user, "workflow": agent.workflow}
     return Q(agent=agent.agent, **{name: pin for name, pin in pins.items() if pin}) & ~Q(user_id="") & ~Q(fact_key="")
 
@@ -112,6 +115,7 @@ def in_place_of(write: "Memory") -> Q:
 
 
 def place_of(memory: "Memory") -> dict[str, str]:
+    """The fields that decide exactly whom a memory reaches."""
     owner = {"agent": memory.agent} if memory.scope == Scope.PRIVATE else {}
     return {"user_id": memory.user_id, "scope": memory.scope, "workflow": memory.workflow, **owner}
 

@@ -4,17 +4,15 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from accounts.actors import Actor, ActorKind
+from accounts.actors import ActorKind
 from accounts.api_view import ForUser
 from accounts.models import AgentRole
 from common.api.fields import AsOf, Fraction, Input, Label, Moment, Text, UserId
 from common.api.serializers import FieldsBuiltOnce
-from memories import access
 from memories.metadata import objection_to
 from memories.models import (
     MAX_CONTENT_LENGTH,
     MAX_NOTE_LENGTH,
-    Change,
     CheckState,
     Decision,
     Memory,
@@ -24,6 +22,7 @@ from memories.models import (
 from memories.models.memory import MAX_FACT_KEY_LENGTH, MAX_TAG_LENGTH, MAX_TAGS
 from memories.period import Period
 from memories.reach import Scope
+from memories.services.history import readable_changes, readable_note
 
 
 class Content(Text):
@@ -182,23 +181,7 @@ class DecisionSerializer(serializers.ModelSerializer):
 
     @extend_schema_field(ChangeSerializer(many=True))
     def get_changes(self, decision: Decision) -> Any:
-        return ChangeSerializer(_readable(decision.changes_worth_showing, self.context["actor"]), many=True).data
+        return ChangeSerializer(readable_changes(decision, self.context["actor"]), many=True).data
 
     def get_undoes(self, decision: Decision) -> list[str]:
         return [str(reversal.target_id) for reversal in decision.reverted.all()]
-
-
-def readable_note(decision: Decision, actor: Actor) -> str:
-    """A note may quote any of the memories that its decision touched, or that the rest of its bulk action did."""
-    if not decision.note_text or access.reads_everything(actor):
-        return decision.note_text
-    if decision.cause_id:
-        touched = Memory.objects.filter(changes__decision__cause=decision.cause_id)
-        return "" if touched.exclude(access.readable_by(actor)).exists() else decision.note_text
-    return decision.note_text if all(access.may_read(actor, change.memory) for change in decision.changes.all()) else ""
-
-
-def _readable(changes: list[Change], actor: Actor) -> list[Change]:
-    if access.reads_everything(actor):  # Which spares loading their memories.
-        return changes
-    return [change for change in changes if access.may_read(actor, change.memory)]

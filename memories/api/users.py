@@ -14,8 +14,8 @@ from common.api.fields import Input, Label, Text
 from common.downloads import JSON_LINES
 from conflicts.documents import user_file
 from conflicts.services.erasure import erase_user
-from memories import access
 from memories.serializers import UserSerializer
+from memories.services.names import users_with_fact_keys
 
 USERS_IN_A_PAGE = 500
 
@@ -42,13 +42,7 @@ class UserListView(ActorAPIView):
     def get(self, request: Request) -> Response:
         """The ids of the end users for whom this agent has written an active memory under a `fact_key`."""
         asked = UserListSerializer.read(request.query_params.dict())
-        own = self.actor.organisation.memories.active().filter(
-            access.keyed_for_users_by(self.actor.as_agent(asked["agent"]))
-        )
-        own = own.filter(user_id__startswith=asked["prefix"], user_id__gt=asked["after"])
-        if asked["metadata_key"]:
-            own = own.filter(metadata__has_key=asked["metadata_key"])
-        users = list(own.order_by("user_id").values_list("user_id", flat=True).distinct()[: USERS_IN_A_PAGE + 1])
+        users = list(users_with_fact_keys(actor=self.actor, **asked)[: USERS_IN_A_PAGE + 1])
         page = users[:USERS_IN_A_PAGE]
         following = replace_query_param(request.get_full_path(), "after", page[-1]) if users != page else None
         return Response({"results": page, "next": following and settings.PUBLIC_URL + following})
