@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 
 from common.forms import Form
+from transfer.limits import MAX_FILE_BYTES, MAX_FILES, MEGABYTE
 from transfer.readers.dates import DateOrder
 
 
@@ -20,7 +21,9 @@ class FilesField(forms.FileField):
 
 class UploadForm(Form):
     file = FilesField(
-        label="Files", allow_empty_file=True, help_text="Up to 500 files and 500 MB. Formats are detected."
+        label="Files",
+        allow_empty_file=True,
+        help_text=f"Up to {MAX_FILES} files and {MAX_FILE_BYTES // MEGABYTE} MB. Formats are detected.",
     )
     agent = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"placeholder": "import"}))
     workflow = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"placeholder": "None"}))

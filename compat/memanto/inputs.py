@@ -15,7 +15,7 @@ from compat.memanto.models import Pattern
 from conflicts.models import Choice
 from conflicts.services.scans.coverage import today
 from memories.models import MAX_NOTE_LENGTH, MemoryType, Provenance, Status
-from memories.models.memory import MAX_BATCH
+from memories.models.memory import MAX_BATCH, MAX_TAG_LENGTH, MAX_TAGS
 from memories.serializers import Content
 
 MAX_LIMIT = 100
@@ -62,7 +62,9 @@ class NewMemory(Input):
     confidence = Fraction(required=False)
     source = Text(max_length=64, required=False, validators=[IS_LABEL])  # type: ignore[assignment]
     provenance = serializers.ChoiceField(Provenance.choices, required=False)
-    tags = serializers.ListField(child=Text(max_length=64, validators=[IS_TAG]), max_length=20, required=False)
+    tags = serializers.ListField(
+        child=Text(max_length=MAX_TAG_LENGTH, validators=[IS_TAG]), max_length=MAX_TAGS, required=False
+    )
     user_id = UserId()
 
 
@@ -81,7 +83,7 @@ class Expiry(Input):
 class Filters(Input):
     limit = serializers.IntegerField(min_value=1, default=10)
     type = serializers.ListField(child=serializers.ChoiceField(MemoryType.choices), default=list)
-    tags = serializers.ListField(child=Text(max_length=64), default=list)
+    tags = serializers.ListField(child=Text(max_length=MAX_TAG_LENGTH), default=list)
     status = serializers.ChoiceField(["all", Status.ACTIVE, Status.EXPIRED], default="all")
     created_after = Bound(required=False)
     created_before = Bound(to_end_of_day=True, required=False)

@@ -2,10 +2,9 @@ from typing import Self
 
 from django.db import models
 from django.db.models import Q
-from django.utils import timezone
 
 from memories.models.decision import Decision, stands
-from memories.models.memory import MAX_FILE_NAME_LENGTH, Memory
+from memories.models.memory import MAX_FILE_NAME_LENGTH, Memory, is_unexpired
 from memories.models.state import Status
 
 
@@ -15,8 +14,7 @@ class FileEntryQuerySet(models.QuerySet["FileEntry"]):
         return self.filter(Q(dropped_by=None) | ~stands("dropped_by"))
 
     def of_active_memories(self) -> Self:
-        unexpired = Q(memory__expires_at=None) | Q(memory__expires_at__gt=timezone.now())
-        return self.filter(unexpired, memory__status=Status.ACTIVE)
+        return self.filter(is_unexpired("memory__"), memory__status=Status.ACTIVE)
 
     def dropped(self) -> Self:
         return self.filter(stands("dropped_by"), dropped_by__isnull=False)

@@ -65,16 +65,20 @@ class Provenance(models.TextChoices):
 STATED = (Provenance.EXPLICIT_STATEMENT, Provenance.CORRECTED, Provenance.VALIDATED)
 
 
+def is_unexpired(through: str = "") -> Q:
+    """Expiry counts from its moment, not from the sweep that records it."""
+    return Q((f"{through}expires_at", None)) | Q((f"{through}expires_at__gt", timezone.now()))
+
+
 class MemoryQuerySet(models.QuerySet["Memory"]):
     def visible_to(self, actor: Actor) -> Self:
         return self.filter(access.readable_by(actor), organisation=actor.organisation)
 
     def active(self) -> Self:
-        """Expiry counts from its moment, not from the sweep that records it."""
         return self.filter(status=Status.ACTIVE).unexpired()
 
     def unexpired(self) -> Self:
-        return self.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
+        return self.filter(is_unexpired())
 
     def current(self) -> Self:
         """What recall returns: the active ones that are valid now."""

@@ -98,7 +98,7 @@ def correct_memory(request: PageRequest, pk: UUID) -> HttpResponse:
             new, decision = lifecycle.correct_memory(actor=request.actor, memory_id=pk, period=period, **fields)
             announce(request, decision, "Corrected.")
             return redirect(new)
-    context = {"form": form, "supersedes": pk, "memory": old, "waiting": held_against([old])}
+    context = {"form": form, "memory": old, "waiting": held_against([old])}
     return render(request, "memories/write.html", context)
 
 
