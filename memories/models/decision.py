@@ -115,7 +115,7 @@ class Decision(UUIDModel):
 
     @property
     def is_final(self) -> bool:
-        """A memory whose time has run out would only expire again, so the way back for it is `restore`."""
+        """It cannot be undone. A memory that has lapsed would only expire again, so its way back is `restore`."""
         return self.action == Action.ERASE or (self.action == Action.EXPIRE and self.actor_kind == ActorKind.SYSTEM)
 
     @property

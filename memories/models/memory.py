@@ -191,6 +191,7 @@ class Memory(UUIDModel):
         return self.provenance == Provenance.CORRECTED and self.source == "user"
 
     def is_weaker_than(self, other: "Memory") -> bool:
+        """It is a guess against a statement, or clearly less confident."""
         is_a_guess = self.provenance == Provenance.INFERRED and other.provenance in STATED
         return is_a_guess or other.confidence - self.confidence >= CONFIDENCE_GAP
 

@@ -28,7 +28,7 @@ def count_by_type(memories: MemoryQuerySet) -> dict[str, int]:
 
 
 def memory_markdown(*, actor: Actor, workflow: str = "", disputed: Disputed) -> Iterator[str]:
-    """In pieces. It carries no time of its own, so the file changes only when the store does."""
+    """The text of MEMORY.md, in pieces. It carries no time of its own, so the file changes only when the store does."""
     memories = exported_memories(actor, workflow=workflow)
     counts = count_by_type(memories)
     subject = " in ".join(filter(None, [actor.agent, workflow])) or actor.organisation.name

@@ -15,7 +15,10 @@ WITHDRAWN = (Status.REMOVED, Status.HELD)
 
 
 def wrongly_beaten(reverted: Collection[Change], states: Mapping[Memory, State]) -> list[Memory]:
-    """`states` are what reverting these changes leads to. Of several copies of one text, only the last is given."""
+    """The memories that lost only to what these changes did. Of several copies of one text, only the last is given.
+
+    `states` are what reverting the changes leads to.
+    """
     reverted_from: dict[UUID, int] = {}
     for change in sorted(reverted, key=lambda change: change.decision.number):
         reverted_from.setdefault(change.memory_id, change.decision.number)

@@ -20,7 +20,7 @@ UPSERT_SQL = """
 
 
 def record(memories: Collection[Memory], *, actor: Actor) -> None:
-    """One upsert, whose failure is logged and never reaches the caller. A person is not a reader."""
+    """Note that the actor's agent has read these. A person is no reader, and a failure is only logged."""
     if not memories or not actor.agent or actor.kind == ActorKind.PERSON:
         return
     # Two recalls by one agent lock their rows in the same order, so they cannot deadlock.

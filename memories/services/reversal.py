@@ -35,7 +35,7 @@ def with_follow_ups(*decisions: Decision) -> list[Decision]:
 
 
 def plan_whole(decisions: Collection[Decision]) -> Reversion:
-    """Reverts all of them, or is refused. Its author's own repeats do not keep a memory."""
+    """Plan to revert all of them, or refuse. Another agent's repeat of a write blocks that; its author's does not."""
     rewind = Rewind(decisions, vouching=Repeat.objects.exclude(agent=F("memory__agent")))
     if blocker := rewind.latest_blocker():
         raise blocked_by(blocker)
@@ -47,7 +47,7 @@ def plan_whole(decisions: Collection[Decision]) -> Reversion:
 
 
 def plan(rewind: Rewind, decisions: Collection[Decision]) -> Reversion:
-    """`rewind` has neither an obstacle nor a cycle left, and `decisions` are those that it reverts as a whole."""
+    """Plan to revert a rewind's changes, which have no obstacle or cycle left. `decisions` are reverted as a whole."""
     states = rewind.earlier_states()
     supposing = {pk: will_stand for ids, will_stand in _consequences(decisions) for pk in ids}
     retimed = {change.memory for change in rewind.changes if change.before.times != change.after.times}

@@ -79,7 +79,10 @@ class Rewind:
 
 
 def find_cycle(states: Mapping[Memory, State]) -> list[UUID]:
-    """An old link may point at a chain that has since come to end in the very memory that it starts from."""
+    """The memories that would supersede each other in a circle, if any.
+
+    An old link may point at a chain that has since come to end in the very memory that it starts from.
+    """
     links = {memory.pk: state.superseded_by for memory, state in states.items()}
     links = chains.successors_from({pk for pk in links.values() if pk and pk not in links}) | links
     seen: set[UUID] = set()

@@ -77,7 +77,7 @@ def load(matches: Iterable[Match]) -> list[Hit]:
 
 
 def _weights(text: str) -> dict[str, float]:
-    """A long text keeps its heaviest words, and single ones before pairs, most of which no memory has."""
+    """Each word's weight. A long text keeps its heaviest, and single ones before pairs, which few memories have."""
     names = names_in(text)
     weights = {word: _weight(word, is_name=word in names) for word in words_asked_for(text)}
     kept = sorted(weights, key=lambda word: (-weights[word], " " in word, word))[:MAX_WORDS]

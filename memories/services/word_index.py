@@ -39,7 +39,7 @@ MANY_HOLDERS_SQL = """
 
 
 def add(memories: Iterable[Any]) -> None:
-    """They need only `pk`, `organisation_id`, `user_id` and `content`, so a migration's models will do."""
+    """Index their words. They need only `pk`, `organisation_id`, `user_id` and `content`, as in a migration."""
     rows = [
         (_digest(f"{memory.organisation_id} {word}"), owner, memory.pk)
         for memory in memories

@@ -27,7 +27,7 @@ class NoticeContents:
 
 
 def contents_of(notices: Sequence[Notice], *, actor: Actor | None = None) -> list[NoticeContents]:
-    """Two queries for any number of notices, given with their memories."""
+    """What each notice says now. It takes two queries, if the notices come with their memories."""
     last = chains.last_in_chain({notice.heir_id for notice in notices if notice.heir_id})
     memories = Memory.objects.filter(access.within_walls(actor)) if actor else Memory.objects.all()
     standing = memories.active().in_bulk(set(last.values()))
@@ -45,7 +45,7 @@ def contents_of(notices: Sequence[Notice], *, actor: Actor | None = None) -> lis
 
 
 def _without_text(memory: Memory) -> Memory:
-    """An undo can make a memory private again after others have read it."""
+    """A blank copy, since an undo can make a memory private again after others have read it."""
     blank = copy(memory)
     vars(blank).update(erased_fields())
     return blank

@@ -14,7 +14,7 @@ from notices.services.contents import NoticeContents, contents_of
 
 
 def addressee(actor: Actor, agent: str) -> Actor:
-    """Staff may leave the agent out, to take in everyone's notices."""
+    """The actor as the agent whose notices are asked for. Staff may name none, to take in everyone's."""
     return actor.as_agent(agent) if agent or actor.is_agent else actor
 
 
@@ -23,7 +23,7 @@ def list_notices(actor: Actor) -> QuerySet[Notice]:
 
 
 def hand_over(notices: Sequence[Notice], *, actor: Actor) -> list[NoticeContents]:
-    """An agent that is told of a replacement has read it, and must hear when that changes in turn."""
+    """The notices' contents. The agent becomes a reader of each replacement, to hear when that changes in turn."""
     contents = contents_of(notices, actor=actor)
     readings.record([c.replacement for c in contents if c.replacement and not c.stands_itself], actor=actor)
     return contents

@@ -24,7 +24,7 @@ def is_table(source: Source) -> bool:
 
 
 def starts_with_column_names(source: Source) -> bool:
-    """Prose has a space after its commas."""
+    """The first line looks like a header, which unlike prose has no space after its commas."""
     return bool(COLUMN_NAMES.fullmatch(source.head.strip().partition("\n")[0][:1000]))
 
 

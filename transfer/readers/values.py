@@ -34,7 +34,7 @@ def is_retired(fields: dict[str, Any]) -> bool:
 def as_write(
     fields: dict[str, Any], *, agent: str, workflow: str, date_order: str, user_ids: bool = False
 ) -> dict[str, Any]:
-    """`agent` and `workflow` are for a row that names none."""
+    """The body of the row's write. `agent` and `workflow` are for a row that names none."""
     body = {name: value for name, value in fields.items() if is_value_of(name, value)}
     for name in body.keys() & NAME_FIELDS:
         body[name] = str(body[name]) if type(body[name]) is int else body[name]
@@ -54,7 +54,7 @@ def as_write(
     if user_ids and "user" in body:
         body.setdefault("user_id", body.pop("user"))
     body = DEFAULTS | {"agent": agent or DEFAULTS["agent"]} | ({"workflow": workflow} if workflow else {}) | body
-    return _keeping_user(body)
+    return _with_user_as_workflow(body)
 
 
 def is_value_of(field: str | None, value: Any) -> bool:
@@ -81,8 +81,8 @@ def _fraction(text: str) -> str | float:
     return number
 
 
-def _keeping_user(body: dict[str, Any]) -> dict[str, Any]:
-    """mem0's “Likes tea” is about one user. A workflow for each keeps it from clashing with another's “Hates tea”."""
+def _with_user_as_workflow(body: dict[str, Any]) -> dict[str, Any]:
+    """For a user id that is not kept. A workflow each keeps one user's “Likes tea” from another's “Hates tea”."""
     user = body.pop("user", None)
     if user and body.setdefault("workflow", user) != user and isinstance(tags := body.get("tags", []), list):
         body["tags"] = [*tags, f"user:{user}"]

@@ -33,6 +33,7 @@ class NewRow:
 
 
 def reach_of(memory: Memory) -> str:
+    """A digest of exactly whom it reaches: its user, scope and workflow, and its agent if it is private."""
     return str(digest_of(access.place_of(memory)))
 
 
@@ -42,7 +43,7 @@ def by_id(gone: Sequence[FileEntry], rows: Sequence[NewRow]) -> dict[FileEntry, 
 
 
 def in_another_reach(gone: Sequence[FileEntry], rows: Sequence[NewRow]) -> set[FileEntry]:
-    """A shared row, made private or given to its user. The same words elsewhere are another row."""
+    """The shared memories that the file still says, but as private or as a user's. Elsewhere, it is another row."""
     said = {
         (row.text, user, workflow)
         for row in rows
@@ -58,7 +59,7 @@ def in_another_reach(gone: Sequence[FileEntry], rows: Sequence[NewRow]) -> set[F
 
 
 def by_likeness(gone: Sequence[FileEntry], rows: Sequence[NewRow]) -> dict[FileEntry, UUID]:
-    """For rows without ids. The most alike pairs go first, and each row replaces one memory at most."""
+    """Pairs entries and rows that have no ids. The most alike go first, and a row replaces one memory at most."""
     beside = defaultdict(list)
     for row in rows:
         if not row.ref:

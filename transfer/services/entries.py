@@ -23,7 +23,7 @@ def of_rows(job: Import, batch: Batch) -> FileEntryQuerySet:
 
 
 def record(job: Import, batch: Batch) -> None:
-    """Each row has its twin by now. The caller holds the lock."""
+    """Note which stored memory each row says, which is its twin by now. The caller holds the lock."""
     earlier = {(entry.file_key, entry.digest, entry.memory_id): entry for entry in of_rows(job, batch)}
     dropped = set(of_rows(job, batch).dropped())
     entries: dict[tuple[UUID, UUID, UUID], FileEntry] = {}
@@ -54,6 +54,7 @@ def record(job: Import, batch: Batch) -> None:
 
 
 def point_memories_at(entries: Iterable[FileEntry]) -> None:
+    """Give each memory the file and line of its entry."""
     moved = []
     for entry in entries:
         if (entry.memory.file, entry.memory.line) != (entry.file, entry.line):

@@ -27,7 +27,7 @@ def load_rows(job: Import) -> Iterator[None]:
     while rows := _next_rows(job):
         batch = drafter.batch_of(rows)
         if job.dry_run:
-            _rehearse(job, batch)
+            _count_without_storing(job, batch)
         else:
             _commit(job, batch)
         yield
@@ -63,7 +63,7 @@ def _commit(job: Import, batch: Batch) -> None:
         if repeats := list(_said_later(batch)):
             restate(actor=job.actor, pairs=repeats, cause=steps.parent_decision(job))
         entries.record(job, batch)
-        _close(job, batch, imported=len(new))
+        _finish_batch(job, batch, imported=len(new))
 
 
 def _said_later(batch: Batch) -> Iterator[tuple[Memory, Memory]]:
@@ -74,17 +74,17 @@ def _said_later(batch: Batch) -> Iterator[tuple[Memory, Memory]]:
             yield twin, draft
 
 
-def _rehearse(job: Import, batch: Batch) -> None:
+def _count_without_storing(job: Import, batch: Batch) -> None:
     earlier = job.staged_rows.filter(key__in=map(batch.identity_of, batch.drafts)).values_list("key", flat=True)
     batch.twins = _twins(job, batch)
     new = batch.first_of_each(batch.drafts, unless={*batch.twins, *earlier})
     with steps.step(job):
         if job.preview:
             excerpts.keep_first_rows(job, new)
-        _close(job, batch, imported=len(new))
+        _finish_batch(job, batch, imported=len(new))
 
 
-def _close(job: Import, batch: Batch, *, imported: int) -> None:
+def _finish_batch(job: Import, batch: Batch, *, imported: int) -> None:
     job.staged_rows.filter(pk__in=[row.pk for row in batch.rows]).delete()
     if job.dry_run or job.sync:
         StagedRow.objects.bulk_create(losses.traces_of(job, batch))
@@ -114,9 +114,10 @@ def _count_unfollowed_edits(batch: Batch) -> None:
 
 
 def _twins(job: Import, batch: Batch) -> dict[UUID, Memory]:
-    """Retired memories count, or a second run would bring back what reviewers rejected.
+    """The stored memories that the batch's rows repeat, by identity.
 
-    Those that were undone do not, and nor do those that a sync retired, since a file may come to say them again.
+    Retired memories count, or a second run would bring back what reviewers rejected. Those that were undone do not,
+    and nor do those that a sync retired, since a file may come to say them again.
     """
     changes = Change.objects.effective().filter(memory=OuterRef("pk")).order_by("-decision__number")
     was_dropped = Exists(FileEntry.objects.dropped().filter(memory=OuterRef("pk")))

@@ -42,7 +42,9 @@ class Loss:
     edited_in_vain: list[FileEntry]
     """Their new text is held or was retired."""
     lost: int
-    of: int
+    """How many of `total` are gone with nothing in their place."""
+    total: int
+    """How many memories it said before, without the strangers."""
 
 
 def traces_of(job: Import, batch: Batch) -> Iterator[StagedRow]:
@@ -68,12 +70,14 @@ def note_losses(job: Import) -> Successors:
     _add_missing_files(job)
     files = list(job.files.all())
     losses = [_loss_of(job, file) for file in files if not file.error]
-    unlike = _unlike_folders(losses)
+    shrunken = _folders_that_lost_too_much(losses)
     partly_read = {file.folder_key for file in files if file.error or _has_gaps(file)}
     gone: Successors = {}
     for loss in losses:
         file, folder = loss.file, loss.file.folder_key
-        kept = _kept_of(loss, force=job.force, is_unlike=folder in unlike, may_be_renamed=folder in partly_read)
+        kept = _kept_of(
+            loss, force=job.force, folder_lost_too_much=folder in shrunken, may_be_renamed=folder in partly_read
+        )
         with steps.step(job):
             file.remarks |= Counter(kept.values())
             file.save(update_fields=["remarks"])
@@ -82,7 +86,7 @@ def note_losses(job: Import) -> Successors:
 
 
 def _said_before(job: Import, these: FileEntryQuerySet) -> FileEntryQuerySet:
-    """What a later import has added meanwhile is not this one's to judge."""
+    """The entries that stood when this import was sent. What a later one has added is not its to judge."""
     return these.standing().of_active_memories().filter(read_at__lt=job.created_at)
 
 
@@ -126,11 +130,11 @@ def _loss_of(job: Import, file: ImportFile) -> Loss:
         strangers=strangers,
         edited_in_vain=[entry for entry in gone if successors.get(entry) in set_aside],
         lost=0 if _has_gaps(file) else sum(entry not in strangers and entry not in successors for entry in doubtful),
-        of=len(digests) - len(strangers),
+        total=len(digests) - len(strangers),
     )
 
 
-def _kept_of(loss: Loss, *, force: bool, is_unlike: bool, may_be_renamed: bool) -> dict[FileEntry, Remark]:
+def _kept_of(loss: Loss, *, force: bool, folder_lost_too_much: bool, may_be_renamed: bool) -> dict[FileEntry, Remark]:
     file = loss.file
     kept = {} if force else dict.fromkeys(loss.edited_in_vain, Remark.KEPT_FOR_REVIEW)
     if _has_gaps(file):
@@ -140,7 +144,7 @@ def _kept_of(loss: Loss, *, force: bool, is_unlike: bool, may_be_renamed: bool) 
     if file.is_missing and may_be_renamed:
         return kept | dict.fromkeys(loss.doubtful, Remark.KEPT_FOR_RENAMING)
     is_cut_short = not file.rows or _has_lost_too_much([loss]) or file.remarks.get(Remark.MAYBE_ONE_PAGE)
-    if is_unlike or (is_cut_short and not file.is_missing):
+    if folder_lost_too_much or (is_cut_short and not file.is_missing):
         return kept | dict.fromkeys(loss.doubtful, Remark.KEPT_FOR_SIZE)
     return kept | dict.fromkeys(loss.strangers, Remark.KEPT_FOR_USER)
 
@@ -150,7 +154,7 @@ def said_by_another_file(job: Import, gone: Collection[FileEntry]) -> set[FileEn
     return {entry for entry in gone if entry.digest in said}
 
 
-def _unlike_folders(losses: list[Loss]) -> set[UUID]:
+def _folders_that_lost_too_much(losses: list[Loss]) -> set[UUID]:
     by_folder = defaultdict(list)
     for loss in losses:
         by_folder[loss.file.folder_key].append(loss)
@@ -158,13 +162,13 @@ def _unlike_folders(losses: list[Loss]) -> set[UUID]:
 
 
 def _has_lost_too_much(losses: list[Loss]) -> bool:
-    """Then it is more likely cut short, or another file at the same path, than edited."""
-    lost, of = sum(loss.lost for loss in losses), sum(loss.of for loss in losses)
-    return lost > max(MANY_LOST, of / 2) or lost == of > 1
+    """So much that it is more likely cut short, or another file at the same path, than edited."""
+    lost, total = sum(loss.lost for loss in losses), sum(loss.total for loss in losses)
+    return lost > max(MANY_LOST, total / 2) or lost == total > 1
 
 
 def _has_gaps(file: ImportFile) -> bool:
-    """A memory that seems to be gone may be in the part that was not read."""
+    """Some of it was not read, and a memory that seems to be gone may be in that part."""
     is_not_understood = not file.rows and Remark.JSON_VALUE in file.remarks
     is_partial = any(file.remarks.get(remark) for remark in (Remark.ONE_PAGE, Remark.UNCLOSED))
     return file.has_rejected_rows or is_partial or is_not_understood

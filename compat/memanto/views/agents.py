@@ -11,14 +11,14 @@ from compat.memanto.views.base import KeyAuthentication, MemantoView, SessionAut
 from memories.models import Memory
 
 
-class AgentsView(MemantoView):
+class BaseAgentView(MemantoView):
     def described(self, agents: list[Agent]) -> list[dict[str, object]]:
         memories = Memory.objects.visible_to(self.actor).active().filter(agent__in=[agent.name for agent in agents])
         counts = dict(memories.values_list("agent").annotate(count=Count("*")))
         return [shapes.agent_object(agent, memory_count=counts.get(agent.name, 0)) for agent in agents]
 
 
-class AgentListView(AgentsView):
+class AgentListView(BaseAgentView):
     def get(self, request: Request) -> Response:
         agents = self.described(list(sessions.list_agents(self.actor)))
         return Response({"agents": agents, "count": len(agents), "warnings": []})
@@ -28,7 +28,7 @@ class AgentListView(AgentsView):
         return Response(self.described([agent])[0], status=201)
 
 
-class AgentView(AgentsView):
+class AgentView(BaseAgentView):
     def get(self, request: Request, agent: str) -> Response:
         return Response(self.described([sessions.get_agent(self.actor, agent)])[0])
 

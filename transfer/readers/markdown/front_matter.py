@@ -42,7 +42,7 @@ class _Loader(yaml.BaseLoader):
 
 
 def start_of_front_matter(document: str) -> int | None:
-    """Dashes at the top may be only a rule, as they are over “Never:” and its list."""
+    """Where it begins, if there is any. Dashes at the top may be only a rule, as over “Never:” and its list."""
     if not (opening := OPENING.match(document)):
         return None
     start, key = opening.start("dashes"), opening["key"]

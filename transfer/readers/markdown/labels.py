@@ -37,7 +37,7 @@ def label_text(written: str) -> str:
 
 
 def names_the_file(title: str) -> bool:
-    """In the text, “Claude rules” would make two files' rules differ. “Claude” alone may be their subject."""
+    """A title like “Claude rules”, which would make two files' rules differ. “Claude” alone may be their subject."""
     match = FILE_TITLE.fullmatch(title[:MAX_LABEL_LENGTH])
     return bool(match and match["kind"])
 

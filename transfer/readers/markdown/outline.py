@@ -229,7 +229,7 @@ class Outline:
             )
 
     def _keep_unused_labels(self) -> None:
-        """A label with nothing but code under it may be a rule itself."""
+        """Make a statement of each label that heads none, since one with only code under it may be a rule itself."""
         self._tags = []
         for label in reversed(self._labels):
             if label.is_used or not label.text:
