@@ -1,11 +1,15 @@
 """Shared pieces of schema, and of the use of the database."""
 
-from typing import Any
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, TypeVar
 from uuid import uuid4
 
 from django.db import connection, migrations, models, transaction
 
 DELETED_AT_A_TIME = 5000
+
+Row = TypeVar("Row", bound=models.Model)
 
 
 class UUIDModel(models.Model):
@@ -49,6 +53,13 @@ def release_connection() -> None:
     """Before a wait: give this thread's connection back, if it is a pool's. The next query takes one again."""
     if can_release_connection():
         connection.close()
+
+
+def in_chunks(rows: models.QuerySet[Row], size: int) -> Iterator[list[Row]]:
+    """Without holding them all, and in lists, so that what goes with them takes one query a list."""
+    remaining = rows.iterator(chunk_size=size)
+    while chunk := list(islice(remaining, size)):
+        yield chunk
 
 
 def prune(rows: models.QuerySet[Any]) -> None:

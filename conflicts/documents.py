@@ -4,7 +4,6 @@ import datetime
 import json
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import islice
 from textwrap import indent
 from typing import Any
 
@@ -15,6 +14,7 @@ from django.utils.http import quote_etag
 from rest_framework.utils.encoders import JSONEncoder
 
 from accounts.actors import Actor
+from common.db import in_chunks
 from common.downloads import JSON_LINES, download
 from common.errors import NotFound
 from conflicts.models import Conflict
@@ -50,8 +50,7 @@ def user_file(actor: Actor, *, user_id: str) -> StreamingHttpResponse:
         raise NotFound("No memory has this user_id.")
 
     def lines() -> Iterator[str]:
-        rows = memories.iterator(chunk_size=CHUNK)
-        while chunk := list(islice(rows, CHUNK)):
+        for chunk in in_chunks(memories, CHUNK):
             for memory in MemorySerializer(chunk, many=True, context=context_for(actor, chunk)).data:
                 yield json.dumps(memory, cls=JSONEncoder, ensure_ascii=False) + "\n"
 

@@ -8,13 +8,12 @@ from accounts.actors import Actor
 from common.api.fields import Input, Label, Moment
 from common.api.serializers import FieldsBuiltOnce
 from common.links import public_url
-from conflicts.judges.base import Kind, Recommendation, Severity
+from conflicts.judges.base import Recommendation
 from conflicts.models import Choice, Conflict, Ruling
 from conflicts.services.disputes import disputed_ids
 from conflicts.services.review.bulk import BULK_ACTIONS, MAX_ITEMS
 from conflicts.services.review.cases import Case
-from memories.models import CheckState, Decision, Memory, MemoryType
-from memories.models.memory import MAX_BATCH
+from memories.models import Decision, Memory, MemoryType
 from memories.period import Period
 from memories.serializers import (
     ActorSerializer,
@@ -25,9 +24,7 @@ from memories.serializers import (
     NoteSerializer,
 )
 from memories.services.history import readable_note
-from policies.behaviours import PolicyName
 
-BLOCKED_ERROR = "Write blocked by conflict resolution policy"
 PARTIAL_HELP = "The memory that would lose also states facts that are not in dispute."
 SPAN_HELP = "The disputed words of a memory that also states other facts. Otherwise, or if they are unknown, empty."
 
@@ -130,16 +127,6 @@ class ResolvedConflictSerializer(ConflictSerializer):
         return str(self.context["decision"].pk)
 
 
-class ChangedMemorySerializer(MemorySerializer):
-    decision_id = serializers.SerializerMethodField()
-
-    class Meta(MemorySerializer.Meta):
-        fields = [*MemorySerializer.Meta.fields, "decision_id"]
-
-    def get_decision_id(self, memory: Memory) -> str:
-        return str(self.context["decision"].pk)
-
-
 class LoggedConflictSerializer(serializers.Serializer):
     id = serializers.UUIDField(source="conflict_id")
     number = serializers.IntegerField(source="conflict.number")
@@ -165,92 +152,6 @@ class NewDecisionSerializer(DecisionSerializer):
 
     class Meta(DecisionSerializer.Meta):
         fields = [*DecisionSerializer.Meta.fields, "decision_id"]
-
-
-class HitSerializer(MemorySerializer):
-    score = serializers.SerializerMethodField(
-        help_text="Cosine similarity to the query, raised towards 1 by shared rare words."
-    )
-
-    class Meta(MemorySerializer.Meta):
-        fields = [*MemorySerializer.Meta.fields, "score"]
-
-    def get_score(self, memory: Memory) -> float:
-        return round(self.context["scores"][memory], 6)
-
-
-class RecallResultSerializer(serializers.Serializer):
-    results = HitSerializer(many=True)
-
-
-class HistorySerializer(serializers.Serializer):
-    memory = MemorySerializer()
-    chain = MemorySerializer(many=True)
-    decisions = DecisionSerializer(many=True, source="decisions.with_details")
-    repeats_left_out = serializers.IntegerField(help_text="Earlier repeats, which only the decision log lists.")
-
-
-class DeciderSerializer(serializers.Serializer):
-    kind = serializers.ChoiceField(["policy", "rule"])
-    name = serializers.CharField()
-
-
-class WriteReplySerializer(FieldsBuiltOnce):
-    memory = MemorySerializer()
-    conflicts = ConflictSerializer(many=True, help_text="For a repeat, the first 20.")
-    conflict_count = serializers.IntegerField(help_text="Counts those that are not listed too.")
-    check = serializers.ChoiceField(CheckState.choices, source="memory.check_state")
-    decision_id = serializers.UUIDField(source="decision.pk")
-    decided_by = DeciderSerializer()
-
-
-class StoredSerializer(WriteReplySerializer):
-    superseded = MemorySerializer(many=True)
-    duplicate = serializers.BooleanField(source="is_duplicate")
-
-
-class BlockedSerializer(WriteReplySerializer):
-    error = serializers.CharField(default=BLOCKED_ERROR)
-    policy = serializers.ChoiceField(PolicyName.choices)
-    webhook_fired = serializers.BooleanField()
-
-
-class BatchSerializer(Input):
-    memories = serializers.ListField(min_length=1, max_length=MAX_BATCH, help_text="Bodies of single writes.")
-
-
-class BatchResultSerializer(serializers.Serializer):
-    results = serializers.ListField(
-        child=serializers.DictField(), help_text="For each item, a single write's reply, with its HTTP `status`."
-    )
-    send_again = serializers.ListField(
-        child=serializers.IntegerField(), help_text="The places, from 0, of the items that were not begun."
-    )
-
-
-class JudgementSerializer(serializers.Serializer):
-    old = MemorySerializer(source="other")
-    kind = serializers.ChoiceField(Kind.choices, source="finding.kind")
-    severity = serializers.ChoiceField(Severity.choices, source="finding.severity")
-    probability = serializers.FloatField(source="finding.probability")
-    title = serializers.CharField(source="finding.title")
-    description = serializers.CharField(source="finding.description")
-    recommendation = serializers.ChoiceField(Recommendation.choices, source="advice.recommendation")
-    reason = serializers.CharField(source="advice.reason")
-    partial = serializers.BooleanField(source="advice.partial", help_text=PARTIAL_HELP)  # type: ignore[assignment]
-    old_span = serializers.CharField(source="other_extent.span", help_text=SPAN_HELP)
-    new_span = serializers.CharField(source="own_extent.span", help_text=SPAN_HELP)
-    judge = serializers.CharField()
-    judge_version = serializers.CharField(source="version")
-
-
-class CheckResultSerializer(serializers.Serializer):
-    conflicts = JudgementSerializer(many=True)
-    check = serializers.ChoiceField(CheckState.choices)
-    policy = serializers.ChoiceField(PolicyName.choices, source="policy.name")
-    would_be = serializers.CharField(source="plan.fate.status", help_text="The status that the write would have.")
-    duplicate = serializers.BooleanField(source="plan.is_duplicate", help_text="It repeats an active memory.")
-    decided_by = DeciderSerializer()
 
 
 class ResolveSerializer(NoteSerializer):

@@ -19,7 +19,7 @@ from memories.models import (
     MemoryType,
     Provenance,
 )
-from memories.models.memory import MAX_FACT_KEY_LENGTH, MAX_TAG_LENGTH, MAX_TAGS
+from memories.models.memory import MAX_BATCH, MAX_FACT_KEY_LENGTH, MAX_TAG_LENGTH, MAX_TAGS
 from memories.period import Period
 from memories.reach import Scope
 from memories.services.history import readable_changes, readable_note
@@ -185,3 +185,7 @@ class DecisionSerializer(serializers.ModelSerializer):
 
     def get_undoes(self, decision: Decision) -> list[str]:
         return [str(reversal.target_id) for reversal in decision.reverted.all()]
+
+
+class BatchSerializer(Input):
+    memories = serializers.ListField(min_length=1, max_length=MAX_BATCH, help_text="Bodies of single writes.")

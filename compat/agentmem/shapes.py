@@ -5,9 +5,9 @@ from typing import Any
 from django.db.models import F, OuterRef, QuerySet, Subquery
 
 from common.api.fields import Label
-from conflicts.serializers import BLOCKED_ERROR
 from conflicts.services.detection.results import CheckResult, Outcome, WriteResult
 from conflicts.services.effects import payloads
+from memories.api.replies import BLOCKED_ERROR
 from memories.models import Change, CheckState, Memory
 from policies.api.policies import PolicySerializer
 from webhooks.models import Webhook

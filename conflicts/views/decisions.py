@@ -1,7 +1,6 @@
 """The audit log, and undo."""
 
 from collections.abc import Iterator
-from itertools import islice
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -13,6 +12,7 @@ from accounts.actors import Actor
 from accounts.filters import AdminEventFilter
 from accounts.services.audit import list_admin_events
 from accounts.sessions import PageRequest, follows_link_to
+from common.db import in_chunks
 from common.lookups import find
 from common.paging import requested_page
 from common.spreadsheets import csv_download
@@ -78,8 +78,7 @@ def undo(request: PageRequest, pk: UUID) -> HttpResponse:
 
 
 def _decision_rows(decisions: QuerySet[Decision], actor: Actor) -> Iterator[list[object]]:
-    remaining = decisions.iterator(chunk_size=BATCH)
-    while batch := list(islice(remaining, BATCH)):
+    for batch in in_chunks(decisions, BATCH):
         for entry in entries_for(batch, actor=actor):
             yield from _rows_of(entry)
 

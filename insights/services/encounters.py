@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import islice
 from typing import Any
 from uuid import UUID
 
@@ -11,6 +10,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from accounts.actors import AUTOMATIC, Actor
+from common.db import in_chunks
 from conflicts.models import Choice, Conflict, Ruling
 from conflicts.services.detection.drafts import MAX_CLOCK_SKEW
 from insights.services.reviews import reviewed_conflicts
@@ -80,8 +80,7 @@ def past_conflicts(actor: Actor) -> QuerySet[Any]:
 
 def encounters_in(history: QuerySet[Any]) -> Iterator[Encounter]:
     """Each conflict with its sides as the log shows them when the new one arrived."""
-    rows = history.iterator(chunk_size=CHUNK)
-    while chunk := list(islice(rows, CHUNK)):
+    for chunk in in_chunks(history, CHUNK):
         changes = Change.objects.in_bulk([pk for row in chunk for pk in (row.creation, row.old_change) if pk])
         for row in chunk:
             write = _as_left_by(changes[row.creation], row.new)

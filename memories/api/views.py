@@ -9,11 +9,10 @@ from rest_framework.serializers import IntegerField
 from accounts.api_view import ActorAPIView
 from common.api.fields import AsOf, Input, Text
 from common.paging import PAGE_SIZE
-from conflicts import serializers
-from conflicts.serializers import ChangedMemorySerializer, context_for
+from conflicts.serializers import context_for
 from conflicts.services import erasure, lifecycle, waiting
 from memories import access
-from memories.api import writes
+from memories.api import replies, writes
 from memories.filters import MemoryFilter
 from memories.models import Decision, Memory
 from memories.serializers import (
@@ -75,7 +74,7 @@ class MemoryListView(ActorAPIView):
     @extend_schema(
         request=WriteSerializer,
         parameters=[writes.IDEMPOTENCY_KEY],
-        responses={201: serializers.StoredSerializer, 200: serializers.StoredSerializer, 409: writes.BLOCKED},
+        responses={201: replies.StoredSerializer, 200: replies.StoredSerializer, 409: writes.BLOCKED},
     )
     def post(self, request: Request) -> Response:
         """Write a memory under the policy in force: 201 if stored, 200 for a repeat, 409 if blocked."""
@@ -88,7 +87,7 @@ class MemoryChangeView(ActorAPIView):
     def changed(self, pk: UUID, decision: Decision, *, status: int = 200) -> Response:
         memory = lifecycle.get_memory(self.actor, pk)
         context = context_for(self.actor, [memory]) | {"decision": decision}
-        return Response(ChangedMemorySerializer(memory, context=context).data, status=status)
+        return Response(replies.ChangedMemorySerializer(memory, context=context).data, status=status)
 
 
 class MemoryView(MemoryChangeView):
@@ -100,14 +99,14 @@ class MemoryView(MemoryChangeView):
         shown = MemorySerializer(memory, context=context_for(self.actor, [memory])).data
         return Response(shown, headers=None if had_room else {"Retry-After": "2"})
 
-    @extend_schema(responses={200: ChangedMemorySerializer})
+    @extend_schema(responses={200: replies.ChangedMemorySerializer})
     def delete(self, request: Request, pk: UUID) -> Response:
         """Remove a memory from recall, or withdraw a held write. The text is kept."""
         return self.changed(pk, lifecycle.delete_memory(actor=self.actor, memory_id=pk))
 
 
 class RestoreView(MemoryChangeView):
-    @extend_schema(request=NoteSerializer, responses=ChangedMemorySerializer)
+    @extend_schema(request=NoteSerializer, responses=replies.ChangedMemorySerializer)
     def post(self, request: Request, pk: UUID) -> Response:
         """Make a removed, superseded or expired memory active again."""
         fields = NoteSerializer.read(request.data)
@@ -115,7 +114,7 @@ class RestoreView(MemoryChangeView):
 
 
 class CorrectView(MemoryChangeView):
-    @extend_schema(request=CorrectionSerializer, responses={201: ChangedMemorySerializer})
+    @extend_schema(request=CorrectionSerializer, responses={201: replies.ChangedMemorySerializer})
     def post(self, request: Request, pk: UUID) -> Response:
         """Replace a memory with a reviewer's text, which no policy overrules. The reply is the new memory."""
         new, decision = lifecycle.correct_memory(
@@ -125,26 +124,26 @@ class CorrectView(MemoryChangeView):
 
 
 class EraseView(MemoryChangeView):
-    @extend_schema(request=None, responses=ChangedMemorySerializer)
+    @extend_schema(request=None, responses=replies.ChangedMemorySerializer)
     def post(self, request: Request, pk: UUID) -> Response:
         """Destroy a memory's text everywhere. This is final."""
         return self.changed(pk, erasure.erase_memory(actor=self.actor, memory_id=pk))
 
 
 class HistoryView(ActorAPIView):
-    @extend_schema(responses=serializers.HistorySerializer)
+    @extend_schema(responses=replies.HistorySerializer)
     def get(self, request: Request, pk: UUID) -> Response:
         """The memory's whole supersession chain and its decisions, each oldest first."""
         history = history_of(lifecycle.get_memory(self.actor, pk), actor=self.actor)
-        return Response(serializers.HistorySerializer(history, context=context_for(self.actor, history.chain)).data)
+        return Response(replies.HistorySerializer(history, context=context_for(self.actor, history.chain)).data)
 
 
 class RecallView(ActorAPIView):
-    @extend_schema(request=RecallSerializer, responses=serializers.RecallResultSerializer)
+    @extend_schema(request=RecallSerializer, responses=replies.RecallResultSerializer)
     def post(self, request: Request) -> Response:
         """Search what is true now by words and meaning, best first."""
         fields: dict[str, Any] = RecallSerializer.read(request.data)
         reader = self.actor.as_agent(fields.pop("agent", ""))
         scores = {hit.memory: hit.score for hit in recall(actor=reader, **fields)}
         context = context_for(reader, scores) | {"scores": scores}
-        return Response(serializers.RecallResultSerializer({"results": list(scores)}, context=context).data)
+        return Response(replies.RecallResultSerializer({"results": list(scores)}, context=context).data)

@@ -14,19 +14,19 @@ from common.api.errors import as_refusal, error_body
 from common.api.schema import ErrorSerializer
 from common.batches import answer_in_order
 from common.errors import Invalid, Refusal
-from conflicts import serializers
 from conflicts.serializers import context_for
 from conflicts.services.detection.idempotency import IdempotencyKey
 from conflicts.services.detection.results import Outcome
 from conflicts.services.detection.writing import check_memory, write_memory
-from memories.serializers import WriteSerializer
+from memories.api import replies
+from memories.serializers import BatchSerializer, WriteSerializer
 
 MAX_KEY_LENGTH = 255
 STATUSES = {Outcome.STORED: 201, Outcome.DUPLICATE: 200, Outcome.BLOCKED: 409}
 IDEMPOTENCY_KEY = OpenApiParameter(
     "Idempotency-Key", location=OpenApiParameter.HEADER, description="A retry with the same key gets the same answer."
 )
-BLOCKED = PolymorphicProxySerializer("NotStored", [serializers.BlockedSerializer, ErrorSerializer], None)
+BLOCKED = PolymorphicProxySerializer("NotStored", [replies.BlockedSerializer, ErrorSerializer], None)
 
 
 def read_idempotency_key(request: Request, *, batch_size: int | None = None) -> IdempotencyKey | None:
@@ -38,18 +38,16 @@ def read_idempotency_key(request: Request, *, batch_size: int | None = None) -> 
 
 def write(actor: Actor, fields: dict[str, Any], key: IdempotencyKey | None) -> tuple[dict[str, Any], int]:
     result = write_memory(actor=actor, idempotency_key=key, **fields)
-    shape = serializers.BlockedSerializer if result.outcome == Outcome.BLOCKED else serializers.StoredSerializer
+    shape = replies.BlockedSerializer if result.outcome == Outcome.BLOCKED else replies.StoredSerializer
     context = context_for(result.author, conflicts=result.conflicts)
     return shape(result, context=context).data, STATUSES[result.outcome]
 
 
 class BatchView(ActorAPIView):
-    @extend_schema(
-        request=serializers.BatchSerializer, responses=serializers.BatchResultSerializer, parameters=[IDEMPOTENCY_KEY]
-    )
+    @extend_schema(request=BatchSerializer, responses=replies.BatchResultSerializer, parameters=[IDEMPOTENCY_KEY])
     def post(self, request: Request) -> Response:
         """Write up to 100 memories, in order. A bad or blocked item does not stop the rest, but the time limit does."""
-        bodies = serializers.BatchSerializer.read(request.data)["memories"]
+        bodies = BatchSerializer.read(request.data)["memories"]
         key = read_idempotency_key(request, batch_size=len(bodies))
         items = [self._read(body) for body in bodies]
         if key:
@@ -82,10 +80,10 @@ def _refused(refusal: Refusal) -> dict[str, Any]:
 
 
 class CheckView(ActorAPIView):
-    @extend_schema(request=WriteSerializer, responses=serializers.CheckResultSerializer)
+    @extend_schema(request=WriteSerializer, responses=replies.CheckResultSerializer)
     def post(self, request: Request) -> Response:
         """Find what a write would come to, and what it would conflict with under any policy. Stores nothing."""
         fields = WriteSerializer.read(request.data)
         result = check_memory(actor=self.actor, **fields)
         context = context_for(self.actor.as_agent(fields.get("agent", "")), [found.other for found in result.conflicts])
-        return Response(serializers.CheckResultSerializer(result, context=context).data)
+        return Response(replies.CheckResultSerializer(result, context=context).data)

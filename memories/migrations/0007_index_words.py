@@ -8,6 +8,7 @@ BATCH = 2000
 
 
 def index_words(apps: StateApps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+    # The live code, on purpose: the index must cut words as the searches of the running version do.
     memories = apps.get_model("memories", "Memory").objects.exclude(content="").order_by("pk")
     memories = memories.only("organisation", "user_id", "content")
     batch = list(memories[:BATCH])

@@ -1,12 +1,12 @@
 """MEMORY.md: what an agent or a workflow can recall, as Markdown."""
 
 from collections.abc import Callable, Collection, Iterator
-from itertools import islice
 from uuid import UUID
 
 from django.db.models import Count
 
 from accounts.actors import Actor
+from common.db import in_chunks
 from common.markdown import escape, inline, join_details
 from memories import access
 from memories.models import Memory, MemoryQuerySet, MemoryType
@@ -37,8 +37,7 @@ def memory_markdown(*, actor: Actor, workflow: str = "", disputed: Disputed) -> 
         yield f"> Breakdown: {', '.join(f'{type}: {count}' for type, count in counts.items())}\n"
     for type in counts:
         yield f"\n## {'Context' if type == MemoryType.CONTEXT else f'{type.capitalize()}s'}\n"
-        rows = memories.filter(type=type).order_by("created_at", "pk").iterator(chunk_size=CHUNK)
-        while chunk := list(islice(rows, CHUNK)):
+        for chunk in in_chunks(memories.filter(type=type).order_by("created_at", "pk"), CHUNK):
             in_dispute = disputed(chunk)
             yield "".join(_entry(memory, is_disputed=memory.pk in in_dispute) for memory in chunk)
 
