@@ -38,7 +38,7 @@ GEMINI_MODEL = env.str("TIEBREAK_GEMINI_MODEL", "gemini-3.5-flash-lite")
 GEMINI_BASE_URL = env.str("GOOGLE_GEMINI_BASE_URL", "")
 GEMINI_TIMEOUT_SECONDS = env.float("TIEBREAK_GEMINI_TIMEOUT", 10)
 GEMINI_THINKING = env.str("TIEBREAK_GEMINI_THINKING", "").strip().lower()
-GEMINI_ON_VERTEX = env.bool("TIEBREAK_GEMINI_VERTEX", False)
+GEMINI_ON_VERTEX = switch(env, "TIEBREAK_GEMINI_VERTEX", default=False)
 VERTEX_PROJECT = env.str("TIEBREAK_VERTEX_PROJECT", "")
 VERTEX_LOCATION = env.str("TIEBREAK_VERTEX_LOCATION", "global")
 VERTEX_CREDENTIALS = env.str("TIEBREAK_VERTEX_CREDENTIALS", "")
@@ -46,7 +46,8 @@ OPENAI_BASE_URL = env.str("TIEBREAK_OPENAI_BASE_URL", "").strip()
 OPENAI_MODEL = env.str("TIEBREAK_OPENAI_MODEL", "").strip()
 OPENAI_API_KEY = env.str("TIEBREAK_OPENAI_API_KEY", "").strip()
 OPENAI_TIMEOUT_SECONDS = env.float("TIEBREAK_OPENAI_TIMEOUT", 30)
-JUDGE = env.str("TIEBREAK_JUDGE", "gemini" if GEMINI_API_KEY else "local")
+_HAS_GEMINI = bool(GEMINI_API_KEY or GEMINI_ON_VERTEX)
+JUDGE = env.str("TIEBREAK_JUDGE", "gemini" if _HAS_GEMINI else "local")
 # The local judge needs cores, and one more check keeps them busy. Any other judge is taken to wait on a server.
 CHECKS_AT_ONCE = max(env.int("TIEBREAK_CHECKS_AT_ONCE", min(usable_cores() + 1, 8) if JUDGE == "local" else 8), 1)
 BATCH_SECONDS = env.float("TIEBREAK_BATCH_SECONDS", 30)
@@ -54,12 +55,12 @@ WEBHOOK_ALLOW = env.list("TIEBREAK_WEBHOOK_ALLOW", default=[])
 JUDGE_BASE_MODEL = env.str("TIEBREAK_JUDGE_MODEL", "")
 
 # Gemini's key may be in the environment for another program, and these judges are chosen to say where text goes.
-_USUAL_WRITER = {"local": "none", "openai": "openai"}.get(JUDGE, "gemini" if GEMINI_API_KEY else "none")
+_USUAL_WRITER = {"local": "none", "openai": "openai"}.get(JUDGE, "gemini" if _HAS_GEMINI else "none")
 SUMMARY_WRITER = env.str("TIEBREAK_SUMMARY_WRITER", _USUAL_WRITER)
 if SUMMARY_WRITER not in ("none", "gemini", "openai"):
     raise ImproperlyConfigured("TIEBREAK_SUMMARY_WRITER must be none, gemini or openai.")
-if SUMMARY_WRITER == "gemini" and not GEMINI_API_KEY:
-    raise ImproperlyConfigured("TIEBREAK_SUMMARY_WRITER=gemini needs GEMINI_API_KEY.")
+if SUMMARY_WRITER == "gemini" and not _HAS_GEMINI:
+    raise ImproperlyConfigured("TIEBREAK_SUMMARY_WRITER=gemini needs GEMINI_API_KEY or TIEBREAK_GEMINI_VERTEX.")
 
 # Django
 

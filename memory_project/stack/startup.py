@@ -28,7 +28,7 @@ def prepare(*, demo: bool) -> str:
         call_command("migrate", verbosity=0)
     print("Loading the models (the first start downloads and builds them)...", file=sys.stderr)
     load_models()
-    if settings.JUDGE == "openai":
+    if settings.JUDGE in ("gemini", "openai"):
         warn_if_the_judge_fails()
     if settings.OIDC_ISSUER:
         warn_if_sign_on_fails()
