@@ -1,4 +1,8 @@
-"""Kills each part of a real stack in turn, under load, and checks that nothing is lost: python -m benchmarks.drill"""
+"""Kills each part of a real stack in turn, under load, and checks that nothing is lost: python -m benchmarks.drill
+
+It takes no options and starts at once. Three writers, each under another policy, and one reviewer retry as a careful
+client would. It runs for about seven minutes on two idle cores, and exits with 1 if any check fails.
+"""
 
 import itertools
 import json

@@ -1,6 +1,11 @@
 """Measures what recall finds and how fast, over HTTP: python -m benchmarks.recall FOLDER
 
 The first run builds the stores in FOLDER. Every run works on copies of them.
+The `--data` folder holds factconsolidation_stream.jsonl and factconsolidation_questions.jsonl.
+
+Queries for identifiers shorten hashes to as few as seven characters, drop capitals, add or drop a version's `v`, and
+decline Russian names. Half are bare and half are questions. The names are invented, and the Chinese ones are three
+characters that start with a common family name, which is the form that recall recognises.
 """
 
 import json

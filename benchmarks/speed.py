@@ -1,6 +1,7 @@
 """Times the real stack over HTTP, beside a release of it: python -m benchmarks.speed FOLDER --release CHECKOUT
 
 The first run builds the stores in FOLDER. Every run works on copies of them.
+Building takes about ten minutes on two cores, and a run about twenty. `--only million` first loads for half an hour.
 """
 
 import random

@@ -2,5 +2,5 @@ from accounts.api_view import ActorAPIView
 
 
 class AgentMemView(ActorAPIView):
-    # These routes are described in docs/agentmem.md, not in our own API's schema.
+    # These routes are described in docs/compatibility.md, not in our own API's schema.
     schema = None
