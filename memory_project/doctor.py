@@ -35,7 +35,7 @@ def _stranded() -> QuerySet[Memory]:
 
 
 def _forgotten() -> QuerySet[Memory]:
-    unchecked = Q(check_state__in=[CheckState.PENDING, CheckState.DEGRADED]) | Q(embeddings=None)
+    unchecked = Q(check_state=CheckState.PENDING) | Q(embeddings=None)
     return Memory.objects.filter(unchecked, status=Status.ACTIVE, pending_check=None)
 
 

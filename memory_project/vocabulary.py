@@ -24,7 +24,7 @@ CHECK_CAVEATS = {
     "skipped": "Under the policy `ignore`, only a scan checks it for conflicts.",
     "pending": "It is still to be checked for conflicts, in the background.",
     "degraded": "A fallback judge checked it, because the usual one failed.",
-    "unsupported": "The judge cannot read its language, so it was not checked for conflicts.",
+    "unsupported": "The judge cannot read its language, or refused it, so it was not checked for conflicts.",
 }
 
 

@@ -97,6 +97,8 @@ class Verdict:
     version: str
     degraded: bool = False
     """A fallback answered in place of the configured judge."""
+    retries: int | None = None
+    """If it is degraded, as for `LastingFailure`. None means until the configured judge answers."""
 
     def __post_init__(self) -> None:
         _normalise(self, judge=storable(self.judge), version=storable(self.version))
@@ -116,8 +118,12 @@ class JudgeError(Exception):
     """The check failed and may work later. It never means "no conflict"."""
 
 
-class FinalFailure(JudgeError):
-    """This judge would fail the same check again, so a fallback's answer is the last word."""
+class LastingFailure(JudgeError):
+    """A failure that will not pass by itself, so the check is worth only so many more attempts."""
+
+    def __init__(self, message: str, *, retries: int) -> None:
+        super().__init__(message)
+        self.retries = retries
 
 
 class UnsupportedLanguage(Exception):

@@ -2,7 +2,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from conflicts.judges.base import Candidate, Claim, FinalFailure, Judge, JudgeError, UnsupportedLanguage, Verdict
+from conflicts.judges.base import Candidate, Claim, Judge, JudgeError, LastingFailure, UnsupportedLanguage, Verdict
 
 logger = logging.getLogger(__name__)
 
@@ -23,13 +23,11 @@ class FallbackJudge:
     def compare(self, new: Claim, candidates: Sequence[Candidate]) -> Verdict:
         try:
             return self.primary.compare(new, candidates)
-        except FinalFailure as error:
-            logger.warning("The fallback judge answers instead, and the check will not be repeated: %s", error)
-            return self.fallback.compare(new, candidates)
         except JudgeError as error:
             logger.warning("The fallback judge answers instead: %s", error)
+            retries = error.retries if isinstance(error, LastingFailure) else None
             try:
-                return replace(self.fallback.compare(new, candidates), degraded=True)
+                return replace(self.fallback.compare(new, candidates), degraded=True, retries=retries)
             except UnsupportedLanguage:
                 # The primary may well read it, so this is a failure to retry.
                 raise error from None

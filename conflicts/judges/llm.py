@@ -8,10 +8,10 @@ from conflicts.judges.advice import one_after_another
 from conflicts.judges.base import (
     Candidate,
     Claim,
-    FinalFailure,
     Finding,
     JudgeError,
     Kind,
+    LastingFailure,
     Recommendation,
     Severity,
     Verdict,
@@ -43,7 +43,9 @@ class LanguageModelJudge:
         try:
             reply, version = model.ask(instruction=INSTRUCTION, document=document, shape=shape)
         except LanguageModelError as error:
-            raise (FinalFailure if error.is_final else JudgeError)(str(error)) from error
+            if error.retries is not None:
+                raise LastingFailure(str(error), retries=error.retries) from error
+            raise JudgeError(str(error)) from error
         if len({found.candidate for found in reply.findings}) < len(reply.findings):
             raise JudgeError(f"{model.name} named a candidate twice.")
         findings = [_as_finding(found, candidates[found.candidate - 1].claim, new) for found in reply.findings]

@@ -11,7 +11,14 @@ from google.auth.exceptions import DefaultCredentialsError, RefreshError
 from google.genai import errors, types
 from google.oauth2 import service_account
 
-from conflicts.llm.base import LanguageModel, LanguageModelError, Misconfigured, ServiceFailure
+from conflicts.llm.base import (
+    LanguageModel,
+    LanguageModelError,
+    Misconfigured,
+    ServiceFailure,
+    TextRefused,
+    TextTooLong,
+)
 from conflicts.llm.breaker import requested_pause
 
 # Google refuses a shorter deadline, so the server is told this one even when the client gives up sooner.
@@ -90,7 +97,7 @@ class Gemini(LanguageModel):
         status, words = error.code, str(error.message).lower()
         answered = f"Gemini answered with status {status}."
         if status == 413 or (status == 400 and "token count" in words):
-            return LanguageModelError(f"{answered} The text is too long for it.", is_final=True)
+            return TextTooLong(f"{answered} The text is too long for it.")
         if status in (401, 403) or (status == 400 and "api key" in words):
             advice = self._access_advice
         elif status == 404:
@@ -139,7 +146,7 @@ def _text_of(reply: types.GenerateContentResponse) -> str:
         return reply.text
     prompt_block = reply.prompt_feedback.block_reason if reply.prompt_feedback else None
     if block := prompt_block or (finish if finish in BLOCKS else None):
-        raise LanguageModelError(f"Gemini refused to answer about this text ({block.value}).", is_final=True)
+        raise TextRefused(f"Gemini refused to answer about this text ({block.value}).")
     if finish == types.FinishReason.MAX_TOKENS:
         raise LanguageModelError("Gemini's reply was cut off. A lower TIEBREAK_GEMINI_THINKING leaves it more room.")
     raise LanguageModelError(f"Gemini's reply is empty or unfinished ({finish.value if finish else 'no reason'}).")

@@ -12,7 +12,14 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import BaseModel, Field, ValidationError
 
-from conflicts.llm.base import LanguageModel, LanguageModelError, Misconfigured, ServiceFailure
+from conflicts.llm.base import (
+    LanguageModel,
+    LanguageModelError,
+    Misconfigured,
+    ServiceFailure,
+    TextRefused,
+    TextTooLong,
+)
 from conflicts.llm.breaker import requested_pause
 
 LOOPBACK = ("127.0.0.1", "::1", "localhost")
@@ -111,9 +118,9 @@ class OpenAICompatible(LanguageModel):
         answered = f"{self.name} answered with status {status}."
         if status == 413 or (status == 400 and "context" in words):
             advice = "The text is too long for it. Give the model a larger context."
-            return LanguageModelError(f"{answered} {advice}", is_final=True)
+            return TextTooLong(f"{answered} {advice}")
         if status == 400 and complaint.get("code") in ("content_filter", "invalid_prompt"):
-            return LanguageModelError(f"{self.name} {REFUSED}", is_final=True)
+            return TextRefused(f"{self.name} {REFUSED}")
         if status in (403, 404) and "model" in words:
             advice = f"It does not offer the model {self.model}. Check TIEBREAK_OPENAI_MODEL."
         elif status in (401, 403):
@@ -130,7 +137,7 @@ class OpenAICompatible(LanguageModel):
 
     def _text_of(self, choice: Choice) -> str:
         if choice.message.refusal or choice.finish_reason == "content_filter":
-            raise LanguageModelError(f"{self.name} {REFUSED}", is_final=True)
+            raise TextRefused(f"{self.name} {REFUSED}")
         if choice.finish_reason == "length":
             raise LanguageModelError(
                 f"{self.name}'s reply was cut off. Give the model a larger context, or turn its thinking off."

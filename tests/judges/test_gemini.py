@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from django.core.exceptions import ImproperlyConfigured
 
-from conflicts.judges.base import FinalFailure, JudgeError
+from conflicts.judges.base import JudgeError, LastingFailure
 from conflicts.llm import breaker
 from memory_project.health import probe_judge
 from tests.support.environment import settings_from
@@ -84,11 +84,11 @@ def test_a_429_pauses_calls_for_as_long_as_its_body_says(gemini, monkeypatch, de
     probe_judge()
 
 
-@pytest.mark.parametrize(("reason", "is_final"), [("PROHIBITED_CONTENT", True), ("OTHER", False)])
-def test_a_reply_that_was_stopped_says_why(gemini, reason, is_final):
+@pytest.mark.parametrize(("reason", "is_lasting"), [("PROHIBITED_CONTENT", True), ("OTHER", False)])
+def test_a_reply_that_was_stopped_says_why(gemini, reason, is_lasting):
     gemini.answer({"candidates": [{"finishReason": reason}]})
     error = failure()
-    assert (reason in str(error), isinstance(error, FinalFailure)) == (True, is_final)
+    assert (reason in str(error), isinstance(error, LastingFailure)) == (True, is_lasting)
 
 
 def test_a_thinking_level_is_sent_only_if_one_is_chosen(gemini, settings):

@@ -10,13 +10,16 @@ from typer.testing import CliRunner
 
 from conflicts.gemini import GeminiError, configured_gemini
 from conflicts.judges import build_judge, current_judge
-from conflicts.judges.base import Candidate, Claim, FinalFailure, JudgeError
+from conflicts.judges.base import Candidate, Claim, JudgeError, LastingFailure
 from conflicts.judges.prompt import INSTRUCTION, Nomination
-from conflicts.llm import base, breaker
+from conflicts.llm import breaker
+from conflicts.llm.base import RETRIES_TO_MEND
 from conflicts.models import PendingCheck
+from memory_project import doctor
 from memory_project.cli import app
 from tests.support.team import run_checks_now
 
+CHINESE = "仓库周日不营业，请不要安排任何送货"
 FRIDAY, MONDAY = "The deadline is Friday.", "The deadline is Monday."
 OLD = Claim("The deadline is Friday and Ann leads.", datetime(2026, 3, 2, tzinfo=UTC), type="decision")
 NEW = Claim(MONDAY, datetime(2026, 3, 3, tzinfo=UTC), type="event")
@@ -213,49 +216,49 @@ def test_the_fallback_finds_what_it_can_and_another_language_waits(api, llm, sto
     written = api.write(MONDAY)
     assert (written["check"], written["conflicts"][0]["judge"]) == ("degraded", "local")
     assert PendingCheck.objects.filter(memory=written["memory"]["id"]).exists()
-    assert api.write("仓库周日不营业，请不要安排任何送货")["check"] == "pending"
+    assert api.write(CHINESE)["check"] == "pending"
 
 
-def test_a_refused_text_is_left_to_the_local_judge_and_not_sent_again(api, llm, stored, caplog):
+def test_a_refused_text_is_not_sent_for_ever_and_never_reads_as_checked(api, llm, stored, caplog):
     llm.refuse()
-    written = api.write(MONDAY)
-    assert (written["check"], written["conflicts"][0]["judge"]) == ("done", "local")
-    assert api.write("仓库周日不营业，请不要安排任何送货")["check"] == "unsupported"
+    english, chinese = api.write(MONDAY), api.write(CHINESE)
+    assert (english["check"], english["conflicts"][0]["judge"], chinese["check"]) == ("degraded", "local", "pending")
+    run_checks_now()
+    assert [api.memory(written)["check"] for written in (english, chinese)] == ["degraded", "unsupported"]
     assert not PendingCheck.objects.exists()
+    assert not any(found.offenders for found in doctor.examine())
     assert "refused to answer about this text" in caplog.text
 
 
-@pytest.mark.parametrize(("status", "check"), [(401, "done"), (404, "done"), (503, "degraded")])
-def test_checks_wait_a_day_for_a_wrong_setting_and_for_ever_in_an_outage(api, llm, stored, monkeypatch, status, check):
+def test_a_held_write_that_is_refused_goes_to_a_reviewer(api, llm, stored):
+    api.set_policy("human_in_loop")
+    llm.refuse()
+    held = api.write(CHINESE, status=409)
+    for _ in range(5):
+        run_checks_now()
+    assert api.statuses(held) == ["held"]
+    assert [conflict["title"] for conflict in api.open_conflicts()] == ["A held write could not be checked"]
+
+
+@pytest.mark.parametrize(("status", "goes_on"), [(401, False), (404, False), (413, False), (503, True)])
+def test_checks_wait_a_day_for_a_wrong_setting_and_for_ever_in_an_outage(api, llm, stored, status, goes_on):
     llm.answer({}, status=status)
     written = api.write("We sell kayaks.")
+    PendingCheck.objects.update(attempts=RETRIES_TO_MEND - 1)
     run_checks_now()
-    assert api.memory(written)["check"] == "degraded"
-
-    monkeypatch.setattr(base, "SECONDS_TO_MEND", 0)
+    assert PendingCheck.objects.exists()
     run_checks_now()
-    assert (api.memory(written)["check"], PendingCheck.objects.exists()) == (check, check == "degraded")
+    assert (api.memory(written)["check"], PendingCheck.objects.exists()) == ("degraded", goes_on)
 
 
-def test_a_pause_keeps_saying_what_is_wrong_and_is_final_when_that_is(llm, monkeypatch):
-    monkeypatch.setattr(base, "SECONDS_TO_MEND", 0)
-    llm.answer({}, status=401)
-    for _ in range(3):
+@pytest.mark.parametrize(("statuses", "is_lasting"), [([503, 503, 401], True), ([401, 401, 503], False)])
+def test_a_pause_repeats_the_last_failure(llm, statuses, is_lasting):
+    for status in statuses:
+        llm.answer({}, status=status)
         failure()
-    with pytest.raises(FinalFailure, match=r"paused.*status 401.*_API_KEY"):
+    with pytest.raises(JudgeError, match=rf"paused.*status {status}") as raised:
         compare()
-
-
-def test_an_answer_ends_the_giving_up(llm, monkeypatch):
-    monkeypatch.setattr(base, "SECONDS_TO_MEND", 0)
-    llm.answer({}, status=401)
-    failure()
-    llm.say({"findings": []})
-    compare()
-    llm.answer({}, status=503)
-    with pytest.raises(JudgeError) as raised:
-        compare()
-    assert not isinstance(raised.value, FinalFailure)
+    assert isinstance(raised.value, LastingFailure) == is_lasting
 
 
 def test_after_three_failures_checks_stop_waiting(llm):

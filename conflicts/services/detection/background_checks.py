@@ -115,10 +115,12 @@ def _commit(pending: PendingCheck, comparison: Comparison, triage: Triage) -> No
     found = record_judgements(memory, comparison.judgements() or _hand_to_reviewer(pending, comparison, triage))
     was_held = memory.is_held
 
-    if not comparison.has_failed:
-        memory.check_state = comparison.state
+    # A held write that no judge has read is never given up on: it goes to a reviewer.
+    gives_up = _is_out_of_retries(pending, comparison) and not (comparison.has_failed and was_held)
+    if gives_up or not comparison.has_failed:
+        memory.check_state = CheckState.UNSUPPORTED if comparison.has_failed else comparison.state
         memory.save(update_fields=["check_state"])
-    if comparison.needs_retry and not any(conflict.judge == UNCHECKED for conflict in found):
+    if comparison.needs_retry and not gives_up and not any(conflict.judge == UNCHECKED for conflict in found):
         pending.release(delay=min(FIRST_RETRY * 2 ** min(pending.attempts - 1, 10), LONGEST_RETRY))
     else:
         pending.if_still_leased().delete()
@@ -127,6 +129,10 @@ def _commit(pending: PendingCheck, comparison: Comparison, triage: Triage) -> No
     events.reviews_opened(still_to_review(found))
     if was_held and not memory.is_active and any(conflict.is_high for conflict in found):
         events.write_blocked(memory, triage.policy, rule=fate.rule_name)
+
+
+def _is_out_of_retries(pending: PendingCheck, comparison: Comparison) -> bool:
+    return comparison.retries is not None and pending.attempts > comparison.retries
 
 
 def _unknown_rivals(memory: Memory) -> QuerySet[Memory]:

@@ -14,7 +14,7 @@ from common.errors import Unavailable
 from conflicts.extents import Extent, extents_of
 from conflicts.judges import current_judge
 from conflicts.judges.advice import Advice, sparing_undisputed
-from conflicts.judges.base import Candidate, Finding, JudgeError, Kind, Severity, UnsupportedLanguage
+from conflicts.judges.base import Candidate, Finding, JudgeError, Kind, LastingFailure, Severity, UnsupportedLanguage
 from conflicts.judges.budget import OverBudget
 from conflicts.models.conflict import EXPLICIT, UNCHECKED, claim_of
 from conflicts.services.detection.candidates import CANDIDATES, MIN_SIMILARITY, find_candidates
@@ -107,6 +107,8 @@ class Comparison:
         self.memory = memory
         self.state = CheckState.DONE if rivals else CheckState.SKIPPED
         self.is_cut_short = False
+        self.retries: int | None = None
+        """How many attempts a check that needs a retry is worth. None means until it works."""
         self.vectors = embedded
         self.candidates: list[Hit] = []
         self._rivals = rivals
@@ -269,11 +271,12 @@ class Comparison:
                     self.memory, other, finding, judge=verdict.judge, version=verdict.version
                 )
             if verdict.degraded:
-                self.state = CheckState.DEGRADED
+                self.state, self.retries = CheckState.DEGRADED, verdict.retries
         self._judged.update(other.pk for other in others)
 
     def _fail(self, error: Exception) -> None:
         # Only our own errors are known not to quote a memory.
         cause = error if isinstance(error, JudgeError | Unavailable) else type(error).__name__
-        logger.warning("The check of %s failed and will be repeated: %s", self.memory, cause)
+        logger.warning("The check of %s failed: %s", self.memory, cause)
         self.state = CheckState.PENDING
+        self.retries = error.retries if isinstance(error, LastingFailure) else None
