@@ -1,7 +1,9 @@
 """What changes to members, keys and links have in common."""
 
+from django.contrib.auth.hashers import make_password
+
 from accounts.actors import Actor
-from accounts.models import LinkQuerySet, Organisation, Role
+from accounts.models import LinkQuerySet, Organisation, Role, User
 from accounts.services.audit import audit
 from common.errors import Forbidden
 
@@ -9,6 +11,12 @@ from common.errors import Forbidden
 def lock_access(organisation: Organisation) -> None:
     """Put the changes to who may get in in a serial order, until the transaction ends."""
     Organisation.objects.select_for_update(no_key=True).get(pk=organisation.pk)
+
+
+def lock_account(email: str) -> User:
+    """After any `lock_access`, so that an account cannot join one organisation while another's admin resets it."""
+    accounts = User.objects.select_for_update(no_key=True)
+    return accounts.get_or_create(email=email, defaults={"password": make_password(None)})[0]
 
 
 def lock_as_admin(actor: Actor, to: str) -> None:

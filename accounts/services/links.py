@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from accounts.actors import Actor, ActorKind
 from accounts.models import Link, Membership, Role, User
-from accounts.services.access import lock_access, lock_as_admin
+from accounts.services.access import lock_access, lock_account, lock_as_admin
 from accounts.services.audit import audit
 from accounts.services.members import member_with_email
 from accounts.services.organisations import create_organisation
@@ -110,10 +110,10 @@ def redeem_sign_in(link: Link) -> Membership:
 def redeem_invitation(link: Link, *, new_password: str | None) -> Membership:
     """Without `new_password`, the caller has already checked whose account it is."""
     _spend(link)
+    user = lock_account(link.email)
     if new_password and not may_reset_account(link):
         raise WrongState("This account has just joined another organisation. Open the link again.")
-    user = set_password(email=link.email, password=new_password) if new_password else User.objects.get(email=link.email)
-    return _admit(link, user)
+    return _admit(link, set_password(email=link.email, password=new_password) if new_password else user)
 
 
 @transaction.atomic

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import FailedSignIn, Link, User
-from accounts.services.access import end_links
+from accounts.services.access import end_links, lock_account
 from common.errors import Forbidden, Invalid, TooManyAttempts
 
 WINDOW = timedelta(minutes=15)
@@ -37,8 +37,8 @@ def check_password(*, email: str, password: str, address: str) -> User:
 @transaction.atomic
 def set_password(*, email: str, password: str | None) -> User:
     """None leaves it without one. Creates the account if need be, and ends its sessions, which Django ties to this."""
-    user, is_new = User.objects.get_or_create(email=email.lower())
-    if not is_new:
+    user = lock_account(email.lower())
+    if user.memberships.exists():
         # Whoever knew the old password may have made links, and a link for the account would undo the change.
         opens_account = Q(email=user.email) & (Q(from_operator=True) | Q(organisation__memberships__user=user))
         ended = Link.objects.filter(Q(made_by__user=user) | opens_account).values("pk")

@@ -47,7 +47,7 @@ def callback(request: HttpRequest) -> HttpResponse:
         claims = provider.fetch_claims(request)
         if claims.email and attempt.get("invited", claims.email) != claims.email:
             raise Forbidden(f"The link is for {attempt['invited']}, but you signed in as {claims.email}.")
-        outcome = sign_on(claims=claims)
+        outcome = sign_on(claims=claims, invited_to=attempt.get("organisation"))
     except Refusal as refusal:
         return _back_to_sign_in(request, refusal.message, attempt, refused=isinstance(refusal, Forbidden))
 

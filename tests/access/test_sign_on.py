@@ -140,10 +140,36 @@ def test_each_tab_returns_to_its_own_page_and_never_to_another_site(team, provid
     assert ended == ["/keys", "/memories?q=tea", "/conflicts"]
 
 
-def test_a_member_keeps_their_role_and_password(team, provider, sign_on):
+def test_a_member_keeps_their_role_and_invitations_but_not_their_password(team, provider, sign_on):
+    by_password = team.client("admin", "ray")
+    by_password.post("/members", {"email": "new@acme.example", "role": "viewer"})
+
+    page = sign_on(provider.add("ray", RAY))
+
+    assert "Your password no longer works." in page.text
+    assert (who(page.client), who(by_password), who(with_password(RAY))) == ((RAY, "Acme"), None, None)
+    assert (members(team), len(team.api.list("invitations"))) == ({RAY: "admin"}, 1)
+    assert who(sign_on("ray").client) == who(page.client) == (RAY, "Acme")
+
+
+def test_a_member_joins_another_organisation_only_by_its_link(team, outsiders, provider, sign_on):
     team.member("admin", "ray")
-    assert who(sign_on(provider.add("ray", RAY)).client) == who(with_password(RAY)) == (RAY, "Acme")
-    assert members(team) == {RAY: "admin"}
+    token = invite(outsiders).rpartition("/")[2]
+    assert (who(sign_on(provider.add("ray", RAY)).client), members(outsiders)) == ((RAY, "Acme"), {})
+    assert who(sign_on("ray", start=f"/sign-on?invitation={token}").client) == (RAY, "Rival")
+
+
+def test_a_removed_persons_address_and_session_do_not_haunt_the_next_holder(team, provider, sign_on):
+    leaver = team.member("viewer", "ray")
+    old_session = sign_on(provider.add("ray", RAY)).client
+    leaver.delete()
+    invite(team, "elsewhere@acme.example")
+    sign_on(provider.add("ray", "elsewhere@acme.example"))
+    invite(team, role="admin")
+    assert (who(sign_on(provider.add("next-ray", RAY)).client), who(old_session)) == ((RAY, "Acme"), None)
+
+    team.member("viewer", "gone").delete()
+    assert who(sign_on(provider.add("next-ray", "gone@acme.example")).client) == ("gone@acme.example", "Acme")
 
 
 def test_an_account_follows_its_subject_to_a_new_address(team, provider, sign_on):
@@ -161,8 +187,11 @@ def test_an_account_follows_its_subject_to_a_new_address(team, provider, sign_on
 def test_a_subject_that_takes_a_members_address_stays_itself(team, outsiders, provider, sign_on):
     team.member("admin", "ray"), team.member("viewer", "eve")
     sign_on(provider.add("eve", "eve@acme.example"))
-    invite(outsiders)
-    assert who(sign_on(provider.add("eve", RAY)).client) == ("eve@acme.example", "Acme")
+    token = invite(outsiders).rpartition("/")[2]
+    assert who(sign_on(provider.add("eve", RAY), start=f"/sign-on?invitation={token}").client) == (
+        "eve@acme.example",
+        "Acme",
+    )
     assert members(outsiders) == {}
 
 
@@ -181,7 +210,7 @@ def test_another_subject_gets_an_account_only_with_a_reset_link(team, provider, 
 def test_another_organisations_invitation_does_not_hand_an_account_over(team, outsiders, provider, sign_on):
     team.member("admin", "ray")
     sign_on(provider.add("ray", RAY))
-    invite(outsiders)
+    links.invite(actor=outsiders.system, email=RAY)
     assert_refused(sign_on(provider.add("next-ray", RAY)), "with another account at the identity provider")
 
 
@@ -257,14 +286,16 @@ class TestWithPasswordsOff:
 
     def test_no_password_works_and_the_sessions_that_began_with_one_end(self, team, provider, sign_on, turn_off):
         team.member("admin", "ray")
-        by_password, by_provider = with_password(RAY), sign_on(provider.add("ray", RAY)).client
+        by_password = with_password(team.member("admin", "kim").user.email)
+        by_provider = sign_on(provider.add("ray", RAY)).client
+        assert who(by_password)
         turn_off()
 
         assert (who(by_password), who(by_provider)) == (None, (RAY, "Acme"))
         assert not any('type="password"' in by_provider.get(path).text for path in ("/sign-in", "/account"))
         with nothing_changes():
             for path in ("/sign-in", "/account"):
-                reply = by_provider.post(path, {"email": RAY, "password": PASSWORD, "present": PASSWORD})
+                reply = by_provider.post(path, {"email": "kim@acme.example", "password": PASSWORD, "present": PASSWORD})
                 assert (reply.status_code, "Passwords are turned off" in reply.text) == (403, True)
 
     def test_an_admins_link_leads_only_to_the_provider(self, team, turn_off):
