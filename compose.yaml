@@ -41,7 +41,7 @@ x-tiebreak: &tiebreak
     TIEBREAK_VERTEX_PROJECT:
     TIEBREAK_VERTEX_LOCATION:
     TIEBREAK_VERTEX_CREDENTIALS:
-    SSL_CERT_FILE:
+    # SSL_CERT_FILE: /certificates/bundle.pem  # A file that a setting names must be mounted below.
     GEMINI_API_KEY:
     GOOGLE_GEMINI_BASE_URL:
   volumes:

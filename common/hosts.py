@@ -11,7 +11,7 @@ FOR_PROGRAMS = ("/api/", "/v1/", "/mcp")
 
 
 def admit_direct_callers(get_response: Handler) -> Handler:
-    """Comes before `SecurityMiddleware`, whose redirect to HTTPS the settings lift from these paths."""
+    """Also does the redirect to HTTPS, for everyone else."""
 
     def admit(request: HttpRequest) -> HttpResponse:
         if request.path in PROBES:

@@ -212,7 +212,7 @@ TRUSTED_PROXIES = parse_proxies(env.list("TIEBREAK_TRUSTED_PROXIES", default=["1
 if PUBLIC_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics|mcp)$", r"^(api|v1)/"]  # See `common.hosts`.
+    SECURE_REDIRECT_EXEMPT = [""]  # `common.hosts` redirects instead, as it has exceptions that go by host.
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 

@@ -1,11 +1,11 @@
 """Backups of the whole database, in PostgreSQL's own archive format."""
 
 import os
-import shutil
+import re
 import signal
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, cast
@@ -17,11 +17,10 @@ from memory_project.stack.processes import StackError
 from memory_project.stack.programs import programs_folder
 
 ARCHIVE_MARK = b"PGDMP"
-LEFT_OUT = (
-    b"SET transaction_timeout ",  # PostgreSQL before 17 does not know it.
-    b"CREATE EXTENSION IF NOT EXISTS vector ",  # A managed server may refuse it from an ordinary user.
-    b"CREATE SCHEMA public;",  # Every database has it.
-)
+OUR_TABLE = "to_regclass('django_migrations')"
+# PostgreSQL before 17 does not know the first, and every database has the second.
+LEFT_OUT = (b"SET transaction_timeout ", b"CREATE SCHEMA public;")
+CREATES_PGVECTOR = re.compile(rb"CREATE EXTENSION IF NOT EXISTS vector WITH SCHEMA (.+);")
 
 
 def back_up(url: str, path: Path) -> None:
@@ -44,9 +43,13 @@ def restore(url: str, path: Path) -> None:
             raise StackError(f"{path} was not made by `tiebreak backup`.")
     _require_own_session(url)
     with requirements.connect(url) as database:
-        if database.execute("SELECT FROM pg_tables WHERE schemaname = current_schema()").rowcount:
+        in_use = f"SELECT FROM pg_tables WHERE schemaname = current_schema() OR {OUR_TABLE} IS NOT NULL"
+        if database.execute(in_use).rowcount:
             raise StackError("This database is not empty. Restore into a new TIEBREAK_HOME, or an empty DATABASE_URL.")
         requirements.require_fit_server(database)
+        ((schema,),) = database.execute(
+            "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
+        )
     options = ["--single-transaction", "--no-owner", "--no-acl", "--no-comments", "--file=-"]
     strictly = ["--no-psqlrc", "--set=ON_ERROR_STOP=1"]
     # The script ends in COMMIT, so psql rolls back if pg_restore stops short.
@@ -56,24 +59,39 @@ def restore(url: str, path: Path) -> None:
         suppress(BrokenPipeError),  # Then psql has failed, and says why.
         cast(IO[bytes], psql.stdin) as target,
     ):
-        _copy_script(cast(IO[bytes], pg_restore.stdout), target)
+        target.writelines(_adapted(cast(IO[bytes], pg_restore.stdout), pgvector_schema=schema.encode()))
+    with requirements.connect(url) as database:
+        if database.execute(f"SELECT WHERE {OUR_TABLE} IS NULL").rowcount:
+            raise StackError(
+                "The backup was loaded, but Tiebreak's tables are not on this user's search_path. "
+                "Add their schema to it with ALTER ROLE before you start Tiebreak."
+            )
 
 
 def _only_our_schema(url: str) -> list[str]:
     """A managed server adds schemas and triggers of its own, which an ordinary user can neither read nor restore."""
-    others = "SELECT FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)' AND nspname <> current_schema()"
+    others = "SELECT FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)' AND oid <> relnamespace"
     with requirements.connect(url) as database:
-        row = database.execute(f"SELECT quote_ident(current_schema()) WHERE EXISTS ({others})").fetchone()
+        row = database.execute(
+            f"SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = {OUR_TABLE} AND EXISTS ({others})"
+        ).fetchone()
     return [f"--schema={row[0]}", "--extension=vector"] if row else []
 
 
-def _copy_script(script: IO[bytes], target: IO[bytes]) -> None:
-    for line in script:
-        if not line.startswith(LEFT_OUT):
-            target.write(line)
-        if line.startswith(b"COPY "):  # From here on there is users' text, which must pass untouched.
-            break
-    shutil.copyfileobj(script, target)
+def _adapted(script: Iterable[bytes], *, pgvector_schema: bytes) -> Iterator[bytes]:
+    """pg_restore's script, for a server that may be older, and that has pgvector already, perhaps in another schema."""
+    lines, saved_schema = iter(script), pgvector_schema
+    for line in lines:
+        if found := CREATES_PGVECTOR.match(line):
+            saved_schema = found[1]
+        elif line.startswith(b"COPY "):  # Users' text follows, and must pass untouched.
+            yield line
+            for row in lines:
+                yield row
+                if row == b"\\.\n":
+                    break
+        elif not line.startswith(LEFT_OUT):
+            yield line.replace(saved_schema + b".vector", pgvector_schema + b".vector")
 
 
 def _require_own_session(url: str) -> None:
@@ -96,6 +114,7 @@ def _running(program: str, url: str | None, *arguments: str, **streams: Any) -> 
     with tempfile.TemporaryFile("w+", errors="replace") as errors:
         with subprocess.Popen(command, env=os.environ | password, stderr=errors, **streams) as process:
             yield process
-        if process.returncode not in (0, -signal.SIGPIPE):  # A broken pipe is its reader's failure.
+        has_lost_its_reader = process.stdout and process.returncode == -signal.SIGPIPE  # Which then says why.
+        if process.returncode and not has_lost_its_reader:
             errors.seek(0)
             raise StackError(f"{program} failed, and nothing was changed:\n{errors.read().strip()}")

@@ -26,9 +26,11 @@ from tests.upgrade.postgres import query
 ROOT = Path(__file__).parent.parent.parent
 PGVECTOR_SOURCE = "pool/main/p/pgvector/pgvector_0.8.0.orig.tar.gz"
 PGVECTOR_SHA256 = "867a2c328d4928a5a9d6f052cd3bc78c7d60228a9b914ad32aa3db88e9de27b0"
-# As on Azure, where the command fails for an ordinary user even if there is nothing to do.
+# Managed servers add schemas, keep pgvector in one, and refuse the command that creates it even if it is there.
 AS_A_MANAGED_SERVER = """
-    CREATE EXTENSION vector;
+    CREATE SCHEMA extensions;
+    GRANT USAGE ON SCHEMA extensions TO PUBLIC;
+    CREATE EXTENSION vector WITH SCHEMA extensions;
     CREATE SCHEMA vendor;
     CREATE TABLE vendor.secrets ();
     CREATE FUNCTION vendor.refuse() RETURNS event_trigger LANGUAGE plpgsql AS $$
@@ -88,7 +90,7 @@ def oldest_postgres():
         command += ["--listen_addresses=127.0.0.1", "--fsync=off", "--timezone=Asia/Tokyo"]
         url = f"postgresql://postgres@127.0.0.1:{port}/postgres"
         with serving(command, port, folder, options, lambda: _accepts(url), signal.SIGINT):
-            query(url, "CREATE ROLE plain LOGIN")
+            query(url, 'CREATE ROLE plain LOGIN; ALTER ROLE plain SET search_path = "$user", public, extensions')
             yield url
 
 

@@ -10,7 +10,7 @@ from tests.upgrade.postgres import query, rows_of
 
 pytestmark = pytest.mark.slow
 
-LOOKS_LIKE_SQL = "Run this first:\nSET transaction_timeout = 0;\n\\.\nCREATE EXTENSION IF NOT EXISTS vector ;"
+LOOKS_LIKE_SQL = "Run:\nSET transaction_timeout = 0;\n\\.\nCOPY public.vector FROM extensions.vector;"
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +23,7 @@ def used(old_server, tmp_path_factory):
         api.post("/api/memories", json=write | {"content": LOOKS_LIKE_SQL}).raise_for_status()
         stack.recalled = api.post("/api/recall", json=write | {"query": "transaction_timeout"}).json()["results"]
         eventually(lambda: "Checks pending: 0" in stack.run("doctor").stdout)
+    query(stack.environment["DATABASE_URL"], "CREATE SCHEMA plain")  # First on the search_path, but not Tiebreak's.
     stack.backup = stack.home.with_name("backup")
     assert (made := stack.run("backup", str(stack.backup))).returncode == 0, made.stderr
     return stack
@@ -48,6 +49,7 @@ def test_a_backup_moves_to_the_private_server_and_back(used, old_server, tmp_pat
     ]:
         assert result.returncode == 0, result.stderr
     assert rows_of(managed) == rows_of(used.environment["DATABASE_URL"])
+    assert query(managed, "SELECT 1 FROM pg_indexes WHERE indexdef LIKE '%USING hnsw%'")
 
 
 @pytest.mark.parametrize("fault", ["cut", "clash"])
