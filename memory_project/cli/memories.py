@@ -10,7 +10,17 @@ from rich.table import Table
 
 from memory_project import vocabulary
 from memory_project.cli.display import console, heading, line, memory_view, plain, say, show_indented
-from memory_project.cli.options import AboutUser, AsAgent, ForUser, ForWorkflow, InWorkflow, choice, json_object, time
+from memory_project.cli.options import (
+    AboutUser,
+    AsAgent,
+    ForUser,
+    ForWorkflow,
+    InWorkflow,
+    choice,
+    json_object,
+    time,
+    time_to_search,
+)
 from memory_project.cli.support import AsJson, ExitCode, Org, connected, fail, print_json
 from memory_project.client import ApiError, Client, ClientError
 
@@ -32,8 +42,8 @@ def remember(
     role: Annotated[vocabulary.AgentRole | None, choice("--role", among=vocabulary.AgentRole)] = None,
     scope: Annotated[vocabulary.Scope, typer.Option(help="Only its agent recalls a private memory.")] = "team",
     tags: Annotated[str, typer.Option(metavar="A,B", show_default=False)] = "",
-    stated_at: Annotated[str | None, typer.Option(metavar="TIME", help="When it was said. By default, now.")] = None,
-    expires_at: Annotated[str | None, typer.Option(metavar="TIME")] = None,
+    stated_at: Annotated[str | None, time("When it was said. By default, now.")] = None,
+    expires_at: Annotated[str | None, time("When recall stops returning it.")] = None,
     supersedes: Annotated[str | None, typer.Option(metavar="ID", help="The memory that this one replaces.")] = None,
     fact_key: Annotated[
         str | None, typer.Option(metavar="KEY", help="Your name for the fact. It replaces the key's last memory.")
@@ -90,8 +100,8 @@ def recall(
     tags: Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="Repeat it to need several.")] = None,
     metadata: Annotated[dict[str, Any] | None, json_object("Only those whose metadata contains this.")] = None,
     min_score: Annotated[float | None, typer.Option(min=0, max=1, help="Leave out weaker matches.")] = None,
-    valid_at: Annotated[str | None, time("What was true then. A date means the end of that UTC day.")] = None,
-    as_of: Annotated[str | None, time("What was active then. A date means the end of that UTC day.")] = None,
+    valid_at: Annotated[str | None, time_to_search("What was true then.")] = None,
+    as_of: Annotated[str | None, time_to_search("What was active then.")] = None,
     agent: AsAgent = None,
     workflow: ForWorkflow = None,
     user_id: ForUser = None,

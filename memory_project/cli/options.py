@@ -43,7 +43,11 @@ def json_object(help: str) -> object:
 
 
 def time(help: str) -> object:
-    return typer.Option(metavar="TIME", help=help)
+    return typer.Option(metavar="TIME", help=f"{help} A date means the start of that UTC day.")
+
+
+def time_to_search(help: str) -> object:
+    return typer.Option(metavar="TIME", help=f"{help} A date means the end of that UTC day.")
 
 
 def user(help: str) -> object:
