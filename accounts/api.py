@@ -128,7 +128,7 @@ class OrganisationView(ActorAPIView):
 
     @extend_schema(request=OrganisationNameSerializer, responses=OrganisationSerializer)
     def patch(self, request: Request) -> Response:
-        """Rename it. The operator must have set TIEBREAK_MANAGE_ORGANISATIONS=on."""
+        """Rename the organisation. The operator must have set TIEBREAK_MANAGE_ORGANISATIONS=on."""
         renamed = organisations.rename_organisation(actor=self.actor, **OrganisationNameSerializer.read(request.data))
         return Response(OrganisationSerializer(renamed).data)
 
@@ -147,10 +147,12 @@ class KeyListView(ActorAPIView):
 
     @extend_schema(responses=KeySerializer(many=True))
     def get(self, request: Request) -> Response:
+        """List the API keys, revoked ones included, newest first."""
         return self.list_of(keys.list_keys(self.actor))
 
     @extend_schema(request=CreateKeySerializer, responses={201: NewKeySerializer})
     def post(self, request: Request) -> Response:
+        """Create an API key. Only this reply has its secret."""
         key, secret = keys.create_key(actor=self.actor, **CreateKeySerializer.read(request.data))
         return Response(NewKeySerializer(key, context={"secret": secret}).data, status=201)
 
@@ -167,17 +169,20 @@ class MemberListView(ActorAPIView):
 
     @extend_schema(responses=MemberSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """List the organisation's members, newest first."""
         return self.list_of(members.list_members(self.actor))
 
 
 class MemberView(ActorAPIView):
     @extend_schema(request=RoleSerializer, responses=MemberSerializer)
     def patch(self, request: Request, pk: UUID) -> Response:
+        """Change a member's role, which cancels the links made by or for them. The only admin must stay one."""
         member = members.change_role(actor=self.actor, member_id=pk, **RoleSerializer.read(request.data))
         return Response(MemberSerializer(member).data)
 
     @extend_schema(parameters=[RemovalSerializer], responses={204: None})
     def delete(self, request: Request, pk: UUID) -> Response:
+        """Remove a member, unless they are the only admin. The keys that they made stay, unless `revoke_keys`."""
         options = RemovalSerializer.read(request.query_params.dict())
         members.remove_member(actor=self.actor, member_id=pk, **options)
         return Response(status=204)
@@ -188,10 +193,15 @@ class InvitationListView(ActorAPIView):
 
     @extend_schema(responses=InvitationSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """List the invitations and reset links that can still be used, without their URLs."""
         return self.list_of(links.list_invitations(self.actor))
 
     @extend_schema(request=InviteSerializer, responses={201: InvitationLinkSerializer})
     def post(self, request: Request) -> Response:
+        """Make a one-time link to join or, for a member, to reset their sign-in.
+
+        No mail is sent: pass the link on yourself. It lasts seven days, and replaces the address's earlier one.
+        """
         asked = InviteSerializer.read(request.data)
         url = links.invite(actor=self.actor, **asked)
         member = members.member_with_email(self.actor, asked["email"])
@@ -201,6 +211,7 @@ class InvitationListView(ActorAPIView):
 class InvitationView(ActorAPIView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: UUID) -> Response:
+        """Cancel an invitation or a reset link."""
         links.cancel_invitation(actor=self.actor, link_id=pk)
         return Response(status=204)
 

@@ -15,16 +15,16 @@ class NamedUser(Input):
 
 
 class ForUser(NamedUser):
-    """Documents `user_id` and leaves it out of what is read, since the view's actor carries it."""
-
     def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Leave `user_id` out of what is read, since the view's actor carries it."""
         return {name: value for name, value in fields.items() if name != "user_id"}
 
 
 class ActorAPIView(GenericAPIView):
-    """The base of every API view."""
+    """The base of every API view. Give each method a docstring, which /api/docs shows as its description."""
 
     takes_json = True
+    """False for a view that reads the body itself."""
 
     @property
     def filter_backends(self) -> list[type[DjangoFilterBackend]]:  # type: ignore[override]
@@ -32,7 +32,7 @@ class ActorAPIView(GenericAPIView):
 
     @cached_property
     def actor(self) -> Actor:
-        """With the end user whom the address or the body names, so that no route can overlook them."""
+        """The key's actor, for the end user whom the address or the body names, so that no route can overlook them."""
         actor = cast(Actor, self.request.auth)
         has_json = self.request.method == "POST" and self.takes_json
         for source in (self.request.query_params, cast(dict[str, Any], self.request.data) if has_json else {}):

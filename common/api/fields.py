@@ -83,15 +83,17 @@ class AsOf(Moment):
 
 
 class Input(FieldsBuiltOnce):
-    """A request body, in which `null` means the same as leaving the key out.
+    """In a request's body, `null` means the same as leaving the key out.
 
-    Unknown keys are ignored, unless `strict`. But `workflowId` for `workflow` is refused: ignoring it would quietly
-    do something else than was asked. With `refuses_restrictions`, so is an unknown key that reads as a restriction,
-    for a route that gives access, sends memories out or governs them.
+    A key that is a known one misspelt, such as `workflowId` for `workflow`, is refused.
     """
 
+    # /api/docs shows the docstring for every subclass that has none, so it is written for callers.
+
     strict = False
+    """Refuse every unknown key. Otherwise they are ignored."""
     refuses_restrictions = False
+    """Refuse an unknown key among `RESTRICTIONS`. For a route that gives access, sends memories out or governs them."""
     unknown_filters: Set[str] = frozenset()
     """Keys, as `_loosely` spells them, by which a caller might expect the route to filter."""
 

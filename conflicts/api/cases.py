@@ -21,7 +21,10 @@ class CaseListView(ActorAPIView):
 
     @extend_schema(responses=CaseSerializer(many=True))
     def get(self, request: Request) -> Response:
-        """List the disputed facts, oldest first. A filter keeps the cases in which any conflict passes it."""
+        """List the disputed facts, oldest first. A filter keeps the cases in which any conflict passes it.
+
+        An agent key that is pinned to no agent sees those with a private memory only when it filters by `agent`.
+        """
         reader = self.actor.listing_for(request.query_params.get("agent", ""))
         waiting = Conflict.objects.with_both_sides(access.listed_for, reader).visible_to(reader).open().high()
         firsts = one_for_each_case(cast(ConflictQuerySet, self.filter_queryset(waiting)), self.ordering).with_sides()

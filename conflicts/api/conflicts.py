@@ -30,7 +30,10 @@ class ConflictListView(ActorAPIView):
         responses=serializers.ListedConflictSerializer(many=True),
     )
     def get(self, request: Request) -> Response:
-        """List conflicts of every status, newest first."""
+        """List conflicts of every status, newest first.
+
+        An agent key that is pinned to no agent sees those with a private memory only when it filters by `agent`.
+        """
         reader = self.actor.listing_for(request.query_params.get("agent", ""))
         conflicts = Conflict.objects.with_both_sides(access.listed_for, reader).with_sides()
         page = self.page_of(with_readers(conflicts.visible_to(reader)))
@@ -41,6 +44,7 @@ class ConflictListView(ActorAPIView):
 class ConflictView(ActorAPIView):
     @extend_schema(responses=ConflictSerializer)
     def get(self, request: Request, pk: UUID) -> Response:
+        """One conflict with both its memories, and its resolution if it has one."""
         conflict = get_conflict(self.actor, pk)
         return Response(ConflictSerializer(conflict, context=context_for(self.actor, conflicts=[conflict])).data)
 

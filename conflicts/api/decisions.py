@@ -31,6 +31,7 @@ class DecisionListView(ActorAPIView):
 class DecisionView(ActorAPIView):
     @extend_schema(responses=LoggedDecisionSerializer)
     def get(self, request: Request, pk: UUID) -> Response:
+        """One decision of the log, with what it changed."""
         return Response(_shown([find(list_decisions(self.actor).with_details(), pk)], self.actor)[0])
 
 

@@ -82,6 +82,7 @@ class ScanListView(ActorAPIView):
 class ScanView(ActorAPIView):
     @extend_schema(responses=ScanSerializer)
     def get(self, request: Request, pk: UUID) -> Response:
+        """A scan's status and progress, and how many conflicts it has found."""
         return Response(ScanSerializer(control.get_scan(self.actor, pk)).data)
 
 

@@ -91,6 +91,7 @@ class SummaryListView(ActorAPIView):
 class SummaryView(ActorAPIView):
     @extend_schema(responses=SummarySerializer)
     def get(self, request: Request, pk: UUID) -> Response:
+        """A summary's status and, once it is done, its text."""
         return Response(SummarySerializer(daily.get_summary(self.actor, pk), context={"actor": self.actor}).data)
 
 

@@ -79,7 +79,7 @@ class RollbackView(ActorAPIView):
 
     @extend_schema(request=RollBackSerializer)
     def post(self, request: Request) -> Response:
-        """Revert, as one decision, what exactly one agent, policy, reviewer or import did in a window of time."""
+        """Revert, as one decision, what exactly one agent, policy, rule, reviewer or import did in a window of time."""
         self.actor.require_admin("roll back decisions")
         fields = RollBackSerializer.read(request.data)
         fields["user_id"] = self.actor.end_user

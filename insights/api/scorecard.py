@@ -36,7 +36,10 @@ class ScorecardView(ActorAPIView):
     serializer_class = ScorecardSerializer
 
     def get(self, request: Request) -> Response:
-        """How often reviewers followed the judge, and how often they said that there was no conflict."""
+        """How often reviewers followed the judge, and how often they said that there was no conflict.
+
+        Reviews that were undone do not count, and nor do rulings by a policy, a rule or an agent key.
+        """
         return Response(self.get_serializer(scorecard_of(self.actor)).data)
 
 

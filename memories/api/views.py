@@ -57,7 +57,10 @@ class MemoryListView(ActorAPIView):
         responses=MemorySerializer(many=True),
     )
     def get(self, request: Request) -> Response:
-        """List memories of every status, newest first."""
+        """List memories of every status, newest first.
+
+        An agent key that is pinned to no agent sees private memories only when it filters by `agent`.
+        """
         reader = self.actor.listing_for(request.query_params.get("agent", ""))
         memories = reader.organisation.memories.filter(access.listed_for(reader))
         asked = BrowseSerializer.read(request.query_params.dict())
@@ -93,7 +96,10 @@ class MemoryChangeView(ActorAPIView):
 class MemoryView(MemoryChangeView):
     @extend_schema(parameters=[WaitSerializer], responses=MemorySerializer)
     def get(self, request: Request, pk: UUID) -> Response:
-        """If too many callers are waiting already, the answer comes at once, with `Retry-After`."""
+        """One memory, of any status. With `wait`, a held write's reply comes once it is decided.
+
+        If too many callers are waiting already, the answer comes at once, with `Retry-After`.
+        """
         seconds = WaitSerializer.read(request.query_params.dict())["wait"]
         memory, had_room = waiting.wait_for_decision(actor=self.actor, memory_id=pk, seconds=seconds)
         shown = MemorySerializer(memory, context=context_for(self.actor, [memory])).data

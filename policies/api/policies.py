@@ -46,6 +46,7 @@ class PolicyListView(ActorAPIView):
 
     @extend_schema(responses=PolicySerializer(many=True))
     def get(self, request: Request) -> Response:
+        """List the policies that are set, for the organisation and for workflows. Only admins see `webhook_url`."""
         return self.list_of(list_policies(self.actor))
 
     @extend_schema(request=SetPolicySerializer)
@@ -59,6 +60,6 @@ class PolicyListView(ActorAPIView):
 class PolicyView(ActorAPIView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: UUID) -> Response:
-        """A workflow falls back to the organisation's policy, and the organisation to `ignore`."""
+        """Delete a policy. A workflow falls back to the organisation's, and the organisation to `ignore`."""
         delete_policy(actor=self.actor, policy_id=pk)
         return Response(status=204)

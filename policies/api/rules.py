@@ -26,6 +26,7 @@ class RuleListView(ActorAPIView):
 
     @extend_schema(request=RuleInputSerializer, responses={201: RuleSerializer})
     def post(self, request: Request) -> Response:
+        """Add a triage rule. Without a `position`, it is tried last."""
         rule = create_rule(actor=self.actor, **RuleInputSerializer.read(request.data))
         return Response(self.get_serializer(rule).data, status=201)
 
@@ -34,11 +35,15 @@ class RuleView(ActorAPIView):
     serializer_class = RuleSerializer
 
     def get(self, request: Request, pk: UUID) -> Response:
+        """One triage rule."""
         return Response(self.get_serializer(find(list_rules(self.actor), pk)).data)
 
     @extend_schema(request=RuleInputSerializer)
     def patch(self, request: Request, pk: UUID) -> Response:
-        """`when` is replaced as a whole. `"after_hours": null` makes the rule decide writes as they arrive."""
+        """Change a triage rule.
+
+        `when` is replaced as a whole. `"after_hours": null` makes the rule decide writes as they arrive.
+        """
         find(list_rules(self.actor), pk)
         changes = RuleInputSerializer(data=request.data, partial=True)
         changes.is_valid(raise_exception=True)
@@ -48,6 +53,6 @@ class RuleView(ActorAPIView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: UUID) -> Response:
-        """What the rule decided stands, and can still be overturned or rolled back."""
+        """Delete a triage rule. What it decided stands, and can still be overturned or rolled back."""
         delete_rule(actor=self.actor, rule_id=pk)
         return Response(status=204)

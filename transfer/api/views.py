@@ -39,6 +39,7 @@ class ImportListView(ActorAPIView):
 
     @extend_schema(operation_id="imports_list", responses=ImportSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """List imports, newest first."""
         return self.list_of(imports.with_files(imports.list_imports(self.actor)))
 
     @extend_schema(request=UPLOAD, parameters=[ImportOptionsSerializer], responses={202: ImportSerializer})
@@ -87,6 +88,7 @@ class ImportView(ActorAPIView):
     serializer_class = ImportSerializer
 
     def get(self, request: Request, pk: UUID) -> Response:
+        """An import's status, progress and counts, and its files."""
         job = find(imports.with_files(imports.list_imports(self.actor)), pk)
         return Response(self.get_serializer(job).data)
 

@@ -24,10 +24,12 @@ class WebhookListView(ActorAPIView):
 
     @extend_schema(operation_id="webhooks_list", responses=WebhookSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """List the webhooks, newest first, with those that policies own."""
         return self.list_of(subscriptions.list_webhooks(self.actor))
 
     @extend_schema(request=CreateWebhookSerializer, responses={201: WebhookWithSecretSerializer})
     def post(self, request: Request) -> Response:
+        """Subscribe a URL to events. Only this reply has the secret that signs its deliveries."""
         webhook = subscriptions.create_webhook(actor=self.actor, **CreateWebhookSerializer.read(request.data))
         return Response(WebhookWithSecretSerializer(webhook).data, status=201)
 
@@ -35,10 +37,12 @@ class WebhookListView(ActorAPIView):
 class WebhookView(ActorAPIView):
     @extend_schema(responses=WebhookSerializer)
     def get(self, request: Request, pk: UUID) -> Response:
+        """One webhook, with its last success and whether it is failing."""
         return Response(WebhookSerializer(subscriptions.get_webhook(self.actor, pk)).data)
 
     @extend_schema(request=UpdateWebhookSerializer, responses=WebhookSerializer)
     def patch(self, request: Request, pk: UUID) -> Response:
+        """Change, pause or resume a webhook. Whatever is left out stays as it is."""
         fields = UpdateWebhookSerializer.read(request.data)
         return Response(WebhookSerializer(subscriptions.update_webhook(actor=self.actor, webhook_id=pk, **fields)).data)
 
@@ -84,12 +88,13 @@ class DeliveryListView(ActorAPIView):
 class DeliveryView(ActorAPIView):
     @extend_schema(responses=DeliverySerializer)
     def get(self, request: Request, pk: UUID, delivery_id: UUID) -> Response:
+        """One delivery, with its payload and its attempts."""
         return Response(DeliverySerializer(subscriptions.get_delivery(self.actor, pk, delivery_id)).data)
 
 
 class RedeliverView(ActorAPIView):
     @extend_schema(request=None, responses={202: DeliverySerializer})
     def post(self, request: Request, pk: UUID, delivery_id: UUID) -> Response:
-        """Send it again, with the same `webhook-id`."""
+        """Send a delivery again, with the same `webhook-id`."""
         delivery = subscriptions.redeliver(actor=self.actor, webhook_id=pk, delivery_id=delivery_id)
         return Response(DeliverySerializer(delivery).data, status=202)
