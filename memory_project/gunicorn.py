@@ -11,7 +11,7 @@ from prometheus_client import multiprocess
 workers = int(os.environ.get("TIEBREAK_WEB_WORKERS") or 1)
 worker_class = "gthread"
 # More than all the places in `common.lanes`. A thread starts when it is first needed, and nearly all only wait.
-threads = 640
+threads = 680
 timeout = 120
 # Longer than clients and proxies keep an idle connection, or one could be closed just as a request is sent on it.
 keepalive = 130

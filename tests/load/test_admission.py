@@ -68,5 +68,8 @@ def test_a_turn_that_fails_is_given_back():
 
 
 def test_threads_are_left_when_every_place_is_taken():
-    queues = [lane.places for lane in (lanes.checks(), lanes.UNCHECKED_WRITES, lanes.SEARCHES)]
-    assert sum(places.size for places in [*queues, lanes.WAITS, lanes.FOREGROUND_JOBS]) + 24 <= gunicorn.threads
+    kinds = [lanes.checks(), *vars(lanes).values()]
+    places = [kind.places if isinstance(kind, Lane) else kind for kind in kinds if isinstance(kind, Lane | Places)]
+
+    assert lanes.SIGN_ONS in places
+    assert sum(each.size for each in places) + 24 <= gunicorn.threads
