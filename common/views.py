@@ -7,7 +7,7 @@ from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFil
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
-JSON_PREFIXES = ("/api/", "/v1/", "/healthz", "/readyz", "/metrics")
+JSON_PREFIXES = ("/api/", "/v1/", "/mcp", "/healthz", "/readyz", "/metrics")
 
 
 def error_response(request: HttpRequest, status: int, message: str) -> HttpResponse:

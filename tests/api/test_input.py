@@ -136,3 +136,11 @@ def test_a_key_over_its_rate_is_told_when_to_retry(api, team, settings):
     assert 0 < int(refused[0].headers["Retry-After"]) <= 60
     assert "error" in refused[0].json()
     assert team.key("admin").list("memories") == []
+
+
+@pytest.mark.parametrize("path", ["/api/recall", "/mcp"])
+def test_a_program_is_told_of_an_unknown_host_name_in_json(api, path):
+    response = api.post(path, {}, headers={"Host": "unlisted.test"})
+
+    assert (response.status_code, response["Content-Type"]) == (400, "application/json")
+    assert "TIEBREAK_ALLOWED_HOSTS" in response.json()["error"]
