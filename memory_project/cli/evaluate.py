@@ -1,14 +1,17 @@
-import json
+"""`tiebreak evaluate`."""
+
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
-from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 from rich.text import Text
+
+from memory_project.cli.display import console, errors
+from memory_project.cli.support import fail, on_the_server, print_json
 
 if TYPE_CHECKING:
     from conflicts.judges.base import Judge
@@ -20,7 +23,7 @@ T = TypeVar("T")
 
 
 def evaluate(
-    pairs: Annotated[
+    file: Annotated[
         Path,
         typer.Argument(
             metavar="FILE",
@@ -37,30 +40,25 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Measure a judge on labelled pairs of memories, or on a labelled stream of writes under timestamp_wins."""
-    # Imported here, so that the other commands start without the model libraries.
-    import django
-    from django.conf import settings
-    from django.core.exceptions import ImproperlyConfigured
+    with on_the_server():
+        from django.conf import settings
 
-    django.setup()
+        from conflicts.judges import build_judge
+        from conflicts.judges.base import JudgeError
+        from conflicts.judges.evaluation import InvalidPairs
+        from conflicts.services.evaluation.streams import holds_streams
+        from memories.hub import ModelUnavailable
 
-    from conflicts.judges import build_judge
-    from conflicts.judges.base import JudgeError
-    from conflicts.judges.evaluation import InvalidPairs
-    from conflicts.services.evaluation.streams import holds_streams
-    from memories.hub import ModelUnavailable
-
-    try:
-        measure = _measure_streams if holds_streams(pairs) else _measure_pairs
-        chosen = build_judge(judge or settings.JUDGE)
-        figures, table = measure(chosen, pairs, leave_out or [])
-    except (InvalidPairs, ImproperlyConfigured, JudgeError, ModelUnavailable) as error:
-        Console(stderr=True).print(Text(str(error), style="red"), soft_wrap=True)
-        raise typer.Exit(1) from error
+        try:
+            measure = _measure_streams if holds_streams(file) else _measure_pairs
+            chosen = build_judge(judge or settings.JUDGE)
+            figures, table = measure(chosen, file, leave_out or [])
+        except (InvalidPairs, JudgeError, ModelUnavailable) as error:
+            fail(str(error))
     if as_json:
-        typer.echo(json.dumps({"judge": chosen.label, **figures}, indent=2))
+        print_json({"judge": chosen.label, **figures})
     else:
-        Console().print(table)
+        console.print(table)
 
 
 def _measure_pairs(judge: "Judge", path: Path, leave_out: list[str]) -> tuple[dict[str, object], Table]:
@@ -100,8 +98,7 @@ def _embedder() -> "Embedder":
 
 
 def _tracked(items: Sequence[T], description: str) -> Iterable[T]:
-    console = Console(stderr=True)
-    return track(items, description, console=console, transient=True, disable=not console.is_terminal)
+    return track(items, description, console=errors, transient=True, disable=not errors.is_terminal)
 
 
 def _streams_table(judge: str, figures: "StreamFigures") -> Table:

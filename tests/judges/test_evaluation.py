@@ -1,10 +1,12 @@
 import json
 
+import django
 import pytest
 from typer.testing import CliRunner
 
 from conflicts.judges.base import Finding, Kind, Recommendation, Severity, UnsupportedLanguage, Verdict
 from memory_project.cli import app
+from memory_project.setting_checks import check_sign_on
 
 
 class EchoJudge:
@@ -110,3 +112,13 @@ def test_a_missing_file_is_named(tmp_path):
     result = CliRunner().invoke(app, ["evaluate", str(tmp_path / "absent.jsonl")])
     assert result.exit_code == 1
     assert "absent.jsonl: No such file" in result.stderr
+
+
+def test_a_wrong_setting_is_named_without_a_traceback(evaluate, monkeypatch):
+    # Settings load only once in a process, so this stands in for loading them.
+    monkeypatch.setattr(django, "setup", lambda: check_sign_on(issuer="", client_id="", passwords=False))
+
+    result = evaluate(PAIRS)
+
+    assert result.exit_code == 1
+    assert "TIEBREAK_PASSWORDS=off" in result.stderr
