@@ -35,6 +35,10 @@ class WrongState(Refusal):
 class TooLarge(Refusal):
     status = 413
 
+    @classmethod
+    def body(cls, limit: int) -> "TooLarge":
+        return cls(f"The request body is larger than {limit // 2**20} MB.")
+
 
 class Unprocessable(Refusal):
     status = 422

@@ -7,6 +7,8 @@ from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFil
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
+from common.errors import TooLarge
+
 JSON_PREFIXES = ("/api/", "/v1/", "/mcp", "/healthz", "/readyz", "/metrics")
 
 
@@ -24,7 +26,7 @@ def error_response(request: HttpRequest, status: int, message: str) -> HttpRespo
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, RequestDataTooBig):
-        return error_response(request, 413, "The request body is larger than 8 MB.")
+        return error_response(request, 413, TooLarge.body(settings.DATA_UPLOAD_MAX_MEMORY_SIZE).message)
     if isinstance(exception, TooManyFilesSent):
         return error_response(request, 413, f"Send at most {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files at a time.")
     if isinstance(exception, DisallowedHost):

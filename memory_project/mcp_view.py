@@ -45,7 +45,7 @@ class McpView(ActorAPIView):
         server = self._server_for(request)
         body = request.read(MAX_BODY_BYTES + 1)
         if len(body) > MAX_BODY_BYTES:
-            raise TooLarge("The request body is larger than 1 MB.")
+            raise TooLarge.body(MAX_BODY_BYTES)
         headers = {
             name.encode("latin-1"): value.encode("latin-1")
             for name, value in request.headers.items()

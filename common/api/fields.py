@@ -64,7 +64,7 @@ YEARS = range(1000, 9999)
 class Moment(serializers.DateTimeField):
     """A time far enough from the calendar's ends to be shown in any time zone."""
 
-    default_error_messages = {"range": "The year must be between 1000 and 9998."}
+    default_error_messages = {"range": f"The year must be between {YEARS[0]} and {YEARS[-1]}."}
 
     def to_internal_value(self, value: Any) -> datetime:
         moment = super().to_internal_value(value).astimezone(UTC)

@@ -23,7 +23,7 @@ class BoundedJSONParser(BaseParser):
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         body = stream.read(limit + 1)
         if len(body) > limit:
-            raise TooLarge(f"The request body is larger than {limit // 1024 // 1024} MB.")
+            raise TooLarge.body(limit)
         try:
             data = json.loads(body, parse_constant=_refuse_constant)
         except RecursionError:
