@@ -6,10 +6,10 @@ from time import sleep
 from typing import Annotated, Any
 
 import typer
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
+from rich.progress import BarColumn, MofNCompleteColumn, SpinnerColumn, TextColumn
 
 from memory_project.cli import policies
-from memory_project.cli.display import console, count, errors, moment, plain, say, warn
+from memory_project.cli.display import console, count, moment, plain, progress_bars, say, warn
 from memory_project.cli.files import Files
 from memory_project.cli.options import Day, OnlyAgent, OnlyUser, OnlyWorkflow, Selection
 from memory_project.cli.review import HOW_TO_RESOLVE, PANEL
@@ -117,7 +117,7 @@ def wait_for(client: Client, route: str, job: dict[str, Any]) -> dict[str, Any]:
     columns = SpinnerColumn(), BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}")
     pause, last_error = FIRST_PAUSE, None
     try:
-        with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
+        with progress_bars(*columns) as bar:
             task = bar.add_task("")
             while job["status"] in ("queued", "running"):
                 scan = job.get("scan", job)

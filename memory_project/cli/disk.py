@@ -6,8 +6,12 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from memory_project.client import ClientError
+
+# As an argument, it stands for standard input or output.
+PIPE = Path("-")
 
 
 class FileError(ClientError):
@@ -44,6 +48,13 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
             draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def private_output(path: Path) -> Iterator[IO[bytes]]:
+    """A file to write an export to. Only its owner may read it, and it appears only once it is whole."""
+    with writing(path), replacing(plain_file(path), private=True) as draft, draft.open("wb") as output:
+        yield output
 
 
 def digest_of(path: Path) -> str:

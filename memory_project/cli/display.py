@@ -7,6 +7,7 @@ from typing import Any
 from rich import box
 from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
+from rich.progress import Progress, ProgressColumn
 from rich.table import Table
 from rich.text import Text
 
@@ -39,6 +40,11 @@ def warn(message: str) -> None:
 
 def show_indented(*parts: RenderableType) -> None:
     console.print(Padding(Group(*parts), (0, 0, 0, 2), expand=False))
+
+
+def progress_bars(*columns: ProgressColumn) -> Progress:
+    """Shown only on a terminal, and gone once the work is done."""
+    return Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal)
 
 
 def moment(timestamp: str) -> str:

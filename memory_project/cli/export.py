@@ -9,14 +9,13 @@ from typing import Annotated
 
 import typer
 
+from memory_project.cli.disk import PIPE
 from memory_project.cli.display import say, warn
 from memory_project.cli.files import MEMORY_ROUTE, Files
 from memory_project.cli.memories import PANEL
 from memory_project.cli.options import ForAgent, ForUser, ForWorkflow, Selection
 from memory_project.cli.support import AsJson, Org, connected, print_json, safe
 from memory_project.client import Client, ClientError
-
-STANDARD_OUTPUT = Path("-")
 
 commands = typer.Typer()
 
@@ -35,7 +34,7 @@ def export(
 ) -> None:
     """Save the active memories as MEMORY.md. Resolving conflicts refreshes it."""
     selection = Selection(agent, workflow, user_id)
-    if output == STANDARD_OUTPUT and (watch or as_json):
+    if output == PIPE and (watch or as_json):
         raise typer.BadParameter("--watch and --json need a file.", param_hint="--output")
 
     def announce(changed: bool) -> None:
@@ -45,7 +44,7 @@ def export(
             say(f"Saved {output}{selection}." if changed else f"{output} is up to date.")
 
     with connected(org) as client:
-        if output == STANDARD_OUTPUT:
+        if output == PIPE:
             _print_memories(client, selection)
             return
         files = Files(client)

@@ -9,7 +9,7 @@ import typer
 from rich.table import Table
 
 from memory_project import vocabulary
-from memory_project.cli.display import console, heading, line, memory_view, plain, say, show_indented
+from memory_project.cli.display import console, heading, line, memory_view, plain, say, show_indented, warn
 from memory_project.cli.options import (
     AboutUser,
     AsAgent,
@@ -164,7 +164,7 @@ def _after_waiting(client: Client, memory: dict[str, Any], seconds: int, *, quie
     try:
         memory = client.memory(memory["id"], user_id=memory.get("user_id"), wait=seconds).raw
     except ClientError as error:
-        typer.echo(plain(f"Stopped waiting. {error}").plain, err=True)
+        warn(f"Stopped waiting. {error}")
         return memory
     if not quietly:
         undecided = f"Nobody decided within {seconds} s, and it is still held."

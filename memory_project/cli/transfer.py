@@ -16,10 +16,10 @@ import typer
 from rich.progress import Progress
 
 from common.errors import TooLarge
-from memory_project.cli.disk import plain_file, replacing, writing
-from memory_project.cli.display import errors, warn
+from memory_project.cli.disk import PIPE, private_output
+from memory_project.cli.display import count, progress_bars, say, warn
 from memory_project.cli.import_report import report
-from memory_project.cli.support import AsJson, ExitCode, Org, connected, fail, print_json, safe
+from memory_project.cli.support import AsJson, ExitCode, Org, connected, fail, print_json
 from memory_project.cli.uploads import SUFFIXES, Upload, find_uploads
 from memory_project.client import Client
 from transfer.limits import MEGABYTE, require_importable_sizes
@@ -61,7 +61,7 @@ def import_file(
     options |= {"user_ids": user_ids, "sync": sync, "force": force}
     uploads = _find([file, *(more or [])], name=name, sync=sync, force=force)
     with connected(org) as client:
-        with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
+        with progress_bars() as progress:
             job = _follow(client, _upload(client, uploads, options, progress), progress)
         problems = list(client.each(f"/api/imports/{job['id']}/problems", limit=500)) if job["rejected"] else []
     if as_json:
@@ -146,7 +146,7 @@ def _reporting_files() -> Iterator[None]:
 @contextmanager
 def _opened(path: Path) -> Iterator[IO[bytes]]:
     """An upload needs its size beforehand, so a pipe is copied to a file."""
-    with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+    with nullcontext(sys.stdin.buffer) if path == PIPE else path.open("rb") as file:
         if file.seekable():
             yield file
         else:
@@ -175,12 +175,13 @@ def export_all(
 ) -> None:
     """Export every memory with its whole history, as a file that `tiebreak import` takes."""
     with connected(org) as client:
-        if file is None or str(file) == "-":
+        if file is None or file == PIPE:
             _download(client, sys.stdout.buffer)
             return
-        with writing(file), replacing(plain_file(file), private=True) as draft, draft.open("wb") as output:
+        with private_output(file) as output:
             counts = _download(client, output)
-    typer.echo(safe(f"Exported {counts['memory']:,} memories and {counts['decision']:,} decisions to {file}."))
+    memories, decisions = count(counts["memory"], "memory", "memories"), count(counts["decision"], "decision")
+    say(f"Exported {memories} and {decisions} to {file}.")
 
 
 def _download(client: Client, output: IO[bytes]) -> dict[str, int]:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from memory_project.cli.disk import PIPE
 from memory_project.cli.support import ExitCode, fail, safe
 
-PIPE = Path("-")
 MARKDOWN_SUFFIXES = (".md", ".mdc", ".markdown")
 # Not `.txt`, which in a folder is more often a licence or a list of requirements.
 SUFFIXES = (*MARKDOWN_SUFFIXES, ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".af")

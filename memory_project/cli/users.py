@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from memory_project.cli.disk import FileError, plain_file, replacing, writing
+from memory_project.cli.disk import PIPE, FileError, private_output
 from memory_project.cli.display import count, line, say, warn
 from memory_project.cli.files import Files, refresh_files
 from memory_project.cli.options import Selection, named_user
@@ -27,13 +27,13 @@ def export_user(
 ) -> None:
     """Export one end user's memories of every status, as JSON Lines."""
     with connected(org) as client, client.stream("GET", "/api/export/user", params={"user_id": user_id}) as response:
-        if file is None or str(file) == "-":
+        if file is None or file == PIPE:
             for text in response.iter_text():
                 # JSON's own escapes, so that a terminal obeys nothing and a program reads the exact text.
                 sys.stdout.buffer.write(UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode())
             return
         exported = 0
-        with writing(file), replacing(plain_file(file), private=True) as draft, draft.open("wb") as output:
+        with private_output(file) as output:
             for piece in response.iter_bytes():
                 output.write(piece)
                 exported += piece.count(b"\n")
