@@ -6,10 +6,9 @@ from uuid import uuid4
 import httpx2
 
 from tiebreak_client import ApiError, ClientError, NotConfigured, Tiebreak, Unreachable
-from tiebreak_client.base import LOOPBACK, TIMEOUT
 from tiebreak_client.calls import Call
 
-__all__ = ["LOOPBACK", "TIMEOUT", "ApiError", "Client", "ClientError", "NotConfigured", "Unreachable"]
+__all__ = ["ApiError", "Client", "ClientError", "NotConfigured", "Unreachable"]
 
 # As much of a key as the dashboard shows.
 KEY_PREFIX = 9

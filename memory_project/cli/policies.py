@@ -22,7 +22,7 @@ commands = typer.Typer()
 
 @commands.command(rich_help_panel=PANEL)
 def policy(
-    rule: Annotated[vocabulary.PolicyName | None, typer.Argument(help="The policy to set.")] = None,
+    name: Annotated[vocabulary.PolicyName | None, typer.Argument(help="The policy to set.")] = None,
     workflow: Workflow = None,
     webhook_url: Annotated[
         str | None, typer.Option(metavar="URL", help='Gets a POST for each held write. Kept unless given; "" drops it.')
@@ -32,23 +32,23 @@ def policy(
     as_json: AsJson = False,
 ) -> None:
     """Show the policies, or set what happens when a write contradicts a memory."""
-    if rule and clear:
+    if name and clear:
         raise typer.BadParameter("Name a policy or clear it, not both.", param_hint="--clear")
-    if webhook_url is not None and not rule:
+    if webhook_url is not None and not name:
         raise typer.BadParameter("Name the policy that it goes with.", param_hint="--webhook-url")
     with connected(org) as client:
         policies = _by_workflow(client)
         present = policies.get(workflow or None)
-        if rule:
+        if name:
             url = present["webhook_url"] if present and webhook_url is None else webhook_url
-            client.put("/api/policies", {"policy": rule, "workflow": workflow, "webhook_url": url})
+            client.put("/api/policies", {"policy": name, "workflow": workflow, "webhook_url": url})
         elif clear:
             if not present:
                 fail(f"{f'The workflow {workflow}' if workflow else 'The organisation'} has no policy of its own.")
             client.delete(f"/api/policies/{present['id']}")
-        if rule or clear:
+        if name or clear:
             policies = _by_workflow(client)
-    shown = [each for name, each in policies.items() if not workflow or name in (workflow, None)]
+    shown = [each for its_workflow, each in policies.items() if not workflow or its_workflow in (workflow, None)]
     if as_json:
         print_json({"results": shown})
     else:
