@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx2
 import typer
 
-from benchmarks.harness import everything, wait_for
+from benchmarks.harness import everything, set_policy, wait_for
 
 WORKFLOW = "factconsolidation"
 
@@ -18,7 +18,7 @@ WORKFLOW = "factconsolidation"
 def main(stream: Path) -> None:
     headers = {"Authorization": f"Bearer {os.environ['TIEBREAK_API_KEY']}"}
     api = httpx2.Client(base_url=os.environ["TIEBREAK_URL"], headers=headers, timeout=120)
-    api.put("/api/policies", json={"policy": "flag_for_review", "workflow": WORKFLOW}).raise_for_status()
+    set_policy(api, "flag_for_review", WORKFLOW)
 
     facts = [json.loads(line) for line in stream.read_text(encoding="utf-8").splitlines()]
     ids = {}

@@ -7,14 +7,12 @@ from typing import Any
 
 import httpx2
 
-from benchmarks.harness import ROOT
 from benchmarks.layout import LARGE_WORKFLOW, SMALL_TOTAL
-from benchmarks.texts import facts
+from benchmarks.texts import PROSE, facts
 from training.streams import stream_rows
 
 SMALL, LARGE = 10_000, 100_000
 FACTS = facts(SMALL_TOTAL + LARGE + 2000)
-PROSE = (ROOT / "benchmarks/data/compatible_store.txt").read_text(encoding="utf-8").splitlines()
 
 Body = dict[str, Any]
 
@@ -56,7 +54,3 @@ def write(api: httpx2.Client, body: Body, *, check: str = "done") -> httpx2.Resp
 
 def recall(api: httpx2.Client, query: str, workflow: str = LARGE_WORKFLOW) -> httpx2.Response:
     return api.post("/api/recall", json={"query": query, "agent": "reader", "workflow": workflow})
-
-
-def set_policy(api: httpx2.Client, policy: str, workflow: str = "") -> None:
-    api.put("/api/policies", json={"policy": policy, "workflow": workflow}).raise_for_status()

@@ -22,7 +22,7 @@ from typing import Any
 import httpx2
 import psutil
 
-from benchmarks.harness import ROOT, Installation, everything, running, wait_for
+from benchmarks.harness import ROOT, Installation, everything, running, set_policy, wait_for
 from benchmarks.texts import facts
 
 VICTIMS = {
@@ -138,7 +138,7 @@ def drill(start: Callable[[int], Installation]) -> dict[str, bool]:
     events = ["memory.written", "memory.conflict_resolved"]
     api.post("/api/webhooks", json={"url": start_receiver(ledger), "events": events}).raise_for_status()
     for policy in POLICIES:
-        api.put("/api/policies", json={"policy": policy, "workflow": policy}).raise_for_status()
+        set_policy(api, policy, workflow=policy)
 
     load = Load(api, ledger)
     threads = [threading.Thread(target=load.write, args=writer, daemon=True) for writer in enumerate(POLICIES)]

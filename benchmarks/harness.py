@@ -6,7 +6,6 @@ import socket
 import statistics
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -137,22 +136,8 @@ def time_in_turn(items: Iterable[T], *calls: Callable[[T], httpx2.Response], war
     return [Timings(milliseconds[warm_up:]) for milliseconds in times]
 
 
-@contextmanager
-def sampling(measure: Callable[[], float]) -> Iterator[list[float]]:
-    """Samples `measure` until the block ends."""
-    samples, stop = [measure()], threading.Event()
-
-    def sample() -> None:
-        while not stop.wait(0.2):
-            samples.append(measure())
-
-    sampler = threading.Thread(target=sample)
-    sampler.start()
-    try:
-        yield samples
-    finally:
-        stop.set()
-        sampler.join()
+def set_policy(api: httpx2.Client, policy: str, workflow: str = "") -> None:
+    api.put("/api/policies", json={"policy": policy, "workflow": workflow}).raise_for_status()
 
 
 def everything(client: httpx2.Client, path: str, **query: str) -> Iterator[dict[str, Any]]:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harness import ROOT, Installation, environment_for, running
+from benchmarks.harness import ROOT, Installation, environment_for, running, set_policy
 from memory_project.home import Home
 from memory_project.stack.servers import database_at_hand
 
@@ -58,5 +58,5 @@ def copy_of(store: Path, source: Path = ROOT, /, **variables: str) -> Iterator[t
     """A running copy under `timestamp_wins`, and its admin keys."""
     keys = keys_of(store)
     with copied(store) as copy, running(copy, source, TIEBREAK_RATE_LIMIT="1000000", **variables) as stack:
-        stack.client(keys["store"]).put("/api/policies", json={"policy": "timestamp_wins"}).raise_for_status()
+        set_policy(stack.client(keys["store"]), "timestamp_wins")
         yield stack, keys

@@ -13,8 +13,9 @@ from functools import partial
 import httpx2
 
 from benchmarks import pages
-from benchmarks.calls import PROSE, Body, natural_streams, recall, set_policy, write
-from benchmarks.harness import Installation, Timings, compare, report, stopwatch, time_each
+from benchmarks.calls import Body, natural_streams, recall, write
+from benchmarks.harness import Installation, Timings, compare, report, set_policy, stopwatch, time_each
+from benchmarks.texts import PROSE
 
 MAX_CONTENT_LENGTH = 10_000
 WRITERS = 60

@@ -21,13 +21,13 @@ import httpx2
 import typer
 
 from benchmarks import homes
-from benchmarks.harness import ROOT, compare, report, time_in_turn
+from benchmarks.harness import ROOT, compare, report, set_policy, time_in_turn
 from benchmarks.layout import MEMORIES_PER_USER, user_at
 from benchmarks.lookalikes import KINDS, LANGUAGES, TOTAL, Lookalike, lookalikes
+from benchmarks.texts import DATA, PROSE
 
 PARTS = ("words", "meaning", "stream", "speed", "users", "index")
-PROSE = (ROOT / "benchmarks/data/compatible_store.txt").read_text(encoding="utf-8").splitlines()
-QUESTIONS = tomllib.loads((ROOT / "benchmarks/data/questions.toml").read_text(encoding="utf-8"))
+QUESTIONS = tomllib.loads((DATA / "questions.toml").read_text(encoding="utf-8"))
 ORDINARY = [question for questions in QUESTIONS.values() for question in questions]
 SAMPLES = 100
 
@@ -47,7 +47,7 @@ def recalled(api: httpx2.Client, query: str, **fields: str) -> list[str]:
 
 
 def write_all(api: httpx2.Client, texts: list[str], *, policy: str, workflow: str) -> None:
-    api.put("/api/policies", json={"policy": policy, "workflow": workflow}).raise_for_status()
+    set_policy(api, policy, workflow)
     for text in texts:
         api.post("/api/memories", json={"content": text, "agent": "writer", "workflow": workflow}).raise_for_status()
 
@@ -133,6 +133,8 @@ def main(
     seed: Annotated[int, typer.Option(help="Chooses the queries.")] = 2,
 ) -> None:
     parts, folder, release = only or PARTS, folder.resolve(), release and release.resolve()
+    if unknown := set(parts) - set(PARTS):
+        raise typer.BadParameter(f"There is no part named {min(unknown)}.")
     if ("speed" in parts and not release) or ("stream" in parts and not data):
         raise typer.BadParameter("The part speed needs --release, and stream needs --data. Give them, or use --only.")
     folder.mkdir(exist_ok=True)

@@ -23,10 +23,9 @@ from benchmarks.calls import (
     patterned_writes,
     questions,
     recall,
-    set_policy,
     write,
 )
-from benchmarks.harness import Installation, compare, report, time_in_turn
+from benchmarks.harness import Installation, compare, report, set_policy, time_in_turn
 from benchmarks.homes import copy_of
 from benchmarks.layout import QUEUES, SMALL_TOTAL, layout, vectors_of
 from benchmarks.million import try_a_million

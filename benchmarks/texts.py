@@ -1,4 +1,4 @@
-"""Makes any number of facts about an invented company. No two are about the same thing, so none conflict."""
+"""Texts that do not conflict: lines of free prose, and any number of facts about an invented company."""
 
 import itertools
 import random
@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-WORDS = tomllib.loads((Path(__file__).parent / "data" / "facts.toml").read_text(encoding="utf-8"))
+DATA = Path(__file__).with_name("data")
+PROSE = (DATA / "compatible_store.txt").read_text(encoding="utf-8").splitlines()
+WORDS = tomllib.loads((DATA / "facts.toml").read_text(encoding="utf-8"))
 POOLS: dict[str, list[str]] = {name: text.split(", ") for name, text in WORDS["pools"].items()}
 
 
