@@ -1,8 +1,4 @@
-"""Kills each part of a real stack in turn, under load, and checks that nothing is lost: python -m benchmarks.drill
-
-It takes no options and starts at once. Three writers, each under another policy, and one reviewer retry as a careful
-client would. It runs for about seven minutes on two idle cores, and exits with 1 if any check fails.
-"""
+"""The fault drill: python -m benchmarks.drill"""
 
 import itertools
 import json
@@ -21,6 +17,7 @@ from typing import Any
 
 import httpx2
 import psutil
+import typer
 
 from benchmarks.harness import ROOT, Installation, everything, running, set_policy, wait_for
 from benchmarks.texts import facts
@@ -181,10 +178,19 @@ def drill(start: Callable[[int], Installation]) -> dict[str, bool]:
     }
 
 
-if __name__ == "__main__":
+def main() -> None:
+    """Kill each part of a real stack in turn, under load, and check that nothing is lost.
+
+    Three writers, each under another policy, and one reviewer retry as a careful client would.
+    It runs for about seven minutes on two idle cores, and exits with 1 if any check fails.
+    """
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stacks:
         allow = {"TIEBREAK_WEBHOOK_ALLOW": "127.0.0.1/32"}
         verdicts = drill(lambda port: stacks.enter_context(running(Path(folder), ROOT, port, **allow)))
     for claim, holds in verdicts.items():
         print("ok    " if holds else "FAILED", claim)
     sys.exit(not all(verdicts.values()))
+
+
+if __name__ == "__main__":
+    typer.run(main)

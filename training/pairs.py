@@ -1,7 +1,9 @@
-"""Prints pairs to measure on, in the format that `tiebreak evaluate` reads: `python -m training.pairs test [grid]`."""
+"""Pairs to measure a judge on: `python -m training.pairs test [grid]`."""
 
 import json
-import sys
+from typing import Annotated, Literal
+
+import typer
 
 from training.families import CLASHES, load_families
 from training.grid import Grid
@@ -29,6 +31,14 @@ def _row(old: str, new: str, relation: str, kind: str) -> dict[str, str]:
     return {"old": old, "new": new, "label": "conflict" if relation in CLASHES else relation, "kind": kind}
 
 
-if __name__ == "__main__":
-    for row in (grid_pairs if sys.argv[2:] == ["grid"] else measuring_pairs)(sys.argv[1]):
+def main(
+    split: Literal["train", "validation", "test"],
+    source: Annotated[Literal["families", "grid"], typer.Argument(help="Where the pairs come from.")] = "families",
+) -> None:
+    """Print a split's pairs in the format that `tiebreak evaluate` reads."""
+    for row in (grid_pairs if source == "grid" else measuring_pairs)(split):
         print(json.dumps(row))
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,9 +1,22 @@
-"""Prints a split's streams in the format that `tiebreak evaluate` reads: `python -m training.streams test`."""
+"""Streams to measure a judge on: `python -m training.streams test`."""
 
 import json
-import sys
+from typing import Annotated
 
-from training.streams import stream_rows
+import typer
 
-for row in stream_rows(sys.argv[1]):
-    print(json.dumps(row))
+from training.streams import FOLDER, stream_rows
+
+SPLITS = sorted({path.parent.name for path in FOLDER.glob("*/*.txt")})
+
+
+def main(split: Annotated[str, typer.Argument(help=f"One of {', '.join(SPLITS)}.")]) -> None:
+    """Print a split's streams in the format that `tiebreak evaluate` reads."""
+    if split not in SPLITS:
+        raise typer.BadParameter(f"The splits are {', '.join(SPLITS)}.")
+    for row in stream_rows(split):
+        print(json.dumps(row))
+
+
+if __name__ == "__main__":
+    typer.run(main)
