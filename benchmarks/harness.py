@@ -69,7 +69,7 @@ class Installation:
 
 
 def environment_for(home: Path, **variables: str) -> dict[str, str]:
-    """A benchmark must never reach the operator's own database, broker or Gemini account."""
+    """The environment for a home, less all that could lead to the operator's own database, broker or Gemini account."""
     ours = ("TIEBREAK_", "GEMINI_", "GOOGLE_", "DATABASE_URL", "REDIS_URL")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     # An earlier release leaves ONNX Runtime's telemetry on.
@@ -78,7 +78,7 @@ def environment_for(home: Path, **variables: str) -> dict[str, str]:
 
 @contextmanager
 def running(home: Path, source: Path = ROOT, port: int = 0, /, **variables: str) -> Iterator[Installation]:
-    """`source` is the checkout whose code runs."""
+    """Run `tiebreak up` until the block ends, with the code of the checkout `source`."""
     if not port:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]

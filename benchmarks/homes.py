@@ -23,7 +23,7 @@ def call_in(home: Path, function: str, *arguments: object) -> Any:
 
 
 def build(home: Path, function: str, *arguments: object, start_from: Path | None = None) -> Path:
-    """Unless it is there already. The file of keys is written last, so it marks a finished store."""
+    """Fill a store, unless it is there already. The file of keys is written last, so it marks a finished one."""
     if not (home / "keys.json").exists():
         shutil.rmtree(home, ignore_errors=True)
         keys = {}

@@ -13,7 +13,7 @@ from benchmarks.layout import SCANNED_AGENTS, SMALL_TOTAL
 
 
 def scan(api: httpx2.Client, **narrowing: str) -> float:
-    """Milliseconds for each memory."""
+    """Run a scan, and return the milliseconds that it took for each memory."""
     started = time.perf_counter()
     path = "/api/scans/" + api.post("/api/scans", json={"all": True, **narrowing}).raise_for_status().json()["id"]
     done = wait_for(partial(_finished, api, path), seconds=1800)["progress"]["done"]

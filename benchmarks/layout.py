@@ -36,7 +36,7 @@ def vectors_of(count: int, folder: Path) -> Vectors:
 
 
 def kept_vectors(texts: list[str], path: Path) -> Vectors:
-    """They take minutes to compute, so they are kept at `path`, which serves for any start of the same list."""
+    """The texts' vectors, which take minutes and so are kept at `path`. That serves for any start of the same list."""
     if not path.exists() or len(np.load(path, mmap_mode="r")) < len(texts):
         np.save(path, load_embedder().embed(texts))
     return np.load(path, mmap_mode="r")[: len(texts)]

@@ -29,13 +29,13 @@ class Lookalike:
         return chance.choice([self.mark, self.mark, self.mark.lower()])
 
     def question(self, chance: random.Random) -> str:
-        """Often worded more like other memories than like this one."""
+        """A question that names the mark, often worded more like other memories than like this one."""
         return str(chance.choice(LANGUAGES[self.language][self.kind]["asks"])).format(it=self.typed(chance))
 
 
 @cache
 def lookalikes() -> list[Lookalike]:
-    """Always the same ones."""
+    """All of them, shuffled, and the same on every run."""
     chance = random.Random(2026)
     shared = {kind: iter(chance.sample(marks, len(marks))) for kind, marks in _marks(chance).items()}
     made = []

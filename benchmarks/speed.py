@@ -103,7 +103,7 @@ def sizes(large: Side, small: Side) -> None:
 
 
 def index_agreement(store: Path, folder: Path) -> None:
-    """Against an exact search in NumPy."""
+    """Report how far the index's ten nearest agree with an exact search in NumPy."""
     vectors, chance = vectors_of(SMALL_TOTAL + LARGE, folder), random.Random(7)
     for workflow, places in layout(LARGE).items():
         queries = [FACTS[place].contradicted(chance) for place in chance.sample(places, 100)]

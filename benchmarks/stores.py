@@ -40,7 +40,7 @@ BATCH = 2000
 
 
 def fill(size: int, folder: str) -> dict[str, str]:
-    """Each organisation's admin key, by name."""
+    """Fill a store of `size` facts and the queues, and return each organisation's admin key by name."""
     known = facts(SMALL_TOTAL + size)
     rows = vectors_of(len(known), Path(folder))
     with _filling():
@@ -143,7 +143,7 @@ def index_words_again() -> dict[str, float]:
 
 
 def migrate_back(source: str) -> dict[str, str]:
-    """To the schema of an earlier checkout."""
+    """Migrate the store back to the schema of an earlier checkout."""
     for folder in Path(source).glob("*/migrations"):
         call_command("migrate", folder.parent.name, max(folder.glob("0*.py")).stem, verbosity=0)
     with connection.cursor() as cursor:

@@ -27,7 +27,7 @@ class Fact:
 
 
 def facts(count: int) -> list[Fact]:
-    """Always the same ones, so a smaller store is the start of a larger one."""
+    """The first `count` facts. They are the same on every run, so a smaller store is the start of a larger one."""
     return list(itertools.islice(_endless_facts(), count))
 
 

@@ -24,11 +24,14 @@ REFUSED = CounterMetric("tiebreak_admission_refusals", "Requests that got no tur
 
 
 class Busy(Unavailable):
-    """The work was not begun."""
+    """The work was not begun, so it is safe to send again."""
 
 
 class Places:
-    """An organisation gets a place while it has fewer than are free: half of them at most, and fewer beside others."""
+    """Bounds how many requests may be in one kind of work, and shares that number among organisations.
+
+    An organisation gets a place while it has fewer than are free: half of them at most, and fewer beside others.
+    """
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -37,7 +40,7 @@ class Places:
 
     @contextmanager
     def one_for(self, organisation: UUID) -> Iterator[bool]:
-        """False, at once, if it gets none."""
+        """Take a place until the block ends. It never waits, and gives False if the organisation gets none."""
         with self._lock:
             place = Counter([organisation] if self._taken[organisation] < self.size - self._taken.total() else [])
             self._taken += place
@@ -55,7 +58,10 @@ class _Ticket:
 
 
 class Lane:
-    """One kind of work. An organisation runs `at_once` requests, and all together `in_all`, or else twice as many."""
+    """A queue for one kind of work.
+
+    One organisation runs `at_once` requests at a time, and all together `in_all`, by default twice as many.
+    """
 
     def __init__(self, name: str, *, at_once: int, places: int, in_all: int = 0) -> None:
         """`places` are for the requests that run and those that wait, each of which occupies a thread."""
@@ -77,7 +83,7 @@ class Lane:
 
     @contextmanager
     def turn_for(self, organisation: UUID) -> Iterator[None]:
-        """Raises `Busy` if there is no place to wait, or the turn does not come in time."""
+        """Wait for a turn, and keep it until the block ends. Raises `Busy` if the queue is full or too slow."""
         with self.places.one_for(organisation) as has_place, self._queued(organisation) as ticket:
             if has_place and not ticket.called.is_set():
                 release_connection()

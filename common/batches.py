@@ -17,7 +17,10 @@ NO_DATABASE = "The database could not be reached for this item or an earlier one
 
 
 def answer_in_order(items: Iterable[Item], answer: Callable[[Item], Answer]) -> Iterator[Answer | Busy]:
-    """Once one item is not begun, nor is any later one, so that sending the rest again keeps their order."""
+    """Each item's answer, or `Busy` for one that was not begun.
+
+    Once one item is not begun, nor is any later one, so that sending the rest again keeps their order.
+    """
     deadline = time.monotonic() + settings.BATCH_SECONDS
     refusal = None
     for item in items:

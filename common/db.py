@@ -56,7 +56,7 @@ def release_connection() -> None:
 
 
 def in_chunks(rows: models.QuerySet[Row], size: int) -> Iterator[list[Row]]:
-    """Without holding them all, and in lists, so that what goes with them takes one query a list."""
+    """The rows in lists of `size`, without loading them all, so that related rows take one query for each list."""
     remaining = rows.iterator(chunk_size=size)
     while chunk := list(islice(remaining, size)):
         yield chunk

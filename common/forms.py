@@ -28,7 +28,7 @@ class Form(forms.Form):
         self.label_suffix = ""
 
     def valid_data(self) -> dict[str, Any]:
-        """For a form of buttons and tick boxes, which has no place to show errors."""
+        """The cleaned data, or else a refusal. For a form of buttons and tick boxes, which cannot show errors."""
         if not self.is_valid():
             raise Invalid(" ".join(str(message) for messages in self.errors.values() for message in messages))
         return self.cleaned_data
@@ -106,7 +106,10 @@ class MinuteField(forms.DateTimeField):
 
 
 def start_of(day: date | None, *, unless_day_of: datetime | None = None) -> datetime | None:
-    """A form shows only a moment's day, so leaving that day alone keeps the moment."""
+    """The first moment of a UTC day, or `unless_day_of` if that falls on the day.
+
+    A form shows only a moment's day, so leaving that day alone keeps the moment.
+    """
     if unless_day_of and unless_day_of.date() == day:
         return unless_day_of
     return day_bounds(day)[0] if day else None

@@ -11,7 +11,10 @@ def place_of(row: object, ordering: Sequence[str]) -> list[Any]:
 
 
 def after(place: Sequence[Any], ordering: Sequence[str]) -> Q:
-    """`ordering` is as for `order_by`. It must tell any two rows apart, and name no column that can be null."""
+    """The condition for the rows after `place`.
+
+    `ordering` is as for `order_by`. It must tell any two rows apart, and name no column that can be null.
+    """
     beyond, tied, bounds = Q(), Q(), []
     for term, value in zip(ordering, place, strict=True):
         field, comparison = (term[1:], "lt") if term.startswith("-") else (term, "gt")

@@ -12,7 +12,7 @@ def public_url(name: str, *args: object) -> str:
 
 
 def require_http_url(field: str, url: str) -> None:
-    """Unlike Django's URLValidator, this allows a bare host name, such as a service's name on a private network."""
+    """Refuse all but a full HTTP address. Unlike URLValidator, allow a bare host name, as on a private network."""
     try:
         parts = urlsplit(url)
         valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0

@@ -46,7 +46,10 @@ def observe_requests(get_response: Handler) -> Handler:
 
 
 def drain_refused_bodies(get_response: Handler) -> Handler:
-    """gunicorn drops a connection with much of a body unread, after promising to keep it, and the next call fails."""
+    """Reads the rest of a refused request's body.
+
+    Otherwise gunicorn drops the connection after promising to keep it, and the client's next call fails.
+    """
 
     def drain(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
@@ -61,7 +64,7 @@ def drain_refused_bodies(get_response: Handler) -> Handler:
 
 
 class RefusalMiddleware(MiddlewareMixin):
-    """Lets a page's view call a service without catching what it has no better answer for."""
+    """Turns a service's refusal, or a lost database, into an error reply, so that pages need not catch them."""
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         # PostgreSQL cannot even compare text with a NUL in it.

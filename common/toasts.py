@@ -6,5 +6,5 @@ from django.http import HttpRequest
 
 
 def announce(request: HttpRequest, decision: Model, text: str) -> None:
-    """The message's tag names the decision, for templates/parts/toasts.html."""
+    """Show `text` with an Undo button. templates/parts/toasts.html reads the decision's id from the message's tag."""
     messages.success(request, text, extra_tags=str(decision.pk))

@@ -36,7 +36,7 @@ class Client(Tiebreak):
         return self.request("DELETE", path, **options)
 
     def write(self, memory: dict[str, Any]) -> dict[str, Any]:
-        """A write that the policy blocked is an answer too: its reply has a `policy`."""
+        """Write a memory, and return the reply. One that the policy blocked is no error: its reply has a `policy`."""
         options = {"json": memory, "headers": {"Idempotency-Key": uuid4().hex}}
         return self._send(Call("POST", "/api/memories", options, may_be_blocked=True)).body
 

@@ -36,6 +36,6 @@ def on_starting(server: Any) -> None:
 
 
 def child_exit(server: Any, worker: Any) -> None:
-    """Or the gauges would go on counting the requests of a worker that has died."""
+    """Drop a dead worker's gauges, which would go on counting its requests."""
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         multiprocess.mark_process_dead(worker.pid)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def preload() -> None:
-    """What starts no thread and opens no connection, for a server that is about to fork."""
+    """Load what starts no thread and opens no connection, for a server that is about to fork."""
     import_module(settings.ROOT_URLCONF)
     if settings.JUDGE in ("local", *PROVIDERS):
         cast("LocalJudge", build_judge("local")).preload()

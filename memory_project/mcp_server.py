@@ -20,7 +20,7 @@ When you serve an end user, give their `user_id` to every tool. A memory without
 
 
 class Server(MCPServer):
-    """An operator's `user_id` is put into every call here, so that no tool can overlook it."""
+    """An MCP server that puts the operator's `user_id` into every call, so that no tool can overlook it."""
 
     def __init__(self, user_id: str | None, *, is_user_fixed: bool = False) -> None:
         self._user_id, self._is_user_fixed = user_id, is_user_fixed or user_id is not None
@@ -56,7 +56,7 @@ def build_server(
     user_id: str | None = None,
     is_user_fixed: bool = False,
 ) -> MCPServer:
-    """Without a `user_id` the model may name one, unless `is_user_fixed`."""
+    """A server of one agent's tools. Without a `user_id` the model may name one, unless `is_user_fixed`."""
     server = Server(user_id, is_user_fixed=is_user_fixed)
     tools = Tools(connect, agent, workflow, role)
     reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)

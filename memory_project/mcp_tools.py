@@ -198,7 +198,7 @@ def _hit(memory: Json) -> Json:
 
 
 def _brief(memory: Json | None) -> Json | None:
-    """Every field costs the agent tokens."""
+    """Only the fields that an agent needs, since every one costs it tokens."""
     if not memory:
         return None
     context = {name: memory[name] for name in CONTEXT_FIELDS if memory.get(name)}

@@ -76,7 +76,7 @@ class McpView(ActorAPIView):
 
 
 async def _answer(server: "MCPServer", headers: dict[bytes, bytes], body: bytes) -> httpx2.Response:
-    """The SDK serves only ASGI. Django has already checked the host, so the SDK is told that it is loopback."""
+    """Pass the request to the SDK, which serves only ASGI. Django has checked the host, so this names loopback."""
     app = server.streamable_http_app(stateless_http=True, json_response=True)
     transport = httpx2.ASGITransport(app)
     async with app.router.lifespan_context(app):
@@ -94,7 +94,7 @@ def _client_in_this_process(key: str) -> Client:
 
 
 def _serve(environ: Any, start_response: Any) -> Iterable[bytes]:
-    """A tool's thread ends with the request, so it must keep no connection."""
+    """Answer a tool's API call, and close the database connection, since the tool's thread ends with the request."""
     with closing(connection):
         return _handler()(environ, start_response)
 

@@ -39,7 +39,7 @@ def readyz(request: HttpRequest) -> HttpResponse:
 @login_not_required
 @require_safe
 def metrics(request: HttpRequest) -> HttpResponse:
-    """These span all organisations, so no organisation's key opens them."""
+    """Prometheus metrics. They span all organisations, so they take the operator's token and no API key."""
     token = settings.METRICS_TOKEN
     if not (token and constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {token}")):
         raise Forbidden("Set TIEBREAK_METRICS_TOKEN on the server, and send it as `Authorization: Bearer TOKEN`.")

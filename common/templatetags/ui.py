@@ -25,13 +25,13 @@ def icon(name: str) -> SafeString:
 
 @register.simple_tag
 def url_with(route: str, **query: str) -> str:
-    """Unlike `querystring`, it carries nothing over from the present address, and leaves out what is empty."""
+    """A route's address with this query, less what is empty. Unlike `querystring`, it carries nothing over."""
     return reverse(route, query={name: value for name, value in query.items() if value})
 
 
 @register.simple_tag(takes_context=True)
 def download_url(context: template.Context, route: str, **query: str) -> str:
-    """See `accounts.sessions.organisation_named_by`."""
+    """An address that names the page's organisation, since another tab may switch the session to a different one."""
     return url_with(route, **query, organisation=context["actor"].organisation.pk.hex)
 
 
@@ -56,7 +56,7 @@ def exact(moment: datetime) -> SafeString:
 
 @register.filter
 def day_or_exact(moment: datetime) -> SafeString:
-    """A moment at midnight UTC was most likely given as a day, and stays that day everywhere."""
+    """Only the day for midnight UTC, which was most likely given as a day. Otherwise the exact time."""
     return _time(moment, f"{moment.day} {moment:%b %Y}") if moment.time() == time.min else exact(moment)
 
 

@@ -19,7 +19,7 @@ class FileError(ClientError):
 
 
 def plain_file(path: Path) -> Path:
-    """Where the path leads. Replacing a link, a folder or a device would be a nasty surprise."""
+    """The file that the path leads to, through any links. Refuses a folder or a device."""
     with writing(path):
         if path.exists() and not path.is_file():
             raise FileError(f"{path} is not a plain file.")

@@ -114,12 +114,12 @@ class Files:
         return self.folder / ".saved" / kind / hashlib.sha256(bytes(path)).hexdigest()
 
     def _records(self, kind: str) -> list[dict[str, Any]]:
-        """Deleting a file is how a user ends its refreshing."""
+        """What is recorded of the saved files that still exist. Deleting a file is how a user ends its refreshing."""
         records = (json.loads(each.read_text()) for each in (self.folder / ".saved" / kind).glob("[!.]*"))
         return sorted((record for record in records if Path(record["path"]).is_file()), key=lambda each: each["path"])
 
     def _download(self, route: str, filters: dict[str, str], path: Path, *, unless: str = "") -> str:
-        """Returns the ETag. The file stays as it is if that equals `unless`."""
+        """Save a route's reply at `path`, and return its ETag. The file stays as it is if that equals `unless`."""
         headers = {"If-None-Match": unless} if unless else {}
         with self._client.stream("GET", route, params=filters, headers=headers) as response:
             if response.status_code == 304:
@@ -132,7 +132,7 @@ class Files:
 def refresh_files(
     client: Client, selection: Selection, memory_ids: Collection[str] | None, *, quietly: bool = False
 ) -> None:
-    """The decision stands whatever happens here, so a failure is only a warning."""
+    """Update the saved files after a decision. That stands whatever happens here, so a failure is only a warning."""
     try:
         for path in Files(client).refresh(selection, memory_ids=memory_ids):
             if not quietly:

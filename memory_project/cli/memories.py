@@ -160,7 +160,10 @@ def _show_write(reply: dict[str, Any]) -> None:
 
 
 def _after_waiting(client: Client, memory: dict[str, Any], seconds: int, *, quietly: bool) -> dict[str, Any]:
-    """The write is stored by now, so a failure must not hide its reply or read as a reason to write it again."""
+    """The held memory once it is decided, or when the time is up.
+
+    The write is stored by now, so a failure must not hide its reply or read as a reason to write it again.
+    """
     try:
         memory = client.memory(memory["id"], user_id=memory.get("user_id"), wait=seconds).raw
     except ClientError as error:

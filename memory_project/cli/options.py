@@ -21,7 +21,7 @@ def _day(text: str) -> str:
 
 
 def named_user(text: str) -> str:
-    """An empty one is more likely an unset variable than a wish to reach every user."""
+    """Refuses an empty id, which is more likely an unset variable than a wish to reach every user."""
     if not text.strip():
         raise typer.BadParameter("This is empty. Name the user.")
     return text.strip()
@@ -51,7 +51,7 @@ def time_to_search(help: str) -> object:
 
 
 def user(help: str) -> object:
-    """It has no environment variable, since Typer takes an empty one for none."""
+    """The --user-id option. It has no environment variable, since Typer takes an empty one for none."""
     return typer.Option("--user-id", "-u", metavar="ID", parser=named_user, help=help)
 
 

@@ -145,7 +145,7 @@ def _reporting_files() -> Iterator[None]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[IO[bytes]]:
-    """An upload needs its size beforehand, so a pipe is copied to a file."""
+    """The file, open and seekable. An upload needs its size beforehand, so a pipe is copied to a file."""
     with nullcontext(sys.stdin.buffer) if path == PIPE else path.open("rb") as file:
         if file.seekable():
             yield file

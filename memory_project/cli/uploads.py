@@ -34,7 +34,7 @@ class Found:
 
 
 def find_uploads(paths: Sequence[Path], *, name: str | None) -> Found:
-    """`name` stands for the one path, wherever that is."""
+    """The files among `paths` and in their folders. With `name`, syncs know the one path by that, wherever it is."""
     found = Found()
     if list(paths) == [PIPE]:
         return Found([Upload(PIPE, "standard input", safe(name or ""))])
@@ -50,7 +50,7 @@ def find_uploads(paths: Sequence[Path], *, name: str | None) -> Found:
         if originals[file.resolve()] != file:
             found.passed_over.append(file)
             continue
-        origin = _origin_of(file, root, name) if name or _stays(file) else ""
+        origin = _origin_of(file, root, name) if name or _has_lasting_path(file) else ""
         folder = _origin_of(root, root, name) if root.is_dir() else ""
         found.uploads.append(Upload(file, safe(file.relative_to(base).as_posix()), origin, folder))
     return found
@@ -60,13 +60,16 @@ def _origin_of(path: Path, root: Path, name: str | None) -> str:
     return safe((Path(name) / path.relative_to(root)).as_posix() if name else f"{socket.gethostname()}:{path}")
 
 
-def _stays(file: Path) -> bool:
-    """False for `/dev/stdin` and what a shell makes of `<(…)`, whose path is the same whatever they hold."""
+def _has_lasting_path(file: Path) -> bool:
+    """Whether a later sync could find the same file at this path, unlike at `/dev/stdin` or a shell's `<(…)`."""
     return file.is_file() and not file.is_relative_to("/proc") and file.parent not in (Path("/dev"), Path("/dev/fd"))
 
 
 def _holds_memories(file: Path) -> bool:
-    """CLAUDE.local.md is one person's own, and the JSON in an agent's folder is its settings."""
+    """Whether to import a file found in a folder.
+
+    CLAUDE.local.md is one person's own, and the JSON in an agent's folder is its settings.
+    """
     name = file.name.lower().removesuffix(".gz")
     suffixes = MARKDOWN_SUFFIXES if set(file.parts) & set(RULES_FOLDERS) else SUFFIXES
     return name in RULES_FILES or (name.endswith(suffixes) and ".local." not in name)

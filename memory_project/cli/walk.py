@@ -45,7 +45,7 @@ class Walk:
         self.touched_memories: set[str] = set()
 
     def run(self) -> None:
-        """Until the end, `q`, Ctrl-C or the end of input. Each decision is saved as it is made."""
+        """Ask about each conflict until the last, `q`, Ctrl-C or the end of input. Each decision is saved at once."""
         with suppress(ImportError):
             import readline  # noqa: F401  Importing it gives prompts line editing.
         try:

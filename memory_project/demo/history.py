@@ -46,7 +46,7 @@ def finish_checks(actor: Actor) -> None:
 
 
 def _updates(actor: Actor, part: dict[str, Any]) -> Iterator[Memory]:
-    """Each is checked before the next is written."""
+    """Write each value of a part's facts, and yield its memory. Each is checked before the next is written."""
     rounds = list(zip(*part["facts"].values(), strict=True))
     for number, values in enumerate(rounds):
         stated_at = actor.organisation.created_at - BETWEEN_UPDATES * (len(rounds) - number)
