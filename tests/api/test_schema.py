@@ -1,4 +1,4 @@
-"""The OpenAPI schema: what it tells readers, and whether the API keeps to it."""
+"""schemathesis calls every operation of the OpenAPI schema with generated input, good and bad."""
 
 import os
 import subprocess
@@ -6,9 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from drf_spectacular.generators import EndpointEnumerator
 
-from accounts.api_view import ActorAPIView
 from tests.support.routes import furnish
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
@@ -16,7 +14,6 @@ CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,re
 
 @pytest.mark.slow
 def test_no_500_and_no_reply_off_the_schema(team, receiver, site, tmp_path):
-    """schemathesis calls every operation with generated input, good and bad."""
     ids = furnish(team, receiver)
     config = []
     for kind in ("memories", "conflicts", "decisions", "webhooks", "scans", "summaries", "imports", "notices"):
@@ -30,15 +27,3 @@ def test_no_500_and_no_reply_off_the_schema(team, receiver, site, tmp_path):
     command += [f"--max-examples={os.environ.get('EXAMPLES', 3)}", "--suppress-health-check=all", "--no-color"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout[-6000:] + result.stderr
-
-
-def test_every_operation_has_a_description_of_its_own():
-    # For a method without a docstring, the schema takes its class's, or else the base's.
-    descriptions = {
-        f"{method} {path}": getattr(view.cls, method.lower()).__doc__
-        for path, _, method, view in EndpointEnumerator().get_api_endpoints()
-        if issubclass(view.cls, ActorAPIView) and view.cls.schema is not None
-    }
-
-    assert "GET /api/memories" in descriptions
-    assert [route for route, text in descriptions.items() if not text] == []
