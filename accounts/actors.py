@@ -62,7 +62,7 @@ class Actor:
         return replace(self, agent=agent or self.agent, acts_as_agent=True)
 
     def only_as_agent(self, agent: str) -> "Actor":
-        """With no more rights than a key pinned to that agent has."""
+        """This actor as that agent, with no more rights than a key pinned to it has."""
         return replace(self.as_agent(agent), role=Role.AGENT)
 
     def for_user(self, user_id: str) -> "Actor":
@@ -73,7 +73,7 @@ class Actor:
         return replace(self, end_user=user_id or self.end_user)
 
     def choose_workflow(self, workflow: str) -> str:
-        """The one that is asked for, or else the key's."""
+        """The workflow that is asked for, or else the key's. A pinned key may ask for no other."""
         if workflow and self.workflow and workflow != self.workflow:
             raise Forbidden(f"This key is pinned to the workflow {self.workflow}.")
         return workflow or self.workflow

@@ -5,9 +5,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
 from django.http.request import split_domain_port
 
 from common.middleware import Handler
-
-PROBES = ("/healthz", "/readyz", "/metrics")
-FOR_PROGRAMS = ("/api/", "/v1/", "/mcp")
+from common.views import FOR_PROGRAMS, PROBES
 
 
 def admit_direct_callers(get_response: Handler) -> Handler:

@@ -11,6 +11,11 @@ def public_url(name: str, *args: object) -> str:
     return settings.PUBLIC_URL + reverse(name, args=args)
 
 
+def url_with(route: str, **query: str) -> str:
+    """A route's path with this query, less what is empty."""
+    return reverse(route, query={name: value for name, value in query.items() if value})
+
+
 def require_http_url(field: str, url: str) -> None:
     """Refuse all but a full HTTP address. Unlike URLValidator, allow a bare host name, as on a private network."""
     try:

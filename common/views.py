@@ -9,7 +9,8 @@ from django.template.loader import render_to_string
 
 from common.errors import TooLarge
 
-JSON_PREFIXES = ("/api/", "/v1/", "/mcp", "/healthz", "/readyz", "/metrics")
+PROBES = ("/healthz", "/readyz", "/metrics")
+FOR_PROGRAMS = ("/api/", "/v1/", "/mcp", *PROBES)
 
 
 def error_response(request: HttpRequest, status: int, message: str) -> HttpResponse:
@@ -17,7 +18,7 @@ def error_response(request: HttpRequest, status: int, message: str) -> HttpRespo
         return JsonResponse({"detail": message}, status=status)
     # The dashboard's script shows a form's error over the page, which keeps what was typed.
     is_dashboard_form = request.headers.get("HX-Request") and request.method == "POST"
-    if request.path.startswith(JSON_PREFIXES) or is_dashboard_form:
+    if request.path.startswith(FOR_PROGRAMS) or is_dashboard_form:
         return JsonResponse({"error": message}, status=status)
     context = {"title": HTTPStatus(status).phrase.capitalize(), "message": message}
     # Rendered without the request, so that it needs no database.

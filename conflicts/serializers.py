@@ -135,7 +135,7 @@ class LoggedConflictSerializer(serializers.Serializer):
 
 
 class LoggedDecisionSerializer(DecisionSerializer):
-    """Also needs `entries` in its context: each decision's `Entry`."""
+    # Also needs `entries` in its context: each decision's `Entry`.
 
     conflicts = serializers.SerializerMethodField(help_text="Those that it decided. For an undo, the rulings undone.")
 

@@ -113,7 +113,7 @@ class NoteSerializer(Input):
 
 
 class MemorySerializer(FieldsBuiltOnce, serializers.ModelSerializer):
-    """Needs `disputed`, a set of ids, in its context."""
+    # Needs `disputed`, a set of ids, in its context.
 
     workflow = Label(required=True)
     role = Label(required=True)
@@ -158,7 +158,7 @@ class ChangeSerializer(serializers.Serializer):
 
 
 class DecisionSerializer(serializers.ModelSerializer):
-    """Needs `actor` in its context."""
+    # Needs `actor` in its context.
 
     actor = ActorSerializer(source="*")
     policy = Label(required=True)

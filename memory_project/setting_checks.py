@@ -1,4 +1,6 @@
-"""Stops a start whose settings would leave people with another way in than the operator meant, or with none."""
+"""Reads the settings that take more than a cast, and stops a start with ones that cannot work."""
+
+from urllib.parse import urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
@@ -13,6 +15,12 @@ def switch(env: environ.Env, name: str, *, default: bool) -> bool:
     if word not in ON + OFF:
         raise ImproperlyConfigured(f"{name} must be on or off.")
     return word in ON
+
+
+def host_of(url: str) -> str:
+    """As a Host header spells it."""
+    host = urlsplit(url).hostname or ""
+    return f"[{host}]" if ":" in host else host
 
 
 def check_sign_on(*, issuer: str, client_id: str, passwords: bool) -> None:

@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import environ
 import platformdirs
@@ -15,12 +14,14 @@ from common.proxies import parse_proxies
 from memory_project.database import database_settings
 from memory_project.home import Home
 from memory_project.redis_url import with_certificate_check
-from memory_project.setting_checks import check_sign_on, switch
+from memory_project.setting_checks import check_sign_on, host_of, switch
 from transfer.limits import MAX_FILES
 
 HOME = Home.locate()
 env = environ.Env()
-env.ENVIRON = HOME.running_stack() | {name: value for name, value in os.environ.items() if value}
+_GIVEN = HOME.running_stack() | {name: value for name, value in os.environ.items() if value}
+# Unescaped, a secret that begins with $ would be read as another variable's name.
+env.ENVIRON, env.escape_proxy = {name: value.replace("$", r"\$") for name, value in _GIVEN.items()}, True
 
 # A checkout keeps templates and static files beside this package; a wheel keeps them inside it.
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -68,9 +69,9 @@ SECRET_KEY = env.str("TIEBREAK_SECRET_KEY", "") or HOME.secret("django")
 DEBUG = env.bool("TIEBREAK_DEBUG", False)
 # Where the command line reaches `tiebreak up`, whatever its public address is.
 _LOCAL_URL = HOME.running_stack().get("LOCAL_URL", "http://127.0.0.1:8000")
-LOCAL_HOSTS = ["localhost", "127.0.0.1", "[::1]", urlsplit(_LOCAL_URL).netloc.rpartition(":")[0]]
-ALLOWED_HOSTS = [*LOCAL_HOSTS, urlsplit(PUBLIC_URL).hostname or ""]
-ALLOWED_HOSTS += env.list("TIEBREAK_ALLOWED_HOSTS", default=[])
+LOCAL_HOSTS = ["localhost", "127.0.0.1", "[::1]", host_of(_LOCAL_URL)]
+ALLOWED_HOSTS = [*LOCAL_HOSTS, host_of(PUBLIC_URL)]
+ALLOWED_HOSTS += map(str.strip, env.list("TIEBREAK_ALLOWED_HOSTS", default=[]))
 ROOT_URLCONF = "memory_project.urls"
 WSGI_APPLICATION = "memory_project.wsgi.application"
 APPEND_SLASH = False
@@ -154,7 +155,9 @@ WHITENOISE_USE_FINDERS = True
 
 # A web process has hundreds of threads, which share a pool. Together the pools leave 36 of PostgreSQL's default 100
 # connections to the other workers and to commands.
-_WEB_CONNECTIONS = env.int("TIEBREAK_WEB_CONNECTIONS", min(max(64 // env.int("TIEBREAK_WEB_WORKERS", 1), 4), 24))
+if (_WEB_WORKERS := env.int("TIEBREAK_WEB_WORKERS", 1)) < 1:
+    raise ImproperlyConfigured("TIEBREAK_WEB_WORKERS must be 1 or more.")
+_WEB_CONNECTIONS = env.int("TIEBREAK_WEB_CONNECTIONS", min(max(64 // _WEB_WORKERS, 4), 24))
 _IS_WEB = env.str("SERVER_SOFTWARE", "").startswith("gunicorn/")
 # With no stack running, the fallback lets commands that need no database work, and fails clearly for the others.
 DATABASE_URL = env.str("DATABASE_URL", "postgresql:///tiebreak?host=/tiebreak-is-stopped")
@@ -198,8 +201,6 @@ AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["django.contrib.auth.backends.ModelBackend"] if PASSWORDS else []
 AUTHENTICATION_BACKENDS += ["accounts.backends.WithoutPassword"]
 LOGIN_URL = "sign-in"
-LOGIN_REDIRECT_URL = "queue"
-LOGOUT_REDIRECT_URL = "sign-in"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},

@@ -23,7 +23,7 @@ def list_keys(actor: Actor) -> QuerySet[ApiKey]:
 
 
 def live_keys_made_by(actor: Actor, user: User | None) -> QuerySet[ApiKey]:
-    """With the keys that those made in turn. For None, the keys that name no member."""
+    """A member's unrevoked keys, with those that they made in turn. For None, the keys that name no member."""
     return list_keys(actor).filter(created_by=user, revoked_at=None)
 
 
@@ -69,7 +69,7 @@ def revoke_keys_made_by(*, actor: Actor, user: User) -> None:
 
 
 def revoke_keys_pinned_to(*, actor: Actor, user_id: str) -> None:
-    """And forget whom they were for. The caller has opened a transaction."""
+    """Revoke an end user's keys, and forget whom they were for. The caller has opened a transaction."""
     pinned = actor.organisation.keys.filter(user_id=user_id)
     for key in pinned.select_for_update(no_key=True):
         if not key.revoked_at:

@@ -82,6 +82,7 @@ def list_invitations(actor: Actor) -> QuerySet[Link]:
 
 @transaction.atomic
 def cancel_invitation(*, actor: Actor, link_id: UUID | str) -> None:
+    lock_as_admin(actor, "invite members")
     link = find(list_invitations(actor), link_id)
     audit(actor, "member.invitation_cancelled", f"Cancelled the link for {link.email}.")
     link.delete()

@@ -20,7 +20,7 @@ def create_organisation(*, name: str, is_demo: bool = False) -> Organisation:
 
 @transaction.atomic
 def create_organisation_with_key(*, name: str, actor: Actor | None = None) -> tuple[Organisation, str]:
-    """With its first admin key. Without `actor`, it is the operator who asks."""
+    """A new organisation and its first admin key. Without `actor`, it is the operator who asks."""
     organisation = _create_for(actor, name) if actor else create_organisation(name=name)
     _, secret = create_key(actor=Actor.system(organisation), name="First admin key", role=Role.ADMIN)
     return organisation, secret
@@ -28,7 +28,7 @@ def create_organisation_with_key(*, name: str, actor: Actor | None = None) -> tu
 
 @transaction.atomic
 def create_own_organisation(*, actor: Actor, name: str) -> Membership:
-    """With the person who asks as its admin."""
+    """A new organisation, with the person who asks as its admin."""
     assert actor.user
     return _create_for(actor, name).memberships.create(user=actor.user, role=Role.ADMIN)
 

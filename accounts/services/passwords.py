@@ -36,7 +36,7 @@ def check_password(*, email: str, password: str, address: str) -> User:
 
 @transaction.atomic
 def set_password(*, email: str, password: str | None) -> User:
-    """None leaves it without one. Creates the account if need be, and ends its sessions, which Django ties to this."""
+    """Set or, for None, remove the password of an account, which may be new. Django then ends its sessions."""
     user = lock_account(email.lower())
     if user.memberships.exists():
         # Whoever knew the old password may have made links, and a link for the account would undo the change.

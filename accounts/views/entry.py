@@ -5,7 +5,6 @@ from django.contrib import auth
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import urlencode
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
@@ -13,7 +12,7 @@ from accounts import forms, sessions
 from accounts.models import Link, User
 from accounts.services import links
 from accounts.services.passwords import check_password
-from common.links import public_url
+from common.links import url_with
 from common.proxies import client_address
 
 
@@ -39,7 +38,7 @@ def _sign_on_url(**query: str) -> str:
     """At the public address, as the provider's callback is: the session's cookie must reach both."""
     if not settings.OIDC_ISSUER:
         return ""
-    return f"{public_url('sign-on')}?{urlencode({name: value for name, value in query.items() if value})}".rstrip("?")
+    return settings.PUBLIC_URL + url_with("sign-on", **query)
 
 
 @login_not_required

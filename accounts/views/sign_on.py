@@ -5,7 +5,6 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
@@ -14,6 +13,7 @@ from accounts.models import Link
 from accounts.services import links
 from accounts.services.identities import sign_on
 from common.errors import Forbidden, NotFound, Refusal
+from common.links import url_with
 
 
 @login_not_required
@@ -69,5 +69,4 @@ def _back_to_sign_in(
 ) -> HttpResponse:
     """With `refused`, the page offers another account: the provider would otherwise answer with the same one."""
     messages.error(request, message)
-    query = {"next": attempt.get("next"), "refused": "1" if refused else ""}
-    return redirect(reverse("sign-in", query={name: value for name, value in query.items() if value}))
+    return redirect(url_with("sign-in", next=attempt.get("next", ""), refused="1" if refused else ""))

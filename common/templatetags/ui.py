@@ -5,11 +5,11 @@ from datetime import UTC, datetime, time, timedelta
 
 from django import template
 from django.templatetags.static import static
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from common.links import url_with
 from common.zones import in_viewer_zone, spelled_out
 
 register = template.Library()
@@ -23,10 +23,7 @@ def icon(name: str) -> SafeString:
     return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
 
 
-@register.simple_tag
-def url_with(route: str, **query: str) -> str:
-    """A route's address with this query, less what is empty. Unlike `querystring`, it carries nothing over."""
-    return reverse(route, query={name: value for name, value in query.items() if value})
+register.simple_tag(url_with)
 
 
 @register.simple_tag(takes_context=True)

@@ -100,7 +100,5 @@ def _mint_key(organisation: LocalOrganisation, key_file: Path) -> None:
     with FileLock(key_file.with_name("cli.lock")):
         if not key_file.exists():
             actor = Actor.system(organisation_named(organisation.name))
-            draft = key_file.with_suffix(".draft")
-            draft.touch(mode=0o600)
-            draft.write_text(create_key(actor=actor, name=KEY_NAME, role=Role.ADMIN)[1])
-            draft.replace(key_file)
+            with replacing(key_file, private=True) as draft:
+                draft.write_text(create_key(actor=actor, name=KEY_NAME, role=Role.ADMIN)[1])

@@ -10,9 +10,10 @@ from typing import Annotated
 
 import typer
 
+from memory_project.cli.display import progress_bars
 from memory_project.cli.support import fail, on_the_server
 from memory_project.home import Home
-from memory_project.stack.application import Part, command_for
+from memory_project.stack.application import Part, address, command_for
 from memory_project.stack.processes import StackError
 
 PANEL = "On the server"
@@ -66,7 +67,7 @@ def run(part: Part, host: Host = "127.0.0.1", port: Port = 8000) -> None:
     known = Home.locate().running_stack() | dict(os.environ)
     if missing := [name for name in ("DATABASE_URL", "REDIS_URL") if not known.get(name)]:
         fail(f"Set {' and '.join(missing)}, or use `tiebreak up`, which starts servers of its own.")
-    command = command_for(part, bind=f"[{host}]:{port}" if ":" in host else f"{host}:{port}")
+    command = command_for(part, bind=address(host, port))
     os.execvp(command[0], command)
 
 
@@ -87,7 +88,9 @@ def create_organisation(name: str, as_json: Annotated[bool, typer.Option("--json
 def invite(
     email: str,
     organisation: Annotated[str, typer.Option("--org", help="The organisation's name.")],
-    role: Annotated[MemberRole | None, typer.Option(help="For a newcomer; reviewer by default.")] = None,
+    role: Annotated[
+        MemberRole | None, typer.Option(help="For a newcomer; reviewer by default. Members keep theirs.")
+    ] = None,
 ) -> None:
     """Print a one-time link to join an organisation or to reset a password. With passwords off, it signs in."""
     with _database(), on_the_server():
@@ -105,14 +108,11 @@ def invite(
 @commands.command(rich_help_panel=PANEL)
 def reembed() -> None:
     """Remake the stored vectors with the configured embedding model. Safe to interrupt and repeat."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     with _database(), on_the_server():
         from memories.services import vectors
 
         total = vectors.memories_to_reembed().count()
-        with Progress(console=Console(stderr=True), transient=True) as progress:
+        with progress_bars() as progress:
             task = progress.add_task("Embedding", total=total)
             for done in vectors.reembed():
                 progress.advance(task, done)

@@ -24,6 +24,10 @@ class Part(StrEnum):
     BEAT = "beat"
 
 
+def address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
 def command_for(part: Part, *, bind: str = "") -> list[str]:
     return {
         Part.PREPARE: [*PYTHON, "memory_project.stack.startup"],

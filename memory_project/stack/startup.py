@@ -11,12 +11,13 @@ from django.db.migrations.executor import MigrationExecutor
 
 from common.errors import Refusal
 from conflicts.judges.base import JudgeError
+from conflicts.llm import PROVIDERS
 from memories.hub import ModelUnavailable
 from memory_project.stack import requirements
 from memory_project.stack.processes import StackError
 
 
-def prepare(*, demo: bool) -> str:
+def get_ready(*, demo: bool) -> str:
     from memories.services import vectors
     from memory_project.health import load_models
     from memory_project.stack.welcome import welcome
@@ -28,7 +29,7 @@ def prepare(*, demo: bool) -> str:
         call_command("migrate", verbosity=0)
     print("Loading the models (the first start downloads and builds them)...", file=sys.stderr)
     load_models()
-    if settings.JUDGE in ("gemini", "openai"):
+    if settings.JUDGE in PROVIDERS:
         warn_if_the_judge_fails()
     if settings.OIDC_ISSUER:
         warn_if_sign_on_fails()
@@ -71,7 +72,7 @@ def _check_database(url: str) -> None:
 if __name__ == "__main__":
     try:
         django.setup()
-        print(prepare(demo="--demo" in sys.argv))
+        print(get_ready(demo="--demo" in sys.argv))
     except (StackError, Refusal, ImproperlyConfigured, JudgeError, ModelUnavailable) as problem:
         print(problem)
         sys.exit(1)

@@ -26,7 +26,10 @@ SHARED_WITH_COMMANDS = (
     "TIEBREAK_PUBLIC_URL",
     "TIEBREAK_EMBEDDING_MODEL",
     "TIEBREAK_JUDGE",
+    "TIEBREAK_JUDGE_MODEL",
+    "GOOGLE_GEMINI_BASE_URL",
     "TIEBREAK_GEMINI_MODEL",
+    "TIEBREAK_GEMINI_TIMEOUT",
     "TIEBREAK_GEMINI_THINKING",
     "TIEBREAK_GEMINI_VERTEX",
     "TIEBREAK_VERTEX_PROJECT",
@@ -60,7 +63,7 @@ def run_stack(*, host: str, port: int, demo: bool) -> None:
         cleanup.callback(home.retract_stack)
 
         welcome = application.prepare(demo=demo)
-        children += application.start(home, cleanup, bind=_url(host, port).removeprefix("http://"), url=local_url)
+        children += application.start(home, cleanup, bind=application.address(host, port), url=local_url)
         print(f"\nTiebreak is running. Ctrl-C stops it.\n{welcome}", flush=True)
         _keep_running(children)
 
@@ -127,4 +130,4 @@ def _default_to(variable: str, value: str) -> None:
 
 
 def _url(host: str, port: int) -> str:
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return f"http://{application.address(host, port)}"

@@ -13,7 +13,8 @@ CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,re
 
 
 @pytest.mark.slow
-def test_no_500_and_no_reply_off_the_schema(team, receiver, site, tmp_path):
+def test_no_500_and_no_reply_off_the_schema(team, receiver, site, tmp_path, settings):
+    settings.MANAGE_ORGANISATIONS = True
     ids = furnish(team, receiver)
     config = []
     for kind in ("memories", "conflicts", "decisions", "webhooks", "scans", "summaries", "imports", "notices"):

@@ -117,9 +117,11 @@ def _commit(pending: PendingCheck, comparison: Comparison, triage: Triage) -> No
 
     # A held write that no judge has read is never given up on: it goes to a reviewer.
     gives_up = _is_out_of_retries(pending, comparison) and not (comparison.has_failed and was_held)
-    if gives_up or not comparison.has_failed:
-        memory.check_state = CheckState.UNSUPPORTED if comparison.has_failed else comparison.state
-        memory.save(update_fields=["check_state"])
+    if not comparison.has_failed:
+        memory.check_state = comparison.state
+    elif gives_up and memory.check_state == CheckState.PENDING:
+        memory.check_state = CheckState.UNSUPPORTED
+    memory.save(update_fields=["check_state"])
     if comparison.needs_retry and not gives_up and not any(conflict.judge == UNCHECKED for conflict in found):
         pending.release(delay=min(FIRST_RETRY * 2 ** min(pending.attempts - 1, 10), LONGEST_RETRY))
     else:
