@@ -60,6 +60,10 @@ def fetch_claims(request: HttpRequest) -> Claims:
         # A provider may keep the address, or the word that it is verified, out of the token.
         if not id_token.keys() & set(VERIFIED_CLAIMS) and client.server_metadata.get("userinfo_endpoint"):
             about = client.userinfo(token=token)
+    if not about.keys() & set(VERIFIED_CLAIMS):
+        logger.warning(
+            "The identity provider sent neither %s, so it admits no newcomer.", " nor ".join(VERIFIED_CLAIMS)
+        )
     email = _address(about) or _address(id_token)
     verified = bool(_address(about)) and any(about.get(claim) in (True, "true") for claim in VERIFIED_CLAIMS)
     return Claims(id_token["iss"], str(id_token["sub"]), email, verified)
@@ -98,7 +102,9 @@ def _calling_provider() -> Iterator[None]:
             yield
         except (requests.RequestException, AuthlibBaseError, JoseError) as error:
             message = _explain(error)
-            logger.warning("Single sign-on failed. %s", message)
+            logger.warning(
+                "Single sign-on at %s failed with %s. %s", settings.OIDC_ISSUER, type(error).__name__, message
+            )
             raise Unavailable(message) from None
 
 
@@ -114,6 +120,8 @@ def _explain(error: Exception) -> str:
             return "The identity provider cannot be reached. Try again in a moment."
         case MismatchingIssuerError():
             return "The identity provider gives another issuer than TIEBREAK_OIDC_ISSUER."
+        case AuthlibBaseError(error="invalid_client") if not settings.OIDC_CLIENT_SECRET:
+            return "The identity provider wants a secret, and TIEBREAK_OIDC_CLIENT_SECRET is not set."
         case AuthlibBaseError(error="invalid_client" | "unauthorized_client"):
             return "The identity provider refused TIEBREAK_OIDC_CLIENT_ID or TIEBREAK_OIDC_CLIENT_SECRET."
         case AuthlibBaseError(error="invalid_grant"):

@@ -45,5 +45,8 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
-    message = "This page is out of date: you signed in again or switched organisation. Reload it and try again."
+    message = (
+        "This page is out of date, so nothing was changed: in another tab, you signed in again or went to another "
+        "organisation. Reload it, and check which organisation it names before you try again."
+    )
     return error_response(request, 403, message)

@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-import environ
 import platformdirs
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
@@ -14,14 +13,11 @@ from common.proxies import parse_proxies
 from memory_project.database import database_settings
 from memory_project.home import Home
 from memory_project.redis_url import with_certificate_check
-from memory_project.setting_checks import check_sign_on, host_of, switch
+from memory_project.setting_checks import Environment, check_sign_on, host_of, switch
 from transfer.limits import MAX_FILES
 
 HOME = Home.locate()
-env = environ.Env()
-_GIVEN = HOME.running_stack() | {name: value for name, value in os.environ.items() if value}
-# Unescaped, a secret that begins with $ would be read as another variable's name.
-env.ENVIRON, env.escape_proxy = {name: value.replace("$", r"\$") for name, value in _GIVEN.items()}, True
+env = Environment(HOME.running_stack() | {name: value for name, value in os.environ.items() if value})
 
 # A checkout keeps templates and static files beside this package; a wheel keeps them inside it.
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -277,3 +273,5 @@ LOGGING = {
         },
     },
 }
+
+MISSPELT_VARIABLES = env.misspelt()  # Last, once every setting has been read.

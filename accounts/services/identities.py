@@ -10,6 +10,7 @@ from accounts.models import Identity, Link, LinkQuerySet, Membership, Organisati
 from accounts.services.access import end_links, lock_access, lock_account
 from accounts.services.audit import audit
 from accounts.services.links import may_reset_account, redeem_invitation
+from accounts.services.passwords import drop_password
 from common.errors import Forbidden, WrongState
 
 
@@ -66,8 +67,7 @@ def _sign_on(claims: Claims, invited_to: UUID | str | None) -> SignOn:
     # A password would be a way around the provider, and an admin with a link may have been the one to choose it.
     had_password = user.has_usable_password()
     if had_password or is_newcomer or is_replacement:
-        user.set_unusable_password()  # A new random value, so it also ends the sessions of any earlier holder.
-        user.save(update_fields=["password"])
+        drop_password(user)
     return SignOn(user, joined, lost_password=had_password and not is_newcomer)
 
 

@@ -12,12 +12,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.actors import Actor, ActorKind
-from accounts.models import Link, Membership, Role, User
+from accounts.models import Link, Membership, Organisation, Role, User
 from accounts.services.access import lock_access, lock_account, lock_as_admin
 from accounts.services.audit import audit
 from accounts.services.members import member_with_email
 from accounts.services.organisations import create_organisation
-from accounts.services.passwords import set_password
+from accounts.services.passwords import drop_password, set_password
 from accounts.tokens import digest_of, new_token
 from common.errors import Forbidden, Invalid, NotFound, WrongState
 from common.links import public_url
@@ -62,7 +62,7 @@ def invite(*, actor: Actor, email: str, role: str = "", reset: bool = False) -> 
     if reset and not member:
         raise WrongState(f"{email} is no longer a member, or never was.")
     role = member.role if member else role or Role.REVIEWER
-    audit(actor, "member.invited", f"Made a link for {email} as {role}.")
+    audit(actor, "member.invited", f"Made a {'reset ' if member else ''}link for {email} as {role}.")
     return _issue(
         Link.Purpose.INVITE,
         organisation=actor.organisation,
@@ -97,8 +97,11 @@ def open_link(token: str, purpose: Link.Purpose) -> Link:
 
 def may_reset_account(link: Link) -> bool:
     """One organisation's admin must not be able to take over an account that reaches another organisation."""
-    elsewhere = Membership.objects.filter(user__email=link.email).exclude(organisation=link.organisation)
-    return link.from_operator or not elsewhere.exists()
+    return link.from_operator or not is_member_elsewhere(link.email, link.organisation)
+
+
+def is_member_elsewhere(email: str, organisation: Organisation | None) -> bool:
+    return Membership.objects.filter(user__email=email).exclude(organisation=organisation).exists()
 
 
 @transaction.atomic
@@ -123,7 +126,10 @@ def redeem_without_password(link: Link) -> Membership:
     if settings.PASSWORDS or not link.from_operator:
         raise Forbidden("This link does not sign in by itself. Open it again.")
     _spend(link)
-    return _admit(link, set_password(email=link.email, password=None))
+    user = lock_account(link.email)
+    if not link.member:  # Whoever chose its password elsewhere must not come along.
+        drop_password(user)
+    return _admit(link, user)
 
 
 @transaction.atomic

@@ -34,6 +34,12 @@ def check_password(*, email: str, password: str, address: str) -> User:
     return user
 
 
+def drop_password(user: User) -> None:
+    """Leave the account without one. The mark of that is a new random value, so this also ends its sessions."""
+    user.set_unusable_password()
+    user.save(update_fields=["password"])
+
+
 @transaction.atomic
 def set_password(*, email: str, password: str | None) -> User:
     """Set or, for None, remove the password of an account, which may be new. Django then ends its sessions."""

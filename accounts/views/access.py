@@ -4,13 +4,14 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib import auth, messages
+from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.forms import InviteForm, KeyForm, RemovalForm, ResetForm, RoleForm
-from accounts.models import MEMBER_ROLES, Membership, Role
+from accounts.models import MEMBER_ROLES, Identity, Membership, Role
 from accounts.services import keys, links, members
 from accounts.sessions import PageRequest, switch_to
 from accounts.snippets import snippets_for
@@ -39,8 +40,9 @@ def revoke_key(request: PageRequest, pk: UUID) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def member_list(request: PageRequest) -> HttpResponse:
+    identity = Identity.objects.filter(user=OuterRef("user"))
     context: dict[str, object] = {
-        "members": members.list_members(request.actor),
+        "members": members.list_members(request.actor).annotate(uses_sign_on=Exists(identity)),
         "invitations": links.list_invitations(request.actor),
         "roles": MEMBER_ROLES,
         "has_passwords": settings.PASSWORDS,
@@ -59,7 +61,9 @@ def member_list(request: PageRequest) -> HttpResponse:
 
 def _make_link(request: PageRequest, *, email: str, role: str = "", reset: bool = False) -> dict[str, object]:
     link = links.invite(actor=request.actor, email=email, role=role, reset=reset)
-    return {"link": link, "invited": email, "invited_member": members.member_with_email(request.actor, email)}
+    member = members.member_with_email(request.actor, email)
+    is_shared = member and links.is_member_elsewhere(member.user.email, member.organisation)
+    return {"link": link, "invited": email, "invited_member": member, "is_shared": is_shared}
 
 
 @require_POST

@@ -6,6 +6,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts import forms, sessions
@@ -42,6 +43,7 @@ def _sign_on_url(**query: str) -> str:
 
 
 @login_not_required
+@csrf_exempt  # It must work from a tab whose token is stale. Another site's form comes without the SameSite cookie.
 @require_POST
 def sign_out(request: HttpRequest) -> HttpResponse:
     auth.logout(request)

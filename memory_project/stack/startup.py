@@ -15,6 +15,7 @@ from conflicts.llm import PROVIDERS
 from memories.hub import ModelUnavailable
 from memory_project.stack import requirements
 from memory_project.stack.processes import StackError
+from memory_project.stack.valkey import NO_ANSWER, answers_ping
 
 
 def get_ready(*, demo: bool) -> str:
@@ -22,7 +23,11 @@ def get_ready(*, demo: bool) -> str:
     from memory_project.health import load_models
     from memory_project.stack.welcome import welcome
 
+    for name, meant in settings.MISSPELT_VARIABLES.items():
+        print(f"Warning: {name} is not a setting, so it is ignored. Did you mean {meant}?", file=sys.stderr)
     _check_database(settings.DATABASE_URL)
+    if not answers_ping(settings.REDIS_URL):
+        print(f"Warning: {NO_ANSWER}", file=sys.stderr)
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         print("Migrating the database...", file=sys.stderr)

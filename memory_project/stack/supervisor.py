@@ -14,7 +14,7 @@ from memory_project.stack import application
 from memory_project.stack.postgres import Postgres
 from memory_project.stack.processes import STOP_SECONDS, Child, StackError
 from memory_project.stack.servers import socket_folder, sole_use_of, start_server
-from memory_project.stack.valkey import Valkey, answers_ping
+from memory_project.stack.valkey import NO_ANSWER, Valkey, answers_ping
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -107,10 +107,7 @@ def _start_servers(home: Home, cleanup: ExitStack) -> list[Child]:
             children.append(start_server(server, cleanup))
             os.environ[variable] = server.url
     if not answers_ping(os.environ["REDIS_URL"]):
-        raise StackError(
-            "No Redis or Valkey server answers at REDIS_URL. Check it, or unset it to use a private one. "
-            "With rediss://, the certificate must be trusted: name a private authority's with ?ssl_ca_certs=FILE."
-        )
+        raise StackError(NO_ANSWER)
     return children
 
 

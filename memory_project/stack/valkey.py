@@ -10,6 +10,11 @@ from memory_project.redis_url import with_certificate_check
 from memory_project.stack.processes import Child
 from memory_project.stack.programs import programs_folder
 
+NO_ANSWER = (
+    "No Redis or Valkey server answers at REDIS_URL. Check it, or let `tiebreak up` run a private one by unsetting it. "
+    "With rediss://, the certificate must be trusted: name a private authority's with ?ssl_ca_certs=FILE."
+)
+
 
 class Valkey:
     def __init__(self, home: Home, sockets: Path) -> None:

@@ -32,6 +32,7 @@ def welcome(*, demo: bool) -> str:
         rows["Locked out?"] = "tiebreak invite EMAIL --org NAME"
     if settings.OIDC_ISSUER:
         rows["Callback"] = f"{public_url('sign-on-callback')}  (to register with {settings.OIDC_ISSUER})"
+        rows["Passwords"] = "on" if settings.PASSWORDS else "off"
     rows["Judge"] = current_judge().label
     rows["Data, logs"] = str(settings.HOME.path)
 

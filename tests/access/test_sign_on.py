@@ -256,6 +256,13 @@ def test_a_removed_member_stays_out_until_invited_again(team, provider, sign_on)
     assert who(sign_on(provider.add("ray", "new@acme.example")).client) == ("new@acme.example", "Acme")
 
 
+def test_an_admin_sees_who_uses_it_and_whom_only_the_operator_can_reset(team, outsiders, provider, sign_on):
+    outsiders.organisation.memberships.create(user=team.member("viewer", "ray").user, role="viewer")
+    sign_on(provider.add("ray", RAY))
+    page = team.client("admin").post("/members", {"email": RAY, "reset": "1"}).text
+    assert (page.count(">single sign-on<"), "resets nothing" in page, "/join/" in page) == (1, True, False)
+
+
 def test_the_provider_is_asked_again_after_twelve_hours(team, provider, sign_on):
     team.member("admin", "ray")
     client = sign_on(provider.add("ray", RAY)).client
@@ -267,6 +274,7 @@ def test_the_provider_is_asked_again_after_twelve_hours(team, provider, sign_on)
     ("name", "value", "reason"),
     [
         ("OIDC_CLIENT_SECRET", "wrong", "refused TIEBREAK_OIDC_CLIENT_ID or TIEBREAK_OIDC_CLIENT_SECRET"),
+        ("OIDC_CLIENT_SECRET", "", "TIEBREAK_OIDC_CLIENT_SECRET is not set"),
         ("OIDC_ISSUER", "{provider}/realm", "answered 404"),
         ("OIDC_ISSUER", "http://127.0.0.1:{closed}", "cannot be reached"),
     ],
@@ -315,6 +323,12 @@ class TestWithPasswordsOff:
         assert who(client) is None
         client.post(link)
         assert (who(client), Client().post(link).status_code) == ((email, "Acme"), 404)
+
+    def test_the_way_back_in_costs_a_member_nothing(self, team, turn_off):
+        team.client("admin", "ray").post("/members", {"email": "new@acme.example", "role": "viewer"})
+        turn_off()
+        assert Client().post(links.invite(actor=team.system, email=RAY)).status_code == 302
+        assert (User.objects.get().check_password(PASSWORD), len(team.api.list("invitations"))) == (True, 1)
 
     def test_the_first_admin_needs_no_password(self, db, provider, sign_on, turn_off):
         turn_off()

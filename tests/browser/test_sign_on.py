@@ -89,3 +89,17 @@ def test_a_person_who_declines_can_use_another_account(provider, open_page):
     expect(page.get_by_role("alert")).to_contain_text("did not let you in")
     sign_on(page, provider.add("ray", RAY), button="Use another account")
     expect(page.get_by_text("You have joined Acme")).to_be_visible()
+
+
+def test_signing_out_works_from_an_older_tab(provider, open_page):
+    older = open_page("/sign-in", role=None)
+    sign_on(older, provider.add("ray", RAY))
+    older.get_by_text("Acme", exact=True).click()
+    newer = older.context.new_page()
+    newer.goto("/sign-on")
+    expect(newer.get_by_text("Acme", exact=True)).to_be_visible()
+
+    older.get_by_role("button", name="Sign out").click()
+    expect(older.get_by_role("heading", name="Sign in")).to_be_visible()
+    newer.reload()
+    expect(newer.get_by_role("heading", name="Sign in")).to_be_visible()

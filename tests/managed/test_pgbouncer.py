@@ -71,5 +71,6 @@ def test_a_start_without_the_setting_warns(stack, tmp_path):
         False,
         False,
     )
-    unaware = Stack(tmp_path).run("run", "prepare", DATABASE_URL=pooled, REDIS_URL="unix:///not-needed")
-    assert "TIEBREAK_TRANSACTION_POOLING=on" in unaware.stderr
+    unaware = Stack(tmp_path, DATABASE_URL=pooled, REDIS_URL="unix:///gone", TIEBREAK_TRANSACTION_POOL="on")
+    warnings = unaware.run("run", "prepare").stderr
+    assert all(words in warnings for words in ("TIEBREAK_TRANSACTION_POOLING=on", "Did you mean", "No Redis"))

@@ -16,6 +16,15 @@ def test_hosts_are_read_as_people_write_them():
     assert [validate_host(host, settings["ALLOWED_HOSTS"]) for host in hosts] == [True, True, False]
 
 
+def test_a_misspelt_name_is_noticed():
+    given = ["PASSWORD", "OIDC_SECRET", "DATABASE_URL", "ORG", "LOG_LEVEL", "SERVICE_PORT"]
+    assert settings_from(**{f"TIEBREAK_{name}": "info" for name in given})["MISSPELT_VARIABLES"] == {
+        "TIEBREAK_PASSWORD": "TIEBREAK_PASSWORDS",
+        "TIEBREAK_OIDC_SECRET": "TIEBREAK_OIDC_CLIENT_SECRET",
+        "TIEBREAK_DATABASE_URL": "DATABASE_URL",
+    }
+
+
 def test_no_web_worker_is_refused():
     with pytest.raises(ImproperlyConfigured, match="TIEBREAK_WEB_WORKERS"):
         settings_from(TIEBREAK_WEB_WORKERS="0")
