@@ -5,7 +5,7 @@ from django.contrib.auth.hashers import make_password
 from accounts.actors import Actor
 from accounts.models import LinkQuerySet, Organisation, Role, User
 from accounts.services.audit import audit
-from common.errors import Forbidden
+from common.errors import Forbidden, WrongState
 
 
 def lock_access(organisation: Organisation) -> None:
@@ -17,6 +17,12 @@ def lock_account(email: str) -> User:
     """After any `lock_access`, so that an account cannot join one organisation while another's admin resets it."""
     accounts = User.objects.select_for_update(no_key=True)
     return accounts.get_or_create(email=email, defaults={"password": make_password(None)})[0]
+
+
+def require_same_password(checked: User) -> None:
+    """Checking a password is slow, so it is done unlocked, and the account's owner may have come in meanwhile."""
+    if lock_account(checked.email).password != checked.password:
+        raise WrongState("The password has just been changed or removed. Sign in again.")
 
 
 def lock_as_admin(actor: Actor, to: str) -> None:

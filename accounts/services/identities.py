@@ -10,7 +10,7 @@ from accounts.models import Identity, Link, LinkQuerySet, Membership, Organisati
 from accounts.services.access import end_links, lock_access, lock_account
 from accounts.services.audit import audit
 from accounts.services.links import may_reset_account, redeem_invitation
-from accounts.services.passwords import drop_password
+from accounts.services.passwords import drop_password, set_password
 from common.errors import Forbidden, WrongState
 
 
@@ -46,9 +46,7 @@ def sign_on(*, claims: Claims, invited_to: UUID | str | None = None) -> SignOn:
 
 def _sign_on(claims: Claims, invited_to: UUID | str | None) -> SignOn:
     invitations = _lock_invitations(claims)
-    identities = Identity.objects.filter(issuer=claims.issuer, subject=claims.subject)
-    identities.filter(user__memberships=None).delete()  # Someone who was removed starts again as a newcomer.
-    identity = identities.first()
+    identity = Identity.objects.filter(issuer=claims.issuer, subject=claims.subject).first()
     user = lock_account(identity.user.email if identity else _verified_address(claims))
     is_newcomer, is_replacement = not user.memberships.exists(), False
     if identity:
@@ -66,7 +64,9 @@ def _sign_on(claims: Claims, invited_to: UUID | str | None) -> SignOn:
 
     # A password would be a way around the provider, and an admin with a link may have been the one to choose it.
     had_password = user.has_usable_password()
-    if had_password or is_newcomer or is_replacement:
+    if is_replacement:
+        user = set_password(email=user.email, password=None)  # Which also ends the earlier holder's links.
+    elif had_password or is_newcomer:
         drop_password(user)
     return SignOn(user, joined, lost_password=had_password and not is_newcomer)
 

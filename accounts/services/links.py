@@ -13,11 +13,11 @@ from django.utils import timezone
 
 from accounts.actors import Actor, ActorKind
 from accounts.models import Link, Membership, Organisation, Role, User
-from accounts.services.access import lock_access, lock_account, lock_as_admin
+from accounts.services.access import lock_access, lock_account, lock_as_admin, require_same_password
 from accounts.services.audit import audit
 from accounts.services.members import member_with_email
 from accounts.services.organisations import create_organisation
-from accounts.services.passwords import drop_password, set_password
+from accounts.services.passwords import check_password, drop_password, set_password
 from accounts.tokens import digest_of, new_token
 from common.errors import Forbidden, Invalid, NotFound, WrongState
 from common.links import public_url
@@ -120,6 +120,15 @@ def redeem_invitation(link: Link, *, new_password: str | None) -> Membership:
     return _admit(link, set_password(email=link.email, password=new_password) if new_password else user)
 
 
+def redeem_with_password(link: Link, *, password: str, address: str) -> Membership:
+    """For an account that the link may not reset, so its present password is needed."""
+    checked = check_password(email=link.email, password=password, address=address)
+    with transaction.atomic():
+        member = redeem_invitation(link, new_password=None)
+        require_same_password(checked)
+        return member
+
+
 @transaction.atomic
 def redeem_without_password(link: Link) -> Membership:
     """The operator's way in while passwords are off. An admin's link would be a way around the identity provider."""
@@ -163,6 +172,7 @@ def _admit(link: Link, user: User) -> Membership:
 def _spend(link: Link) -> None:
     if link.organisation:
         lock_access(link.organisation)
+        lock_account(link.email)  # Before the link's row, which a change of password takes after the account's.
     deleted, _ = Link.objects.usable().filter(pk=link.pk).delete()
     if not deleted:
         raise NotFound(SPENT)

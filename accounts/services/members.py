@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 
 from accounts.actors import Actor
 from accounts.models import Link, Membership, Role
-from accounts.services.access import end_links, lock_as_admin
+from accounts.services.access import end_links, lock_account, lock_as_admin
 from accounts.services.audit import audit
 from accounts.services.keys import revoke_keys_made_by
 from common.errors import WrongState
@@ -45,11 +45,14 @@ def remove_member(*, actor: Actor, member_id: UUID | str, revoke_keys: bool = Fa
     _end_links_of(member, because=f"{member.user.email} was removed")
     audit(actor, "member.removed", f"Removed {member.user.email}.")
     member.delete()
+    if not member.user.memberships.exists():
+        member.user.identities.all().delete()  # The account may pass to the address's next holder.
 
 
 def _lock_member(actor: Actor, member_id: UUID | str, *, stays_admin: bool) -> Membership:
     lock_as_admin(actor, "manage members")
     member = find(list_members(actor), member_id)
+    lock_account(member.user.email)
     if not stays_admin and is_only_admin(member):
         raise WrongState(f"{member.user.email} is the only admin. Make someone else an admin first.")
     return member

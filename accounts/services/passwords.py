@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import FailedSignIn, Link, User
-from accounts.services.access import end_links, lock_account
+from accounts.services.access import end_links, lock_account, require_same_password
 from common.errors import Forbidden, Invalid, TooManyAttempts
 
 WINDOW = timedelta(minutes=15)
@@ -32,6 +32,13 @@ def check_password(*, email: str, password: str, address: str) -> User:
         raise Invalid("The email address or the password is wrong.")
     attempts.filter(address=address).delete()
     return user
+
+
+def change_password(*, email: str, present: str, password: str, address: str) -> User:
+    checked = check_password(email=email, password=present, address=address)
+    with transaction.atomic():
+        require_same_password(checked)
+        return set_password(email=email, password=password)
 
 
 def drop_password(user: User) -> None:

@@ -60,10 +60,11 @@ def member_list(request: PageRequest) -> HttpResponse:
 
 
 def _make_link(request: PageRequest, *, email: str, role: str = "", reset: bool = False) -> dict[str, object]:
-    link = links.invite(actor=request.actor, email=email, role=role, reset=reset)
     member = members.member_with_email(request.actor, email)
-    is_shared = member and links.is_member_elsewhere(member.user.email, member.organisation)
-    return {"link": link, "invited": email, "invited_member": member, "is_shared": is_shared}
+    if member and links.is_member_elsewhere(member.user.email, member.organisation):
+        return {"invited": email, "is_shared": True}  # A link would reset nothing, and would replace the operator's.
+    link = links.invite(actor=request.actor, email=email, role=role, reset=reset)
+    return {"link": link, "invited": email, "invited_member": member}
 
 
 @require_POST

@@ -87,9 +87,10 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     if form.is_valid():
         with form.catching_refusals():
             password = form.cleaned_data["password"]
-            if not sets_password:
-                check_password(email=link.email, password=password, address=client_address(request))
-            member = links.redeem_invitation(link, new_password=password if sets_password else None)
+            if sets_password:
+                member = links.redeem_invitation(link, new_password=password)
+            else:
+                member = links.redeem_with_password(link, password=password, address=client_address(request))
             sessions.sign_in_as(request, member)
             return redirect("queue")
     can_use_form = sets_password or User.objects.get(email=link.email).has_usable_password()

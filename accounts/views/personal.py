@@ -11,7 +11,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.forms import ChangePasswordForm
-from accounts.services.passwords import check_password, set_password
+from accounts.services.passwords import change_password
 from accounts.sessions import PageRequest, switch_to
 from common.lookups import find
 from common.proxies import client_address
@@ -24,9 +24,8 @@ def account(request: PageRequest) -> HttpResponse:
     form = ChangePasswordForm(request.POST or None)
     if form.is_valid():
         with form.catching_refusals():
-            email = request.user.email
-            check_password(email=email, password=form.cleaned_data["present"], address=client_address(request))
-            request.user = set_password(email=email, password=form.cleaned_data["password"])
+            address = client_address(request)
+            request.user = change_password(email=request.user.email, address=address, **form.cleaned_data)
             update_session_auth_hash(request, request.user)
             messages.success(
                 request, "Your password is changed. Your other sessions and any unused links that you made have ended."

@@ -9,7 +9,8 @@ from django.test import Client
 from django.utils import timezone
 
 from accounts.models import Identity, Link, User
-from accounts.services import links
+from accounts.services import links, passwords
+from accounts.services.members import remove_member
 from tests.support.database import nothing_changes
 from tests.support.environment import settings_from
 from tests.support.provider import query_of
@@ -162,7 +163,7 @@ def test_a_member_joins_another_organisation_only_by_its_link(team, outsiders, p
 def test_a_removed_persons_address_and_session_do_not_haunt_the_next_holder(team, provider, sign_on):
     leaver = team.member("viewer", "ray")
     old_session = sign_on(provider.add("ray", RAY)).client
-    leaver.delete()
+    remove_member(actor=team.system, member_id=leaver.pk)
     invite(team, "elsewhere@acme.example")
     sign_on(provider.add("ray", "elsewhere@acme.example"))
     invite(team, role="admin")
@@ -202,7 +203,9 @@ def test_another_subject_gets_an_account_only_with_a_reset_link(team, provider, 
         assert_refused(sign_on(provider.add("next-ray", RAY)), "with another account at the identity provider")
 
     reset = invite(team)
+    back_door = earlier.post("/members", {"email": "ray@home.example", "role": "admin"}).context["link"]
     assert who(sign_on("next-ray").client) == (RAY, "Acme")
+    assert Client().get(back_door).status_code == 404
     assert (who(earlier), who(with_password(RAY)), Client().get(reset).status_code) == (None, None, 404)
     assert_refused(sign_on("ray"), "with another account at the identity provider")
 
@@ -235,6 +238,35 @@ def test_whoever_set_a_password_for_the_address_does_not_join_with_its_owner(tea
     assert 'type="password"' not in Client().get(invite(outsiders)).text
 
 
+def test_a_removed_member_does_not_get_the_account_of_the_next_holder(team, provider, sign_on):
+    leaver = team.member("viewer", "ray")
+    sign_on(provider.add("ray", RAY))
+    remove_member(actor=team.system, member_id=leaver.pk)
+    successor = Client()
+    successor.post(invite(team, role="admin"), {"password": PASSWORD})
+    assert_refused(sign_on(provider.add("ray", "moved@acme.example")), "is not a member")
+    assert who(successor) == (RAY, "Acme")
+
+
+@pytest.mark.parametrize("through", ["change", "link"])
+def test_a_password_that_is_dropped_while_it_is_checked_opens_nothing(
+    team, outsiders, provider, sign_on, monkeypatch, through
+):
+    squatter = Client()
+    squatter.post(invite(outsiders), {"password": PASSWORD})
+    team.organisation.memberships.create(user=User.objects.get(), role="admin")
+    path, authenticate = "/account" if through == "change" else invite(outsiders), passwords.authenticate
+
+    def while_the_owner_signs_on(**credentials):
+        user = authenticate(**credentials)
+        sign_on(provider.add("ray", RAY))
+        return user
+
+    monkeypatch.setattr(passwords, "authenticate", while_the_owner_signs_on)
+    squatter.post(path, {"present": PASSWORD, "password": PASSWORD})
+    assert (who(squatter), User.objects.get().has_usable_password()) == (None, False)
+
+
 def test_a_link_says_when_it_is_for_someone_else(team, provider, sign_on):
     team.member("admin", "eve")
     token = invite(team).rpartition("/")[2]
@@ -259,8 +291,10 @@ def test_a_removed_member_stays_out_until_invited_again(team, provider, sign_on)
 def test_an_admin_sees_who_uses_it_and_whom_only_the_operator_can_reset(team, outsiders, provider, sign_on):
     outsiders.organisation.memberships.create(user=team.member("viewer", "ray").user, role="viewer")
     sign_on(provider.add("ray", RAY))
+    operators = links.invite(actor=team.system, email=RAY)
     page = team.client("admin").post("/members", {"email": RAY, "reset": "1"}).text
-    assert (page.count(">single sign-on<"), "resets nothing" in page, "/join/" in page) == (1, True, False)
+    assert Client().get(operators).status_code == 200
+    assert (page.count(">single sign-on<"), "cannot reset" in page, "/join/" in page) == (1, True, False)
 
 
 def test_the_provider_is_asked_again_after_twelve_hours(team, provider, sign_on):
