@@ -18,8 +18,7 @@ from memory_project.stack.programs import programs_folder
 
 ARCHIVE_MARK = b"PGDMP"
 OUR_TABLE = "to_regclass('django_migrations')"
-# PostgreSQL before 17 does not know the first, and every database has the second.
-LEFT_OUT = (b"SET transaction_timeout ", b"CREATE SCHEMA public;")
+UNKNOWN_BEFORE_17 = b"SET transaction_timeout "
 CREATES_PGVECTOR = re.compile(rb"CREATE EXTENSION IF NOT EXISTS vector WITH SCHEMA (.+);")
 
 
@@ -50,6 +49,7 @@ def restore(url: str, path: Path) -> None:
         ((schema,),) = database.execute(
             "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
         )
+        schemas = [name.encode() for (name,) in database.execute("SELECT oid::regnamespace::text FROM pg_namespace")]
     options = ["--single-transaction", "--no-owner", "--no-acl", "--no-comments", "--file=-"]
     strictly = ["--no-psqlrc", "--set=ON_ERROR_STOP=1"]
     # The script ends in COMMIT, so psql rolls back if pg_restore stops short.
@@ -59,7 +59,9 @@ def restore(url: str, path: Path) -> None:
         suppress(BrokenPipeError),  # Then psql has failed, and says why.
         cast(IO[bytes], psql.stdin) as target,
     ):
-        target.writelines(_adapted(cast(IO[bytes], pg_restore.stdout), pgvector_schema=schema.encode()))
+        target.writelines(
+            _adapted(cast(IO[bytes], pg_restore.stdout), schemas=schemas, pgvector_schema=schema.encode())
+        )
     with requirements.connect(url) as database:
         if database.execute(f"SELECT WHERE {OUR_TABLE} IS NULL").rowcount:
             raise StackError(
@@ -78,8 +80,9 @@ def _only_our_schema(url: str) -> list[str]:
     return [f"--schema={row[0]}", "--extension=vector"] if row else []
 
 
-def _adapted(script: Iterable[bytes], *, pgvector_schema: bytes) -> Iterator[bytes]:
-    """pg_restore's script, for a server that may be older, and that has pgvector already, perhaps in another schema."""
+def _adapted(script: Iterable[bytes], *, schemas: list[bytes], pgvector_schema: bytes) -> Iterator[bytes]:
+    """pg_restore's script, for a server that may be older, and already has these schemas, and pgvector in one."""
+    left_out = (UNKNOWN_BEFORE_17, *(b"CREATE SCHEMA %b;" % schema for schema in schemas))
     lines, saved_schema = iter(script), pgvector_schema
     for line in lines:
         if found := CREATES_PGVECTOR.match(line):
@@ -90,7 +93,7 @@ def _adapted(script: Iterable[bytes], *, pgvector_schema: bytes) -> Iterator[byt
                 yield row
                 if row == b"\\.\n":
                     break
-        elif not line.startswith(LEFT_OUT):
+        elif not line.startswith(left_out):
             yield line.replace(saved_schema + b".vector", pgvector_schema + b".vector")
 
 

@@ -1,12 +1,10 @@
 """The servers that a company would put around Tiebreak, each a real one on loopback."""
 
 import hashlib
-import io
 import os
 import shutil
 import signal
 import subprocess
-import tarfile
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -72,8 +70,8 @@ def _oldest_programs():
         mirror = subprocess.check_output(asked, text=True).split()[0]
         source = httpx2.get(mirror + PGVECTOR_SOURCE, follow_redirects=True, timeout=60).raise_for_status().content
         assert hashlib.sha256(source).hexdigest() == PGVECTOR_SHA256
-        with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(source)) as archive:
-            archive.extractall(folder, filter="data")
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(["tar", "--extract", "--gzip"], input=source, cwd=folder, check=True)
             build = ["make", "-s", "-j2", "install", f"PG_CONFIG={prefix}/bin/pg_config", f"CC={program('gcc')}"]
             subprocess.run([*build, "OPTFLAGS=", "with_llvm=no"], cwd=next(Path(folder).iterdir()), check=True)
     return prefix / "bin"

@@ -2,6 +2,7 @@
 
 import psycopg
 import pytest
+from psycopg.conninfo import make_conninfo
 
 from memory_project.stack.requirements import OLDEST_POSTGRES
 from tests.managed.servers import managed_database
@@ -50,6 +51,21 @@ def test_a_backup_moves_to_the_private_server_and_back(used, old_server, tmp_pat
         assert result.returncode == 0, result.stderr
     assert rows_of(managed) == rows_of(used.environment["DATABASE_URL"])
     assert query(managed, "SELECT 1 FROM pg_indexes WHERE indexdef LIKE '%USING hnsw%'")
+
+
+def test_tables_in_a_schema_of_their_own_go_into_the_one_that_is_prepared(used, old_server, tmp_path):
+    source, target = (managed_database(old_server, name) for name in ("own_source", "own_target"))
+    stack, file = Stack(tmp_path), str(tmp_path / "backup")
+    assert stack.run("restore", str(used.backup), DATABASE_URL=source).returncode == 0
+    query(
+        make_conninfo(source, user="postgres"),
+        "ALTER SCHEMA public OWNER TO plain; ALTER SCHEMA public RENAME TO plain",
+    )
+    query(target, "CREATE SCHEMA plain")
+    for result in [stack.run("backup", file, DATABASE_URL=source), stack.run("restore", file, DATABASE_URL=target)]:
+        assert result.returncode == 0, result.stderr
+    counts = [query(database, "SELECT count(*) FROM plain.memories_memory") for database in (source, target)]
+    assert counts[0] == counts[1] != [(0,)]
 
 
 @pytest.mark.parametrize("fault", ["cut", "clash"])
