@@ -112,8 +112,8 @@ class Triage:
         by_policy = self.policy.behaviour.decide(write, [c for c in clashes if c.rival not in rules], named=named)
         verdicts = {c.rival: self._verdict(rules[c.rival], write, c) for c in clashes if c.rival in rules}
         fate = _combined(by_policy, verdicts, rules) if rules else by_policy
-        if fate.status == Status.ACTIVE and not checked and self.may_block(write):
-            return Fate(Status.HELD)  # A clash that the check did not reach might block it.
+        if fate.status == Status.ACTIVE and not checked and (self.may_block(write) or self.rule_for_unreadable(write)):
+            return Fate(Status.HELD)  # A clash that the check did not reach might block it, or its being unreadable.
         return fate
 
     def _verdict(self, rule: TriageRule, write: Memory, clash: Clash) -> str:

@@ -27,6 +27,8 @@ class TextRefused(LanguageModelError):
 
 
 class TextTooLong(LanguageModelError):
+    """The prompt or the reply does not fit, until the operator gives the model more room."""
+
     retries = RETRIES_TO_MEND
 
 

@@ -148,7 +148,7 @@ def _text_of(reply: types.GenerateContentResponse) -> str:
     if block := prompt_block or (finish if finish in BLOCKS else None):
         raise TextRefused(f"Gemini refused to answer about this text ({block.value}).")
     if finish == types.FinishReason.MAX_TOKENS:
-        raise LanguageModelError("Gemini's reply was cut off. A lower TIEBREAK_GEMINI_THINKING leaves it more room.")
+        raise TextTooLong("Gemini's reply was cut off. A lower TIEBREAK_GEMINI_THINKING leaves it more room.")
     raise LanguageModelError(f"Gemini's reply is empty or unfinished ({finish.value if finish else 'no reason'}).")
 
 

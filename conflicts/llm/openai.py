@@ -139,7 +139,7 @@ class OpenAICompatible(LanguageModel):
         if choice.message.refusal or choice.finish_reason == "content_filter":
             raise TextRefused(f"{self.name} {REFUSED}")
         if choice.finish_reason == "length":
-            raise LanguageModelError(
+            raise TextTooLong(
                 f"{self.name}'s reply was cut off. Give the model a larger context, or turn its thinking off."
             )
         if choice.finish_reason != "stop" or not choice.message.content:

@@ -10,11 +10,14 @@ from typer.testing import CliRunner
 
 from conflicts.gemini import GeminiError, configured_gemini
 from conflicts.judges import build_judge, current_judge
-from conflicts.judges.base import Candidate, Claim, JudgeError, LastingFailure
+from conflicts.judges.base import Candidate, Claim, Finding, JudgeError, Kind, LastingFailure, Recommendation, Severity
 from conflicts.judges.prompt import INSTRUCTION, Nomination
 from conflicts.llm import breaker
 from conflicts.llm.base import RETRIES_TO_MEND
 from conflicts.models import PendingCheck
+from conflicts.services.detection.comparison import Comparison, Judgement
+from conflicts.tasks import run_due_scans
+from memories.models import Memory
 from memory_project import doctor
 from memory_project.cli import app
 from tests.support.team import run_checks_now
@@ -230,8 +233,44 @@ def test_a_refused_text_is_not_sent_for_ever_and_never_reads_as_checked(api, llm
     assert "refused to answer about this text" in caplog.text
 
 
-def test_a_held_write_that_is_refused_goes_to_a_reviewer(api, llm, stored):
+def test_a_refusal_of_a_restored_memory_or_in_a_scan_reads_as_unsupported(api, llm):
+    api.set_policy("timestamp_wins")
+    llm.say({"findings": []})
+    api.write(FRIDAY)
+    written = api.write(CHINESE)
+    api.remove(written)
+    llm.refuse()
+    api.restore(written)
+    run_checks_now()
+    assert (written["check"], api.memory(written)["check"]) == ("done", "unsupported")
+
+    scan = api.post("/api/scans", {"all": True}).json()
+    for _ in range(3):
+        run_due_scans()
+    scan = api.read(f"scans/{scan['id']}")
+    assert (scan["status"], scan["unsupported"]) == ("done", 1)
+    assert api.post("/api/check", {"content": CHINESE + "!", "agent": "bot"}).status_code == 422
+
+
+def test_a_lesser_finding_does_not_keep_a_held_write_from_a_reviewer(api, llm, stored, monkeypatch):
     api.set_policy("human_in_loop")
+    llm.refuse()
+    held = api.write(CHINESE, status=409)
+    low = Finding(0, Kind.DUPLICATE, Severity.LOW, 0.9, "Alike", "", Recommendation.MERGE, "")
+    rival = Memory.objects.get(pk=stored["memory"]["id"])
+    monkeypatch.setattr(Comparison, "judgements", lambda self: [Judgement.between(self.memory, rival, low, judge="x")])
+    for _ in range(5):
+        run_checks_now()
+    assert (api.statuses(held), PendingCheck.objects.exists()) == (["held"], False)
+    assert [conflict["severity"] for conflict in api.open_conflicts()] == ["high"]
+
+
+@pytest.mark.parametrize("held_by", ["policy", "rule"])
+def test_a_held_write_that_is_refused_goes_to_a_reviewer(api, llm, stored, held_by):
+    if held_by == "policy":
+        api.set_policy("human_in_loop")
+    else:
+        api.add_rule("hold", unsupported=True)
     llm.refuse()
     held = api.write(CHINESE, status=409)
     for _ in range(5):

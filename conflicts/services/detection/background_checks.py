@@ -112,14 +112,17 @@ def _commit(pending: PendingCheck, comparison: Comparison, triage: Triage) -> No
     memory.refresh_from_db()
     if comparison.vectors is not None and not memory.embeddings.exists():
         vectors.store({memory: comparison.vectors})
-    found = record_judgements(memory, comparison.judgements() or _hand_to_reviewer(pending, comparison, triage))
+    judgements = comparison.judgements()
+    if not any(judgement.is_high for judgement in judgements):
+        judgements = unchecked.in_place_of(judgements, _hand_to_reviewer(pending, comparison, triage))
+    found = record_judgements(memory, judgements)
     was_held = memory.is_held
 
     # A held write that no judge has read is never given up on: it goes to a reviewer.
     gives_up = _is_out_of_retries(pending, comparison) and not (comparison.has_failed and was_held)
     if not comparison.has_failed:
         memory.check_state = comparison.state
-    elif gives_up and memory.check_state == CheckState.PENDING:
+    elif gives_up and memory.check_state != CheckState.DEGRADED:
         memory.check_state = CheckState.UNSUPPORTED
     memory.save(update_fields=["check_state"])
     if comparison.needs_retry and not gives_up and not any(conflict.judge == UNCHECKED for conflict in found):

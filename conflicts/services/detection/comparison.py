@@ -125,6 +125,11 @@ class Comparison:
     def needs_retry(self) -> bool:
         return self.state in (CheckState.PENDING, CheckState.DEGRADED)
 
+    def accept_refusal(self) -> None:
+        """For a caller that holds no write: text that a judge has refused for good counts as unreadable."""
+        if self.has_failed and self.retries == 0:
+            self.state = CheckState.UNSUPPORTED
+
     def run(self) -> None:
         """Embed the memory, find its candidates and judge them. It runs models, so hold no lock."""
         self._embed()

@@ -68,6 +68,8 @@ def check_memory(*, actor: Actor, **fields: Any) -> CheckResult:
     if comparison.has_failed and not (result.plan.twin or (comparison.is_cut_short and result.has_high_conflict)):
         if comparison.is_cut_short:
             raise Unprocessable("This text and its neighbours are too long to compare at once. Check it in parts.")
+        if comparison.retries == 0:
+            raise Unprocessable("The judge refuses to read this text or one of its neighbours.")
         vectors.require_one_model()
         raise Unavailable("The check failed, which does not mean that there is no conflict. Try again.")
     return result

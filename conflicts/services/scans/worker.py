@@ -75,6 +75,7 @@ def _scan_batch(scan: Scan) -> None:
             memory, partial(_rivals, scan), embedded=vectors.stored_for(memory), skipping=partners[memory.pk]
         )
         comparison.run()
+        comparison.accept_refusal()
         comparisons.append(comparison)
         if comparison.has_failed:
             unjudged.add(memory.pk)
