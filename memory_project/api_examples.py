@@ -16,6 +16,8 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "KeepOne": {"keep": "MEMORY_ID", "retire": ["OTHER_MEMORY_ID"]},
     "NewScan": {"all": True},
     "Note": {"note": "Checked with the customer."},
+    "OrganisationName": {"name": "Support team"},
+    "PatchedOrganisationName": {"name": "Platform team"},
     "PatchedRole": {"role": "reviewer"},
     "PatchedRuleInput": {"active": False},
     "PatchedUpdateWebhook": {"active": False},

@@ -8,7 +8,8 @@ from tests.support.team import expect
 
 
 @pytest.mark.slow
-def test_every_example_in_the_reference_works(team, api, receiver):
+def test_every_example_in_the_reference_works(team, api, receiver, settings):
+    settings.MANAGE_ORGANISATIONS = True
     ids = furnish(team, receiver)
     removed = api.write("A mistake.", user_id="customer-17")
     api.remove(removed)
