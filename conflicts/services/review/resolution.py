@@ -130,7 +130,7 @@ def split_off(
     actor.require_reviewer("decide conflicts")
     with decision_log.locked(actor.organisation):
         conflict = get_conflict(actor, conflict_id)
-        case = Conflict.objects.filter(in_case_of(conflict)).open().high().with_sides()
+        case = Conflict.objects.filter(in_case_of(conflict)).open().high().with_sides().order_by("number")
         leaving = {find(Memory.objects.visible_to(actor), pk) for pk in memory_ids}
         across = [member for member in case if len(leaving.intersection(member.sides)) == 1]
         if shown:
